@@ -11,6 +11,7 @@ import pytest
 
 from agent_history_ingest import __version__
 from conftest import isolate
+from promises.in_use import freeze_in_use
 from promises.surface import surface
 from support import ROOT, History
 
@@ -95,3 +96,4 @@ if __name__ == "__main__":
         patch.setattr("platform.node", lambda: "laptop")
         patch.setenv("LOGNAME", "dev")
         freeze(Path(scratch), target)
+        freeze_in_use(Path(scratch) / "in-use", target / "in-use")
