@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from .sessions import Session, TimelineEvent, TokenUsage, load_sessions, parse_session_file
     from .syncing import SyncReport, sync
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "BadInputError",
     "HistoryError",

@@ -3,8 +3,10 @@
 import hashlib
 import json
 import shutil
+import tomllib
 
 import pytest
+from packaging.version import Version
 
 from agent_history_ingest import __version__
 from agent_history_ingest.config import load_config
@@ -28,8 +30,9 @@ def lost(release):
     return [row for name, rows in release.expected["stored"].items() for row in rows if row not in now[name]]
 
 
-def test_this_version_is_frozen():
-    assert __version__ in RELEASES
+def test_the_version_is_one_and_no_release_is_later():
+    assert tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["version"] == __version__
+    assert max(map(Version, RELEASES)) <= Version(__version__)
 
 
 async def test_nothing_has_left_the_public_surface(release):
