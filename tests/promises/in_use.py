@@ -1,4 +1,4 @@
-"""Write fixtures/VERSION/in-use: a machine in the middle of its day, with all that a release puts outside the history."""
+"""Write fixtures/VERSION/in-use: a machine in mid-use, with all that a release puts outside the history."""
 
 import gzip
 import json
