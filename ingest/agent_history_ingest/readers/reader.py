@@ -1,5 +1,6 @@
 """What a runtime must provide to be synced."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -11,6 +12,8 @@ if TYPE_CHECKING:
     from threading import Event
 
     from .reading import Reading
+
+UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 
 
 class Reader(ABC):
@@ -73,6 +76,13 @@ class Reader(ABC):
     def folder_slug(self, location: str) -> str | None:
         """For a unit that names no working folder: the part of its path that spells that folder with dashes."""
         return None
+
+    def threads_named_by(self, path: str) -> set[str]:
+        """The threads whose own file or folder this is. When one is forgotten, the unit goes whole and unread.
+
+        By default a file or folder that is named by a UUID is that thread's. Where people name the files, none is.
+        """
+        return set(re.findall(rf"(?:^|/)({UUID})(?=[./]|$)", path))
 
     def restore_path(self, path: str) -> str:
         """Where, below the root, the runtime will find a unit that had this path."""

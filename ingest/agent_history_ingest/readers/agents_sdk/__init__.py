@@ -54,6 +54,9 @@ class AgentsSdkReader(Reader):
 
         (sessions.read if reading.unit.format == "sessions" else traces.read)(reading)
 
+    def threads_named_by(self, path: str) -> set[str]:
+        return set()
+
     def format_of(self, path: Path, start: bytes) -> str | None:
         return "traces" if b'"object":"trace' in start[:200].replace(b" ", b"") else None
 

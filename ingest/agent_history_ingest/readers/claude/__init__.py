@@ -1,6 +1,7 @@
 """Claude Code: where its transcripts are."""
 
 import json
+import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -54,6 +55,10 @@ class ClaudeReader(Reader):
         return (
             "transcript" if any(key in start for key in (b'"sessionId"', b'"leafUuid"', b'"uuid"')) else None
         )
+
+    def threads_named_by(self, path: str) -> set[str]:
+        # A shorter agent id is unique only within its session.
+        return super().threads_named_by(path) | set(re.findall(r"(?:^|/)agent-([^./]{12,})\.[^/]*$", path))
 
     def retention_days(self, root: Path) -> int | None:
         settings = root / "settings.json"

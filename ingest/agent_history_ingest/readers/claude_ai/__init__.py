@@ -42,6 +42,9 @@ class ClaudeAiReader(Reader):
         for _, text in reading.documents(lambda: export.conversations(reading)):
             conversation.read(reading, text)
 
+    def threads_named_by(self, path: str) -> set[str]:
+        return set()
+
 
 def _exports(paths: list[str]) -> list[str]:
     paths = [path for path in paths if not _ACCOUNT_DATA.match(path.rpartition("/")[2])]

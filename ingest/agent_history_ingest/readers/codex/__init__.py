@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from ..discovery import Folder, Unit
 from ..places import from_environment
-from ..reader import Reader
+from ..reader import UUID, Reader
 
 if TYPE_CHECKING:
     from ..reading import Reading
@@ -57,6 +57,9 @@ class CodexReader(Reader):
         return (
             "rollout" if b'"session_meta"' in first_line[:300] or path.name.startswith("rollout-") else None
         )
+
+    def threads_named_by(self, path: str) -> set[str]:
+        return set(re.findall(rf"({UUID})(?:_{UUID})?\.jsonl(?:\.zst)?$", path))
 
     def restore_path(self, path: str) -> str:
         """Codex resumes no archived thread."""
