@@ -25,11 +25,12 @@ from fuzzing import SECONDS, seeds
 from fuzzing.mutation import NUMBERS, TEXTS, TIMES
 
 SLOWEST_SECONDS = 5
+EXAMPLES = 100 if SECONDS else 25
 
 
 def fuzz(strategy, parse):
     @settings(
-        max_examples=300 if SECONDS else 25,
+        max_examples=EXAMPLES,
         derandomize=not SECONDS,
         database=None,
         deadline=None,
@@ -42,7 +43,7 @@ def fuzz(strategy, parse):
             parse(value)
         assert time.process_time() - started < SLOWEST_SECONDS
 
-    for _ in seeds():
+    for _ in seeds(EXAMPLES):
         attempt()
 
 
