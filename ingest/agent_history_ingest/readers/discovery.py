@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -77,12 +78,12 @@ class Folder:
             yield Unit(path, format, status.st_size, status.st_mtime_ns, alias)
 
     def database(self, path: str, format: str) -> Iterator[Unit]:
-        """A SQLite file as a unit. It has changed when its write-ahead log has."""
+        """A SQLite file as a unit. It has changed when its write-ahead log or its journal has."""
         for unit in self.file(path, format):
-            log = Path(f"{self.path / path}-wal")
-            try:
-                status = log.stat()
-                size, mtime_ns = unit.size + status.st_size, max(unit.mtime_ns, status.st_mtime_ns)
-            except OSError:
-                size, mtime_ns = unit.size, unit.mtime_ns
+            size, mtime_ns, location = unit.size, unit.mtime_ns, self.path / path
+            location = location.resolve() if location.is_symlink() else location
+            for suffix in ("-wal", "-journal"):
+                with suppress(OSError):
+                    status = Path(f"{location}{suffix}").stat()
+                    size, mtime_ns = size + status.st_size, max(mtime_ns, status.st_mtime_ns)
             yield Unit(path, format, size, mtime_ns, origin="database", selective=True)

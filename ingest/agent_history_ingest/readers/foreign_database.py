@@ -1,15 +1,20 @@
 """Reading another program's SQLite file without leaving a trace beside it, and only the columns named."""
 
+import os
 import shutil
 import sqlite3
 import tempfile
+import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 Record = dict[str, Any]
 Keep = Callable[[str, str, Record], None]
+
+_HEADER_BYTES = 100
+_PATIENCE_SECONDS = 5.0
 
 
 class SchemaChangedError(sqlite3.DatabaseError):
@@ -18,23 +23,68 @@ class SchemaChangedError(sqlite3.DatabaseError):
 
 @contextmanager
 def open_foreign(path: Path) -> Iterator[sqlite3.Connection]:
-    log, index = Path(f"{path}-wal"), Path(f"{path}-shm")
+    """The database as of its last commit."""
+    path = path.resolve()  # SQLite keeps its own files beside the file that a link leads to.
+    log, index, journal = (Path(f"{path}{suffix}") for suffix in ("-wal", "-shm", "-journal"))
     with ExitStack() as stack:
-        if not log.exists():
-            options = "immutable=1"
-        elif index.exists():
-            options = "mode=ro&readonly_shm=1"
-        else:
-            # SQLite cannot read a log without making its -shm file, so let it do that to a copy.
+        if log.exists() and index.exists():
+            db = _connect(path, "mode=ro&readonly_shm=1")
+        elif log.exists() or _state_of(journal):
+            # SQLite writes when it indexes a log or undoes a half-made change, so let it do that to a copy.
             copy = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="agent-history-"))) / "copy"
-            shutil.copyfile(path, copy)
-            shutil.copyfile(log, f"{copy}-wal")
-            path, options = copy, "mode=rw"
-        db = sqlite3.connect(f"{path.absolute().as_uri()}?{options}", uri=True, isolation_level=None)
+            _copy_at_rest(path, copy)
+            db = _connect(copy, "mode=rw")
+        elif _uses_a_log(path):
+            db = _connect(path, "immutable=1")
+        else:
+            db = _snapshot(path)
         stack.enter_context(closing(db))
         db.text_factory = lambda raw: raw.decode("utf-8", "replace")
         db.execute("begin")
         yield db
+
+
+def _connect(path: Path, options: str) -> sqlite3.Connection:
+    return sqlite3.connect(f"{path.as_uri()}?{options}", uri=True, isolation_level=None)
+
+
+def _state_of(path: Path) -> tuple[int, int, bytes] | None:
+    """None if it is empty or missing. The header tells apart two changes within one tick of the clock."""
+    try:
+        with path.open("rb", buffering=0) as file:
+            status, header = os.fstat(file.fileno()), file.read(_HEADER_BYTES)
+    except FileNotFoundError:
+        return None
+    return (status.st_size, status.st_mtime_ns, header) if header else None
+
+
+def _uses_a_log(path: Path) -> bool:
+    state = _state_of(path)
+    return state is not None and state[2][18:20] == b"\2\2"
+
+
+def _copy_at_rest(path: Path, copy: Path) -> None:
+    """A database and its journal fit each other only if neither changed while they were copied."""
+    pairs = [(Path(f"{path}{suffix}"), Path(f"{copy}{suffix}")) for suffix in ("", "-wal", "-journal")]
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while time.monotonic() < deadline:
+        before = [_state_of(original) for original, _ in pairs]
+        for original, target in pairs:
+            target.unlink(missing_ok=True)
+            with suppress(FileNotFoundError):
+                shutil.copyfile(original, target)
+        if before == [_state_of(original) for original, _ in pairs]:
+            return
+    raise sqlite3.OperationalError("its owner did not stop writing to it for long enough to be read")
+
+
+def _snapshot(path: Path) -> sqlite3.Connection:
+    """Without a log, only a lock keeps a writer's pages out, and it holds up the writer. So hold it only to copy."""
+    with closing(_connect(path, "mode=ro")) as original:
+        original.execute("begin")
+        original.execute("pragma schema_version")  # Takes the lock. `backup` would wait for it without end.
+        original.backup(copy := sqlite3.connect("", isolation_level=None))
+    return copy
 
 
 class ForeignDatabase:
