@@ -22,4 +22,12 @@ def health(db: sqlite3.Connection, registry: Registry, all_checks: bool = False)
         for each in invariants_in(registry)
     ]
     coverage = ask(db, built_in()["coverage_report"], limit=200).records
-    return status.status(db) | {"coverage": coverage, "checks": checks, "complete": complete}
+    state = status.status(db)
+    # The report knows only of problems with a whole source. The status also names a file that failed.
+    problems = {_place_of(source): source["problem"] for source in state["sources"]}
+    coverage = [row | {"problem": row["problem"] or problems.get(_place_of(row))} for row in coverage]
+    return state | {"coverage": coverage, "checks": checks, "complete": complete}
+
+
+def _place_of(source: Record) -> tuple[object, ...]:
+    return source["runtime"], source["hostname"], source["root"]

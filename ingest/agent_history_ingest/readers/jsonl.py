@@ -11,62 +11,37 @@ import msgspec
 from .. import limits
 from ..documents import encoding_of
 from . import lenient
+from .compressed import BUFFER_BYTES, GAP, ZSTD_MAGIC, as_file, zstd_pieces
 from .lenient import Record
-from .reading import Reading, UnreadableError
+from .reading import Reading
 
-_BUFFER_BYTES = 1 << 20
-_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _Reader: TypeAlias = "io.BufferedReader[Any]"
 
 
-class _Decoded(io.RawIOBase):
-    """UTF-8 bytes from a function that yields the next piece, or nothing at the end."""
-
-    def __init__(self, next_piece: Callable[[], bytes]) -> None:
-        self._next_piece, self._pending, self._total = next_piece, b"", 0
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        piece = self._pending or self._next_piece()
-        size = min(len(buffer), len(piece))
-        buffer[:size], self._pending = piece[:size], piece[size:]
-        self._total += size
-        if self._total > limits.DECOMPRESSED_BYTES:
-            raise UnreadableError(f"it decompresses past the limit of {limits.DECOMPRESSED_BYTES >> 30} GB")
-        return size
-
-
-def _decompressed(file: _Reader) -> _Reader:
-    import zstandard
-
-    stream = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
-
-    def next_piece() -> bytes:
-        try:
-            return stream.read(_BUFFER_BYTES)
-        except zstandard.ZstdError as error:
-            raise UnreadableError(f"its compressed data is damaged ({error})") from None
-
-    return io.BufferedReader(_Decoded(next_piece), _BUFFER_BYTES)
-
-
 @contextmanager
-def open_utf8(path: Path) -> Iterator[_Reader]:
-    """The file's text as UTF-8 bytes. Only a plain UTF-8 file is seekable."""
-    with io.BufferedReader(io.FileIO(path), _BUFFER_BYTES) as plain:
-        file: _Reader = _decompressed(plain) if plain.peek(4)[:4] == _ZSTD_MAGIC else plain
+def open_utf8(path: Path, damaged: Callable[[str], None] = lambda reason: None) -> Iterator[_Reader]:
+    """The file's text as UTF-8 bytes. Only a plain UTF-8 file is seekable.
+
+    A compressed file gives what is sound in it, and tells `damaged` of the rest.
+    """
+    with io.BufferedReader(io.FileIO(path), BUFFER_BYTES) as plain:
+        file: _Reader = plain
+        start = plain.peek(8)[:8]
+        is_json = start.lstrip(b"\xef\xbb\xbf \r\n").startswith(b'{"')
+        if start.startswith(ZSTD_MAGIC) or (path.suffix == ".zst" and not is_json):
+            if not start:
+                damaged("it is empty, which no compressed file is")
+            file = as_file(zstd_pieces(plain, damaged))
         if (encoding := encoding_of(file.peek(4)[:4])).startswith("utf-16"):
             text = io.TextIOWrapper(file, encoding, "replace", newline="")
-            file = io.BufferedReader(_Decoded(lambda: text.read(_BUFFER_BYTES).encode()), _BUFFER_BYTES)
+            file = as_file(iter(lambda: text.read(BUFFER_BYTES).encode(), b""))
         yield file
 
 
 def read_document(reading: Reading, kind: type[Record]) -> Record | None:
     """A file that is one small JSON object."""
-    with open_utf8(reading.path) as file:
-        content = file.read(limits.LINE_BYTES)
+    with open_utf8(reading.path, reading.damaged) as file:
+        content = file.read(limits.LINE_BYTES).removesuffix(GAP)
     if not content.strip():
         return None
     reading.coverage.lines = 1
@@ -95,7 +70,7 @@ class Lines(Generic[Record]):
     def read(self, reading: Reading, take: Callable[[Record], None]) -> None:
         """Pass each record after the reading's checkpoint to `take`."""
         decode, coverage, limit = self._decode, reading.coverage, limits.LINE_BYTES + 1
-        with open_utf8(reading.path) as file:
+        with open_utf8(reading.path, reading.damaged) as file:
             if not file.seekable():
                 reading.resumable = False
             elif reading.offset:
@@ -155,7 +130,7 @@ def _refuse(reading: Reading, problem: str) -> None:
 
 def _skip_rest_of_line(file: _Reader) -> int:
     skipped = 0
-    while piece := file.readline(_BUFFER_BYTES):
+    while piece := file.readline(BUFFER_BYTES):
         skipped += len(piece)
         if piece.endswith(b"\n"):
             break
@@ -163,9 +138,9 @@ def _skip_rest_of_line(file: _Reader) -> int:
 
 
 def count_lines(reading: Reading) -> None:
-    with open_utf8(reading.path) as file:
+    with open_utf8(reading.path, reading.damaged) as file:
         last = b"\n"
-        while piece := file.read(_BUFFER_BYTES):
+        while piece := file.read(BUFFER_BYTES):
             reading.coverage.lines += piece.count(b"\n")
             last = piece[-1:]
     reading.coverage.lines += last != b"\n"

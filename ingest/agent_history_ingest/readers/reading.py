@@ -61,6 +61,7 @@ class Reading(ABC):
         self.is_replay = False
         """Whether `path` is a copy out of the archive."""
         self.saved: bytes | None = None
+        self.damage: str | None = None
         self._state: msgspec.Raw | None = None
 
     def resume(self, saved: bytes) -> None:
@@ -122,6 +123,10 @@ class Reading(ABC):
         self.coverage.bad_lines += 1
         if len(self.coverage.bad_positions) < _MOST_LISTED:
             self.coverage.bad_positions.append(BadLine(self.line + 1, self.offset, problem))
+
+    def damaged(self, reason: str) -> None:
+        """Part of the unit is lost. What was read is kept, but the unit has failed, and every sync tries it again."""
+        self.damage = self.damage or f"{reason}. Every whole record in it was kept"
 
     def only_count(self, reason: str) -> None:
         self.coverage.modelled, self.coverage.reason = False, reason

@@ -79,7 +79,10 @@ class Parser:
                         reading.finish_archiving()
                     self._reader.read(reading)
                     reading.finish_archiving()
-                    self._count(reading, "read")
+                    if reading.damage:
+                        reading.coverage.reason = reading.damage
+                        self.outcome.problems.append(Problem(as_text(job.location), reading.damage))
+                    self._count(reading, "failed" if reading.damage else "read")
                 elif not reading.unit.selective and job.before and job.before.checkpoint:
                     reading.finish_archiving()  # It was only verified, which also repairs its pieces.
         except CaughtError:

@@ -5,6 +5,8 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
 from typing import IO, Any
 
 import ijson
@@ -13,6 +15,7 @@ import msgspec
 from ... import limits
 from ...documents import encoding_of
 from .. import lenient
+from ..compressed import as_file, zip_members
 from ..reading import Reading, UnreadableError
 from ..revisits import digest
 from . import CONVERSATIONS, WHAT_TO_GIVE
@@ -21,6 +24,7 @@ from .records import Block, Conversation
 _PIECE = 1 << 18
 _LONGEST_ESCAPE = 12
 _ESCAPE = re.compile(r"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.I)
+_ZIP_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError)
 _ENCODE = msgspec.json.Encoder(decimal_format="number").encode
 
 
@@ -30,21 +34,37 @@ class _NoExportError(UnreadableError):
 
 def conversations(reading: Reading) -> Iterator[tuple[str, str]]:
     try:
-        for file in _files(reading):
-            for value in _values(reading, file):
-                if document := _document(reading, value):
-                    yield document
+        try:
+            yield from _documents(reading, _files(reading))
+        except _ZIP_DAMAGE as error:
+            reading.damaged(f"the zip is damaged ({error}), so download it again")
+            with reading.path.open("rb") as file:
+                members = (
+                    as_file(pieces) for name, pieces in zip_members(file) if CONVERSATIONS.search(name)
+                )
+                with suppress(_NoExportError):
+                    yield from _documents(reading, members)
     except _NoExportError as error:
         if not reading.unit.path or CONVERSATIONS.search(reading.unit.path):
             raise
         reading.only_count(str(error))
-    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
-        raise UnreadableError(f"the zip is damaged ({error}). Download it again") from None
+
+
+def _documents(reading: Reading, files: Iterator[IO[bytes]]) -> Iterator[tuple[str, str]]:
+    for file in files:
+        for value in _values(reading, file):
+            if document := _document(reading, value):
+                yield document
+
+
+def _is_zip(path: Path, start: bytes) -> bool:
+    is_json = start.decode(encoding_of(start), "replace").lstrip().startswith(("[", "{"))
+    return start.startswith(b"PK") or (path.suffix.lower() == ".zip" and not is_json)
 
 
 def _files(reading: Reading) -> Iterator[IO[bytes]]:
     with reading.path.open("rb") as file:
-        if file.peek(2)[:2] != b"PK":
+        if not _is_zip(reading.path, file.peek(4)[:4]):
             yield file
             return
         with zipfile.ZipFile(file) as zipped:
@@ -59,15 +79,19 @@ def _files(reading: Reading) -> Iterator[IO[bytes]]:
             for member in members:
                 if member.flag_bits & 1:
                     raise UnreadableError("the zip has a password. Unpack it, and give the folder")
+                if member.header_offset < 0:
+                    raise zipfile.BadZipFile("bytes are missing from it")
+                # Damage can look like bad JSON, so a member is read to its checksum before it is parsed.
+                with zipped.open(member) as inner:
+                    while inner.read(_PIECE):
+                        pass
                 with zipped.open(member) as inner:
                     yield inner
 
 
 def _pieces(file: IO[bytes]) -> Iterator[str]:
     """Text without the invalid bytes and lone surrogates at which the parser would stop."""
-    encoding = encoding_of(file.read(4))
-    file.seek(0)
-    text = io.TextIOWrapper(file, encoding, "replace")
+    text = io.TextIOWrapper(file, encoding_of(file.peek(4)[:4]), "replace")  # type: ignore[attr-defined]
     while piece := text.read(_PIECE):
         parts = [piece]
         while "\\" in parts[-1][-_LONGEST_ESCAPE:] and len(parts) * 64 < limits.LINE_BYTES:

@@ -96,7 +96,7 @@ def read_text(reading: Reading) -> None:
             transcript.take(_Line(role, Said(role, text if role == "user" else _blocks(text))))
         lines.clear()
 
-    with open_utf8(reading.path) as file:
+    with open_utf8(reading.path, reading.damaged) as file:
         for line in io.TextIOWrapper(file, "utf-8-sig", "replace"):
             reading.coverage.lines += 1
             if line.rstrip() in ("user:", "assistant:"):
