@@ -1,20 +1,14 @@
-"""What `forget` would remove, and removing it from the files that the read side keeps."""
+"""What `forget` would remove."""
 
 import json
-import shutil
 import sqlite3
 from collections.abc import Collection, Iterable, Mapping
-from pathlib import Path
 
-from agent_history_ingest.locations import beside
 from agent_history_ingest.periods import moment, time_zone
 
 from .asking.macros import expand
 from .asking.parameters import FILTERS, checked
-from .automation.jobs import log_file
 from .identifiers import resolve
-from .notes.schema import notes_path
-from .notes.writing import changing_notes
 from .records import Record, record, records
 
 _LISTED = "(select value from json_each(:threads))"
@@ -27,8 +21,6 @@ _WITH_SUBAGENTS = f"""
     )
     select thread_id from below
 """
-# These hold text that is derived from many sessions at once, and are made again when next asked for.
-DERIVED = ("-errors.db", "-errors.db-journal", ".profile")
 
 
 def threads_to_forget(
@@ -80,33 +72,3 @@ def preview(db: sqlite3.Connection, threads: Collection[str]) -> Record:
             db, f"{described} where parent_thread_id in {_LISTED} and thread_id not in {_LISTED}", values
         ),
     }
-
-
-def forget_notes(history: Path, threads: Collection[str], copies: Collection[str] = ()) -> None:
-    """`copies` are the ids of turns and items in other threads that go too."""
-    if notes_path(history).exists():
-        values = {"threads": json.dumps([*threads, *copies])}
-        with changing_notes(history) as notes:
-            notes.execute(
-                f"delete from tag_changes where thread_id in {_LISTED} or subject_id in {_LISTED}", values
-            )
-            notes.execute(f"delete from playbook where thread_id in {_LISTED}", values)
-    if (log := log_file("watch")).exists():
-        log.write_bytes(
-            b""
-        )  # It quotes titles and commands. The service keeps it open, so it is not deleted.
-    for path in (beside(history, ending) for ending in DERIVED):
-        if path.is_dir():
-            shutil.rmtree(path)
-        else:
-            path.unlink(missing_ok=True)
-
-
-def tagged_copies(db: sqlite3.Connection, heirs: Collection[str], keys: Collection[str]) -> list[str]:
-    sql = f"""
-        select subject_id, coalesce(items.copy_key, turns.copy_key) from tags
-        left join items on item_id = subject_id
-        left join turns on turns.turn_id = coalesce(items.turn_id, subject_id)
-        where tags.thread_id in {_LISTED}
-    """
-    return [subject for subject, key in db.execute(sql, {"threads": json.dumps(list(heirs))}) if key in keys]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC
 from pathlib import Path
 
-from agent_history_ingest import locations, periods, times
+from agent_history_ingest import companions, locations, periods, times
 from agent_history_ingest.config import Config
 from agent_history_ingest.errors import BadInputError, HistoryError
 
@@ -38,7 +38,7 @@ def digest(database: Path, config: Config, send: bool = False) -> Record:
     """The snapshot moves on only after a delivery, so the next digest covers whatever a failed one held."""
     if send:
         require_notify(config)
-    path = locations.beside(database, "-digest.json")
+    path = companions.DIGEST.beside(database)
     document, snapshot = _compose(database, config, _load(path))
     if send:
         notify(config, document)

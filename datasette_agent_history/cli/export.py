@@ -4,12 +4,12 @@ from pathlib import Path
 
 import click
 
+from agent_history_ingest import companions
 from agent_history_ingest.config import load_config
 from agent_history_ingest.errors import BadInputError, HistoryError
-from agent_history_ingest.locations import make_private_file
+from agent_history_ingest.scratch import replace_file
 
 from ..connection import reading
-from ..notes.schema import notes_path
 from ..sessions.export import DEPTHS
 from ..sessions.sharing import FORMATS, as_text, shared
 from . import options, terminal
@@ -56,10 +56,9 @@ def export_command(
         click.echo(text, nl=False)
         return
     try:
-        if output.exists() and any(own.exists() and output.samefile(own) for own in (db, notes_path(db))):
-            raise HistoryError(f"{output} is the history or its notes. Name another file.")
-        make_private_file(output)
-        output.write_text(text, "utf-8")
+        if companions.is_part_of(db, output):
+            raise HistoryError(f"{output} is the history or one of its files. Name another file.")
+        replace_file(output, text.encode())
     except OSError as error:
         raise HistoryError(f"Cannot write {output}: {error.strerror}.") from None
     if as_json:

@@ -1,5 +1,6 @@
 """`forget`."""
 
+import glob
 from pathlib import Path
 
 import click
@@ -8,7 +9,7 @@ from agent_history_ingest.errors import HistoryError, NotFoundError
 from agent_history_ingest.store.connection import writing
 
 from ..connection import reading
-from ..forgetting import forget_notes, preview, tagged_copies, threads_to_forget
+from ..forgetting import preview, threads_to_forget
 from ..formatting import counted, money
 from ..records import Record
 from . import options, terminal
@@ -47,7 +48,10 @@ def forget_command(
     Example:
       agent-history forget --project client-x --dry-run
     """
+    from agent_history_ingest.archive import accounting
+    from agent_history_ingest.archive.catalogue import Archive
     from agent_history_ingest.forgetting import purging
+    from agent_history_ingest.forgetting.record import Forgotten
 
     if not (prefixes or sessions or filters["project"] or filters["before"]):
         raise click.UsageError("Say what to forget: an ID, --project or --before.")
@@ -57,26 +61,27 @@ def forget_command(
         shown = preview(connection, threads)
     if not as_json:
         _print_preview(shown)
+    warnings, is_done = [], False
     if not dry_run:
         if not yes and not click.confirm(f"Forget {counted(len(threads), 'thread')} for good?", err=True):
             raise HistoryError("Nothing was forgotten.")
         with writing(db, "forget") as writer:
-            listed = purging.list_for(writer, threads)
-            with reading(db) as connection:
-                copies = tagged_copies(connection, listed.heirs, listed.keys)
-            forget_notes(db, threads, copies)
-            purging.forget(writer, db, listed)
-    warnings = [
+            warnings = purging.forget(writer, db, Forgotten(set(threads)))
+            warnings += accounting.warnings(writer, Archive(db))
+            is_done = not Archive(db).sweep_owed.exists()
+    warnings += [
         f"{path} was set aside earlier, and may still hold it."
-        for path in db.parent.glob(f"{db.name}.damaged-*Z")
+        for path in db.parent.glob(f"{glob.escape(db.name)}.damaged-*Z")
     ]
     if as_json:
-        terminal.print_json(shown | {"forgotten": not dry_run, "warnings": warnings})
-    elif not dry_run:
+        terminal.print_json(shown | {"forgotten": is_done, "warnings": warnings})
+    elif is_done:
         click.echo(
             "Forgotten. The agents' own files, and copies that you published or exported, are as they were."
         )
     terminal.warn(*warnings)
+    if not (is_done or dry_run):
+        raise HistoryError("It is gone from the database, but not yet surely from the archive.")
 
 
 def _print_preview(shown: Record) -> None:

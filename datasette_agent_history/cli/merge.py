@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from agent_history_ingest import companions
 from agent_history_ingest.config import load_config
 from agent_history_ingest.sources import this_host
 
@@ -11,38 +12,38 @@ from .. import status
 from ..connection import reading
 from ..formatting import counted
 from . import options, terminal
+from .source_options import archive_flag
 from .status import print_totals
 
 
 @click.command("merge")
 @click.argument("others", metavar="OTHER.db...", nargs=-1, required=True, type=options.PATH)
+@archive_flag
 @options.database
 @options.json_output
-def merge_command(others: tuple[Path, ...], db: Path, as_json: bool) -> None:
-    """Add other histories, and their tags, to this one. Nothing is counted twice, and they are not changed.
+def merge_command(others: tuple[Path, ...], archive: bool | None, db: Path, as_json: bool) -> None:
+    """Add other histories, with their tags and archives. Nothing is counted twice, and they are not changed.
 
     \b
     Example:
       agent-history merge laptop.db desktop.db --db all.db
     """
-    from agent_history_ingest.forgetting import record
     from agent_history_ingest.merging.merge import merge
 
-    from ..forgetting import forget_notes
     from ..notes.merging import merge_notes, read_notes
 
     # A glob such as runs/*.db also matches the files that lie beside a history.
-    companions = {f"{other.stem}{ending}" for other in others for ending in ("-notes.db", "-errors.db")}
-    others = tuple(other for other in others if other.name not in companions)
-    notes = [read_notes(other) for other in others]
-    report = merge(db, others, this_host(mint=False).host_id, load_config().prices)
-    warnings = []
+    beside = {kind.beside(other) for other in others for kind in companions.ALL}
+    others = tuple(other for other in others if other not in beside)
+    notes, config = [read_notes(other) for other in others], load_config()
+    with_archives = config.archive if archive is None else archive
+    report = merge(db, others, this_host(mint=False).host_id, config.prices, with_archives)
+    warnings = report.warnings
     if report.forgotten_threads:
-        forget_notes(db, report.forgotten_threads)
         warnings.append(
             f"Removed {counted(len(report.forgotten_threads), 'thread')} that an input had forgotten."
         )
-    changed_notes = merge_notes(db, notes, record.load(db, with_keys=False).threads)
+    changed_notes = merge_notes(db, notes, report.forgotten_subjects)
     with reading(db) as connection:
         totals = status.totals(connection)
     counts = {

@@ -1,11 +1,13 @@
 """`status`."""
 
+import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
 import click
 
+from agent_history_ingest.archive import accounting
 from agent_history_ingest.archive.catalogue import Archive
 from agent_history_ingest.database import open_to_read
 from agent_history_ingest.errors import HistoryError
@@ -33,10 +35,10 @@ def status_command(db: Path, verify: bool, as_json: bool) -> None:
     """
     with closing(open_to_read(db)) as connection:
         found = status(connection)
-        archive = found["archive"] = _archive_status(db, verify)
+        archive = found["archive"] = _archive_status(connection, Archive(db), verify)
         if verify:
             require_sound(connection, db)
-    warnings = list(unpriced_warning(found["totals"]))
+        warnings = [*unpriced_warning(found["totals"]), *accounting.warnings(connection, Archive(db))]
     warnings += retention_warnings(found["sources"])
     warnings += [
         f"{source['root']}: {source['problem']}." for source in found["sources"] if source["problem"]
@@ -72,13 +74,13 @@ def status_command(db: Path, verify: bool, as_json: bool) -> None:
     if archive["problems"]:
         raise HistoryError(
             "\n".join(["The archive is damaged:", *archive["problems"]])
-            + "\n`agent-history sync --full` repairs the pieces of files that your agents still have."
+            + "\n`agent-history sync --full` archives again the files that your agents still have."
         )
 
 
-def _archive_status(db: Path, verify: bool) -> Record:
-    archive = Archive(db)
+def _archive_status(db: sqlite3.Connection, archive: Archive, verify: bool) -> Record:
     checked, problems = archive.verify() if verify else (None, [])
+    problems += accounting.losses(db, archive) if verify else []
     return {
         "path": str(archive.folder),
         "bytes": archive.size(),

@@ -1,7 +1,7 @@
 """Taking in the notes that lie beside other histories. The newest change wins, a removal included."""
 
 import sqlite3
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
 
@@ -31,10 +31,13 @@ def read_notes(history: Path) -> dict[str, list[Record]]:
         raise HistoryError(f"Cannot merge {path}: {error}.") from None
 
 
-def merge_notes(history: Path, others: Iterable[dict[str, list[Record]]], forgotten: Collection[str]) -> int:
+def merge_notes(history: Path, others: Iterable[dict[str, list[Record]]], forgotten: set[str]) -> int:
     """Returns how many tags and rules changed."""
     rows = [(table, row) for notes in others for table, found in notes.items() for row in found]
-    if not (rows := [(table, row) for table, row in rows if row["thread_id"] not in forgotten]):
+    rows = [
+        (table, row) for table, row in rows if forgotten.isdisjoint((row["thread_id"], row.get("subject_id")))
+    ]
+    if not rows:
         return 0
     with changing_notes(history) as db:
         for table, row in rows:

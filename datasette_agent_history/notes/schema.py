@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from agent_history_ingest.locations import beside
+from agent_history_ingest.companions import NOTES
 
 APPLICATION_ID = 0x41484E54  # "AHNT"
 
@@ -52,4 +52,4 @@ STEPS = (
 
 
 def notes_path(history: Path) -> Path:
-    return beside(history, "-notes.db")
+    return NOTES.beside(history)

@@ -8,8 +8,9 @@ from pathlib import Path
 import filelock
 import msgspec
 
+from agent_history_ingest.companions import PROFILE
 from agent_history_ingest.errors import HistoryError, LockedError
-from agent_history_ingest.locations import beside, make_private_folder, write_private_file
+from agent_history_ingest.locations import make_private_folder, write_private_file
 
 from ..records import Record
 from .answers import Answer
@@ -78,7 +79,7 @@ class State(msgspec.Struct):
 
 class Folder:
     def __init__(self, history: Path) -> None:
-        self.path = beside(history, ".profile")
+        self.path = PROFILE.beside(history)
         self._file = self.path / "state.json"
 
     def read(self, or_start_over: bool = False) -> State:

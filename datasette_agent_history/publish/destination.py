@@ -2,13 +2,13 @@
 
 import json
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from agent_history_ingest.errors import BadInputError, HistoryError
 from agent_history_ingest.locations import make_private_folder
+from agent_history_ingest.scratch import scratch_folder
 
 REPORT = "report.json"
 MARK = "datasette-agent-history publication"
@@ -35,14 +35,13 @@ def staged(out: Path) -> Iterator[Path]:
     out = out.resolve()
     try:
         refuse_unless_free(out)
-        make_private_folder(out.parent)
-        with tempfile.TemporaryDirectory(prefix=f".{out.name}.", dir=out.parent) as scratch:
-            new = Path(scratch) / "new"
+        with scratch_folder(out.parent) as scratch:
+            new = scratch / "new"
             make_private_folder(new)
             yield new
             refuse_unless_free(out)
             if out.exists():
-                shutil.move(out, Path(scratch) / "old")
+                shutil.move(out, scratch / "old")
             new.rename(out)
     except OSError as error:
         raise HistoryError(f"Cannot write {error.filename or out}: {error.strerror}.") from None

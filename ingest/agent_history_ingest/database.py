@@ -3,8 +3,8 @@
 import sqlite3
 from pathlib import Path
 
+from .companions import ARCHIVE
 from .errors import DamagedDatabaseError, HistoryError
-from .locations import beside
 
 APPLICATION_ID = 0x41484442  # "AHDB"
 SCHEMA_VERSION = 1
@@ -42,7 +42,7 @@ def is_damage(error: sqlite3.Error) -> bool:
 def _was_a_history(path: Path) -> bool:
     with path.open("rb") as file:
         header = file.read(72)
-    return header[68:] == APPLICATION_ID.to_bytes(4) or beside(path, ".archive").is_dir()
+    return header[68:] == APPLICATION_ID.to_bytes(4) or ARCHIVE.beside(path).is_dir()
 
 
 def connect_read_only(path: Path) -> sqlite3.Connection:

@@ -20,8 +20,13 @@ def config_file() -> Path:
     return platformdirs.user_config_path(APP_NAME, appauthor=False) / "config.yaml"
 
 
+def log_folder() -> Path:
+    import platformdirs
+
+    return platformdirs.user_log_path(APP_NAME, appauthor=False).absolute()
+
+
 def beside(database: Path, ending: str) -> Path:
-    """A companion of the database: `NAME.db` has `NAME-notes.db` and `NAME.archive`."""
     return database.with_name(database.stem + ending)
 
 
@@ -39,6 +44,19 @@ def make_private_file(path: Path) -> None:
         os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
 
 
+def flush(path: Path) -> None:
+    """Wait until a file's content is on the disk. Its name is safe only once its folder is flushed too."""
+    try:
+        descriptor = os.open(path, os.O_RDONLY if os.name == "posix" else os.O_RDWR)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+    except OSError:
+        if not path.is_dir():  # Windows and some network file systems cannot flush a folder.
+            raise
+
+
 def write_private_file(path: Path, content: bytes, durable: bool = True) -> None:
     """Replace the file in one step, so that a crash leaves the old content or the new.
 
@@ -47,12 +65,12 @@ def write_private_file(path: Path, content: bytes, durable: bool = True) -> None
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     make_private_file(partial)
     try:
-        with partial.open("wb") as file:
-            file.write(content)
-            if durable:
-                file.flush()
-                os.fsync(file.fileno())
+        partial.write_bytes(content)
+        if durable:
+            flush(partial)
         partial.replace(path)
+        if durable:
+            flush(path.parent)
     finally:
         partial.unlink(missing_ok=True)
 

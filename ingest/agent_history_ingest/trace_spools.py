@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from . import locations
+from . import companions, locations
 
 _FILE = "traces.jsonl"
 _WAIT_SECONDS = 30
@@ -19,7 +19,7 @@ def of_this_user() -> Path:
 
 
 def of_database(database: Path) -> Path:
-    return locations.beside(database.resolve(), ".traces")
+    return companions.TRACES.beside(database.resolve())
 
 
 @contextmanager
@@ -29,16 +29,6 @@ def _locked(folder: Path) -> Iterator[Path]:
     locations.make_private_folder(folder)
     with filelock.FileLock(folder / ".lock", timeout=_WAIT_SECONDS, mode=0o600):
         yield folder / _FILE
-
-
-def _sync_folder(folder: Path) -> None:
-    """A new file's name is durable only once its folder is."""
-    if os.name == "posix":
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
 
 
 def append(folder: Path, lines: Sequence[bytes], durable: bool = True) -> int:
@@ -58,8 +48,8 @@ def append(folder: Path, lines: Sequence[bytes], durable: bool = True) -> int:
             if durable:
                 os.fsync(file.fileno())
         if durable and not size:
-            _sync_folder(folder)
-            _sync_folder(folder.parent)
+            locations.flush(folder)
+            locations.flush(folder.parent)
     return len(new)
 
 
@@ -91,7 +81,7 @@ def remove_threads(folder: Path, thread_ids: Collection[str]) -> None:
             os.fsync(cleaned.fileno())
         file.close()  # Windows replaces no open file.
         partial.replace(path)
-        _sync_folder(folder)
+        locations.flush(folder)
 
 
 def _without(line: bytes, traces: set[str]) -> bytes:

@@ -5,7 +5,9 @@ import shutil
 
 import pytest
 
+from agent_history_ingest import companions, locations
 from agent_history_ingest.forgetting import purging
+from exported_traces import lines, simple_run
 from support import SHARED, needs_shared
 
 WORD = "zqxplanted"
@@ -150,14 +152,15 @@ def test_a_project_or_a_period_goes_after_a_preview_and_a_yes(history, traces, c
     assert (traces(WORD), traces("client"), history.column(PROMPTS)) == (set(), set(), ["Carry on"])
 
 
-@pytest.mark.parametrize("step", ["purge", "_keep_other_rows", "_wipe"])
+@pytest.mark.parametrize("step", ["purge", "_clean_notes", "remainders", "sweep", "_wipe"])
 def test_the_next_sync_finishes_a_purge_that_was_cut_short(history, traces, rebuild, monkeypatch, step):
-    def interrupt(*_):
+    def interrupt(*_, **__):
         raise KeyboardInterrupt
 
     secret = tell(history.claude.session())
     carry_on(secret.fork())
     history.sync()
+    history.json("tag", "thread", secret.id, f"note={WORD}")
     with monkeypatch.context() as patch:
         patch.setattr(purging, step, interrupt)
         assert history.run("forget", secret.id, "--yes").exit_code
@@ -196,3 +199,66 @@ def test_an_excluded_folder_is_never_read(history, agent, catalogue, traces, fai
     for full in (False, True):
         history.sync(config=config, full=full)
         assert (traces(WORD), history.column(PROMPTS), failed_checks()) == (set(), ["Carry on"], None)
+
+
+@pytest.mark.parametrize("name", ["customer-support", "0b6f3c1e-9d52-4a70-8c11-5e2f7a9b4d30"])
+def test_a_file_that_is_named_for_one_of_its_threads_keeps_the_others(history, traces, name):
+    path = history.folder / "traces" / f"{name}.jsonl"
+    path.parent.mkdir()
+    text = lines([*simple_run("trace_1", WORD, name), *simple_run("trace_2", "Refund?", "billing")])
+    path.write_text(text)
+    history.sync({"agents-sdk": path.parent})
+    history.json("forget", name, "--yes")
+
+    path.write_text(text + lines(simple_run("trace_3", "Where is it?", "shipping")))
+    history.sync({"agents-sdk": path.parent})
+    shutil.rmtree(path.parent)
+    history.db.unlink()
+    history.sync({}, full=True)
+
+    assert (traces(WORD), history.column(PROMPTS)) == (set(), ["Refund?", "Where is it?"])
+
+
+def test_a_rollout_under_another_threads_name_is_kept(history, traces, rebuild):
+    secret, other = tell(history.codex.session()), carry_on(history.codex.session())
+    history.save()
+    (path,) = history.codex.folder.rglob(f"*{other.id}.jsonl")
+    path.rename(path.with_name(f"rollout-copy-{secret.id}.jsonl"))
+    history.sync(save=False)
+    history.json("forget", secret.id, "--yes")
+
+    assert history.sync(save=False).units_gone == 0
+    rebuild()
+    assert (traces(WORD), history.column(PROMPTS)) == (set(), ["Carry on"])
+
+
+def test_a_subagent_that_it_starts_later_stays_out_too(history, secret):
+    history.sync()
+    history.json("forget", secret.id, "--yes")
+    secret.subagent("Look again").reply("Seen.")
+    history.sync()
+
+    assert history.column("select thread_id from threads") == []
+
+
+def test_the_shared_logs_lose_only_its_lines(history, secret):
+    history.sync()
+    log = locations.log_folder() / "watch.log"
+    log.parent.mkdir(parents=True)
+    others = "Loop: Another history's session (9f53). It ran make 5 times.\n"
+    log.write_text(f"Loop: About {WORD} ({secret.id}). It ran echo 5 times.\n{others}")
+
+    history.json("forget", secret.id, "--yes")
+
+    assert log.read_text() == others
+
+
+def test_every_file_beside_the_database_is_in_the_register(history, secret):
+    history.sync()
+    for command in (("tag", "thread", secret.id, "seen"), ("errors",), ("export", secret.id)):
+        history.json(*command)
+    found = [path for path in history.folder.glob("history*") if not path.name.endswith("-lock")]
+
+    assert len(found) >= 4 and all(companions.is_part_of(history.db, path) for path in found)
+    history.json("forget", secret.id, "--yes")
+    assert not any(kind.beside(history.db).exists() for kind in companions.ALL if kind.on_forget == "deleted")

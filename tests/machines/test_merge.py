@@ -1,9 +1,12 @@
 import shutil
 import sqlite3
 import time
+from pathlib import Path
 
 import pytest
 
+from agent_history_ingest.archive.catalogue import Archive
+from agent_history_ingest.forgetting import purging
 from snapshots import differences, snapshot
 
 OUTPUT = "select sum(output_tokens) from usage_events"
@@ -138,3 +141,88 @@ def test_questions_filter_and_group_by_host_user_and_label(laptop, desktop, mach
             assert [row["output_tokens"] for row in found] == [1, 20]
             assert first in found[0].values() and second in found[1].values()
     assert len(merged.json("ask", "cost_by_project", "-p", "by", "user")["results"]) == 2
+
+
+def test_the_archive_comes_too(laptop, machine, tmp_path):
+    session = laptop.say("Start", 1)
+    laptop.sync()
+    older, merged = copy_of(laptop, machine("older")), machine("merged")
+    session.prompt("Go on")
+    session.reply("Gone on.", output=20)
+    laptop.sync()
+    shutil.rmtree(laptop.folder / "history.archive")
+    laptop.sync()  # The same bytes, in other pieces.
+    merged.merge(older)
+    merged.merge(laptop)
+    once = files(merged.folder / "history.archive")
+    merged.merge(older, laptop)
+
+    assert files(merged.folder / "history.archive") == once
+    assert merged.json("status", "--verify")["archive"]["pieces_checked"] == 1
+    assert merged.sync({}).units_read == 0
+    (path,) = merged.json("restore", session.id, "--to", tmp_path / "back")["written"]
+    assert Path(path).read_bytes() == session.path.read_bytes()
+    merged.db.unlink()
+    merged.sync({})
+    assert merged.rows(
+        "select hostname, output_tokens from usage_events join provenance using (source_id)"
+    ) == [
+        ("laptop", 1),
+        ("laptop", 20),
+    ]
+
+
+def test_the_archive_can_be_left_and_its_damage_is_named(laptop, machine):
+    laptop.say("Start", 1)
+    laptop.sync()
+    next(laptop.folder.glob("history.archive/pieces/*/*")).write_bytes(b"rot")
+    merged = machine("merged")
+
+    assert merged.json("merge", laptop.db, "--no-archive")["warnings"] == []
+    assert not (merged.folder / "history.archive").exists()
+    (warning,) = merged.merge(laptop)["warnings"]
+    assert "is damaged" in warning
+    merged.sync({}, full=True)
+    assert merged.value(OUTPUT) == 1
+
+
+def test_what_was_forgotten_comes_in_through_no_archive_fork_or_tag(laptop, machine):
+    private = laptop.say("Plan the zanzibar surprise", 1)
+    laptop.sync()
+    desktop = copy_of(laptop, machine("desktop"))
+    desktop.json("forget", private.id, "--yes")
+    private.prompt("Book the zanzibar flight")
+    private.reply("Booked.")
+    fork = private.fork()
+    fork.prompt("Fix the cart")
+    fork.reply("Fixed.", output=20)
+    laptop.sync()
+    copied = laptop.value(
+        "select min(item_id) from items where thread_id = ? and text like '%zanz%'", fork.id
+    )
+    laptop.json("tag", "item", copied, "note=zanzibar")
+
+    desktop.merge(laptop)
+
+    pieces = Archive(desktop.db).pieces
+    kept = [*files(desktop.folder).items(), *enumerate(pieces.contents(each.stem for each in pieces.files()))]
+    assert [name for name, content in kept if b"zanzibar" in content and "claude" not in str(name)] == []
+    desktop.db.unlink()
+    desktop.sync({})
+    assert desktop.value(OUTPUT) == 20
+
+
+@pytest.mark.parametrize("step", ["_clean_notes", "_delete_derived", "_wipe"])
+def test_a_merge_that_is_killed_while_it_purges_leaves_no_tag(laptop, machine, monkeypatch, step):
+    private = laptop.say("Plan the surprise", 1)
+    laptop.sync()
+    laptop.json("tag", "thread", private.id, "trip=zanzibar")
+    desktop = copy_of(laptop, machine("desktop"))
+    laptop.json("forget", private.id, "--yes")
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(purging, step, lambda *_: 1 / 0)
+        desktop.merge(laptop)
+
+    desktop.sync({})
+
+    assert b"zanzibar" not in (desktop.folder / "history-notes.db").read_bytes()

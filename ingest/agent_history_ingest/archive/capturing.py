@@ -19,8 +19,7 @@ def manifest_for(archive: Archive, source_id: str, unit: Unit) -> Manifest:
         if manifest := archive.manifest(source_id, unit.path):
             return manifest
     except DamagedArchiveError:
-        path = archive.manifest_path(source_id, unit.path)
-        path.replace(path.with_suffix(".damaged"))
+        archive.set_aside(archive.manifest_path(source_id, unit.path))
     return Manifest(source_id, unit.path, unit.format, unit.alias, unit.origin, unit.stand_in)
 
 
@@ -39,7 +38,9 @@ def capture_file(
     grew = held and (
         held in (now, extends) or (held.size < now.size and fingerprint.take(path, held, True)[1])
     )
-    if last and grew and repair and not all(map(archive.pieces.is_sound, last.pieces)):
+    # What the ledger has not counted may be from a sync that a power cut ended.
+    if last and grew and (repair or held != extends) and not archive.pieces.are_sound(last.pieces):
+        archive.drop(last.pieces)
         last.size, last.pieces = 0, []
     elif not (last and grew):
         manifest.versions.append(last := Version("bytes"))
@@ -62,7 +63,7 @@ class Log:
         self._path = archive.manifest_path(manifest.source_id, manifest.path).with_suffix(".seen")
         last = manifest.versions[-1] if manifest.versions and manifest.versions[-1].kind == kind else None
         self._version = last or Version(kind)
-        damaged = repair and not all(map(archive.pieces.is_sound, self._version.pieces))
+        damaged = repair and not archive.pieces.are_sound(self._version.pieces)
         if last is None or damaged:
             self._path.unlink(missing_ok=True)
             self._version.pieces = list(filter(archive.pieces.is_sound, self._version.pieces))
@@ -103,6 +104,7 @@ class Log:
             if not any(version is self._version for version in self._manifest.versions):
                 self._manifest.versions.append(self._version)
             self._archive.save(self._manifest)
+            self._archive.flush()
             self._has_news = False
         self._seen.commit()
 

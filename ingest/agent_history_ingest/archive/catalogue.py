@@ -4,16 +4,18 @@ import hashlib
 import json
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from ..companions import ARCHIVE
 from ..errors import HistoryError
-from ..locations import as_text, beside, make_private_folder, write_private_file
-from .pieces import DamagedArchiveError, Pieces
+from ..locations import as_text, flush, make_private_file, make_private_folder, write_private_file
+from .pieces import HASH, DamagedArchiveError, Pieces
 
 FORMAT = 1
+_FLUSHES_AT_ONCE = 16
 Kind = Literal["bytes", "records", "rows"]
 
 
@@ -40,28 +42,41 @@ class Manifest:
     versions: list[Version] = field(default_factory=list)
 
     @property
+    def is_side_file(self) -> bool:
+        """Whether another unit can be given its content."""
+        return bool(self.alias and self.versions) and self.versions[-1].kind != "rows"
+
+    @property
     def pieces(self) -> list[str]:
         return [name for version in self.versions for name in version.pieces]
 
 
+def name_of(path: str) -> str:
+    """What a unit's manifest is called, without the ending."""
+    return hashlib.sha256(as_text(path).encode()).hexdigest()[:32]
+
+
 class Archive:
     def __init__(self, database: Path) -> None:
-        self.folder = beside(database, ".archive")
+        self.folder = ARCHIVE.beside(database)
         self.pieces = Pieces(self.folder)
         self.scratch = self.folder / "scratch"
+        self.dropped = self.folder / "dropped"
+        self.sweep_owed = self.folder / "sweep-owed"
+        """Exists while something that was forgotten may be among the pieces that no manifest names."""
+        self._unflushed = self.pieces.unflushed
 
-    def _source_folder(self, source_id: str) -> Path:
+    def source_folder(self, source_id: str) -> Path:
         return self.folder / "sources" / source_id
 
     def manifest_path(self, source_id: str, path: str) -> Path:
-        name = hashlib.sha256(as_text(path).encode()).hexdigest()[:32]
-        return self._source_folder(source_id) / f"{name}.json"
+        return self.source_folder(source_id) / f"{name_of(path)}.json"
 
     def source_ids(self) -> list[str]:
-        return sorted(path.parent.name for path in self.folder.glob("sources/*/source.json"))
+        return sorted(path.name for path in self.folder.glob("sources/*") if path.is_dir())
 
     def source(self, source_id: str) -> dict[str, Any]:
-        path = self._source_folder(source_id) / "source.json"
+        path = self.source_folder(source_id) / "source.json"
         described = _read(path)
         if not isinstance(described, dict) or not {"runtime", "root", "host_id"} <= described.keys():
             raise DamagedArchiveError(path, "does not describe a source")
@@ -73,7 +88,7 @@ class Archive:
 
     def describe_source(self, source_id: str, described: dict[str, Any]) -> None:
         path, content = (
-            self._source_folder(source_id) / "source.json",
+            self.source_folder(source_id) / "source.json",
             _encoded({"format": FORMAT} | described),
         )
         if path.exists() and path.read_bytes() == content:
@@ -88,21 +103,66 @@ class Archive:
         location = self.manifest_path(source_id, path)
         return _manifest_at(location) if location.exists() else None
 
+    def is_readable(self, location: Path) -> bool:
+        try:
+            _manifest_at(location)
+        except DamagedArchiveError:
+            return False
+        return True
+
+    def manifest_paths(self, source_id: str) -> list[Path]:
+        return sorted(self.source_folder(source_id).glob("[0-9a-f]*.json"))
+
     def manifests(self, source_id: str, problems: list[str]) -> Iterator[Manifest]:
-        for location in sorted(self._source_folder(source_id).glob("[0-9a-f]*.json")):
+        for location in self.manifest_paths(source_id):
             try:
                 yield _manifest_at(location)
             except DamagedArchiveError as error:
                 problems.append(str(error))
 
-    def save(self, manifest: Manifest) -> None:
-        path = self.manifest_path(manifest.source_id, manifest.path)
-        write_private_file(path, _encoded(asdict(manifest)), durable=False)
+    def set_aside(self, location: Path) -> None:
+        """Leave a mark where a manifest is damaged or missing, since pieces that nothing names may be its."""
+        if location.exists():
+            location.replace(location.with_suffix(".damaged"))
+        elif not location.with_suffix(".damaged").exists():
+            write_private_file(location.with_suffix(".damaged"), b"")
 
-    def remove(self, manifest: Manifest) -> None:
+    def save(self, manifest: Manifest) -> None:
+        """A new one is safe only after `flush`. One that replaces another waits for the disk at once."""
         path = self.manifest_path(manifest.source_id, manifest.path)
-        for each in (path.with_suffix(".seen"), path):
-            each.unlink(missing_ok=True)
+        if replaces := path.exists():
+            self.flush()
+        write_private_file(path, _encoded(asdict(manifest)), durable=replaces)
+        if not replaces:
+            self._unflushed.add(path)
+
+    def flush(self) -> None:
+        """Wait until what was added is on the disk. Asked for together, the file system does it in few writes."""
+        if not self._unflushed:
+            return
+        from concurrent.futures import ThreadPoolExecutor
+
+        folders = {above for path in self._unflushed for above in path.parents[:4]}
+        with ThreadPoolExecutor(_FLUSHES_AT_ONCE) as pool:
+            list(pool.map(flush, [*self._unflushed, *folders]))
+        self._unflushed.clear()
+
+    def replace(self, old: Manifest, new: Manifest | None) -> None:
+        """Put a manifest that is not just a longer one, or none, in place of another."""
+        path = self.manifest_path(old.source_id, old.path)
+        self.drop(set(old.pieces) - set(new.pieces if new else ()))
+        path.with_suffix(".seen").unlink(missing_ok=True)
+        if new:
+            self.save(new)
+        else:
+            path.unlink(missing_ok=True)
+
+    def drop(self, pieces: Iterable[str]) -> None:
+        """Note that these are to be deleted unless a manifest needs them, so that a kill leaves none behind."""
+        if lines := "".join(f"\n{name}" for name in pieces):
+            make_private_file(self.dropped)
+            with self.dropped.open("a", encoding="ascii") as file:
+                file.write(lines)
 
     def scratch_folder(self) -> Path:
         make_private_folder(self.scratch)
@@ -118,7 +178,7 @@ class Archive:
         )
 
     def verify(self) -> tuple[int, list[str]]:
-        """How many pieces were checked against their hashes, and what is wrong."""
+        """How many pieces were checked against their hashes, and what is wrong with them or with a source."""
         problems: list[str] = []
         checked: set[str] = set()
         for source_id in self.source_ids():
@@ -126,27 +186,14 @@ class Archive:
                 self.source(source_id)
             except DamagedArchiveError as error:
                 problems.append(str(error))
-        for manifest in (
-            each for source_id in self.source_ids() for each in self.manifests(source_id, problems)
-        ):
-            for name in set(manifest.pieces) - checked:
-                checked.add(name)
-                try:
-                    self.pieces.stored(name)
-                except DamagedArchiveError as error:
-                    problems.append(f"{error} (part of {as_text(manifest.path)})")
+            for manifest in self.manifests(source_id, []):
+                for name in set(manifest.pieces) - checked:
+                    checked.add(name)
+                    try:
+                        self.pieces.stored(name)
+                    except DamagedArchiveError as error:
+                        problems.append(f"{error} (part of {as_text(manifest.path)})")
         return len(checked), problems
-
-    def sweep(self) -> None:
-        """Delete every file that no manifest needs, those half written included."""
-        sources = [path.name for path in self.folder.glob("sources/*")]
-        needed = {
-            name for source_id in sources for each in self.manifests(source_id, []) for name in each.pieces
-        }
-        for path in [*self.pieces.files(), *self.folder.glob("sources/*/.*")]:
-            if path.name.removesuffix(".zst") not in needed:
-                path.unlink()
-        self.clear_scratch()
 
 
 def _encoded(document: dict[str, Any]) -> bytes:
@@ -156,17 +203,20 @@ def _encoded(document: dict[str, Any]) -> bytes:
 def _read(path: Path) -> Any:
     try:
         return json.loads(path.read_bytes())
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, RecursionError) as error:
         raise DamagedArchiveError(
             path, f"cannot be read: {getattr(error, 'strerror', None) or error}"
         ) from None
 
 
 def _manifest_at(path: Path) -> Manifest:
-    fields = _read(path)
+    import msgspec
+
     try:
-        manifest = Manifest(**fields)
-        manifest.versions = [Version(**version) for version in fields["versions"]]
-    except (TypeError, KeyError):
-        raise DamagedArchiveError(path, "does not describe a file") from None
+        manifest = msgspec.convert(_read(path), Manifest)
+        is_in_place = (manifest.source_id, name_of(manifest.path)) == (path.parent.name, path.stem)
+    except (msgspec.ValidationError, UnicodeError):
+        is_in_place = False
+    if not (is_in_place and all(map(HASH.fullmatch, manifest.pieces))):
+        raise DamagedArchiveError(path, "does not describe a file")
     return manifest

@@ -9,7 +9,7 @@ from ..errors import HistoryError
 from ..locations import write_private_file
 
 PIECE_BYTES = 4 * 1024**2
-_HASH = re.compile("[0-9a-f]{64}")
+HASH = re.compile("[0-9a-f]{64}")
 _LEVEL = 1
 
 
@@ -21,19 +21,23 @@ class DamagedArchiveError(HistoryError):
 class Pieces:
     def __init__(self, archive: Path) -> None:
         self.folder = archive / "pieces"
+        self.unflushed: set[Path] = set()
 
     def path(self, name: str) -> Path:
-        if not _HASH.fullmatch(name):
+        if not HASH.fullmatch(name):
             raise DamagedArchiveError(self.folder, "is asked for a piece by a name that is no hash")
         return self.folder / name[:2] / f"{name}.zst"
 
     def put(self, content: bytes) -> str:
         import zstandard
 
-        compressed = zstandard.compress(content, _LEVEL)
+        return self.put_compressed(zstandard.compress(content, _LEVEL))
+
+    def put_compressed(self, compressed: bytes) -> str:
         name = hashlib.sha256(compressed).hexdigest()
         if not self.is_sound(name):
             write_private_file(self.path(name), compressed, durable=False)
+        self.unflushed.add(self.path(name))
         return name
 
     def stored(self, name: str) -> bytes:
@@ -53,6 +57,9 @@ class Pieces:
         except DamagedArchiveError:
             return False
         return True
+
+    def are_sound(self, names: Iterable[str]) -> bool:
+        return all(map(self.is_sound, names))
 
     def contents(self, names: Iterable[str]) -> Iterator[bytes]:
         import zstandard

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from ..errors import HistoryError, NotFoundError
-from ..forgetting.record import ids_in
 from ..locations import as_text, make_private_file
-from ..readers import reader_for
+from ..readers import Reader, reader_for
+from ..scratch import clear_abandoned, scratch_folder
 from .catalogue import Archive, Manifest
 from .pieces import DamagedArchiveError
 
@@ -21,6 +21,12 @@ _UNITS = """
     )
     select source_id, path, side_files from below join sightings using (thread_id)
     left join ingest_ledger using (source_id, path) where holds
+"""
+# The source that has the thread up to its latest moment, and of equals this machine's.
+_SOURCES = """
+    select source_id, provenance.runtime, root, host_id from sightings join provenance using (source_id)
+    where thread_id = ? and holds
+    group by source_id order by min(stand_in), max(last_at) desc, host_id = ? desc, source_id
 """
 
 
@@ -35,22 +41,20 @@ def restore(
     db: sqlite3.Connection, archive: Archive, thread_id: str, to: Path | None, host_id: str
 ) -> Restored:
     """The thread's files, its sub-agents' and their side files. Nothing that exists is overwritten."""
-    (source_id,) = db.execute("select source_id from threads where thread_id = ?", [thread_id]).fetchone()
-    runtime, root, host = db.execute(
-        "select runtime, root, host_id from provenance where source_id = ?", [source_id]
-    ).fetchone()
-    reader = reader_for(runtime)
-    places: dict[str, list[Manifest]] = {}
-    # Of a file that was moved, the fullest copy.
-    for manifest in sorted(
-        _manifests(db, archive, source_id, thread_id, reader.forks_by_reference),
-        key=lambda each: each.versions[-1].size,
-    ):
-        places.setdefault(reader.restore_path(manifest.path or Path(root).name), []).append(manifest)
-    if not places:
+    clear_abandoned()
+    for source_id, runtime, root, host in db.execute(_SOURCES, [thread_id, host_id]).fetchall():  # noqa: B007
+        reader = reader_for(runtime)
+        places: dict[str, list[Manifest]] = {}
+        # Of a file that was moved, the fullest copy.
+        found = _manifests(db, archive, reader, source_id, thread_id)
+        for manifest in sorted(found, key=lambda each: each.versions[-1].size):
+            places.setdefault(reader.restore_path(manifest.path or Path(root).name), []).append(manifest)
+        if places:
+            break
+    else:
         raise NotFoundError(
-            f"The archive has no file of {thread_id}. It was synced with --no-archive or on another machine, came "
-            "from a database, or shared its file with something that was forgotten."
+            f"The archive has no file of {thread_id}. It was synced with --no-archive, came from a database, or "
+            "shared its file with something that was forgotten. `agent-history status --verify` looks for damage."
         )
     if to is None and host != host_id:
         raise HistoryError(
@@ -77,14 +81,15 @@ def restore(
 
 
 def _manifests(
-    db: sqlite3.Connection, archive: Archive, source_id: str, thread_id: str, with_ancestors: bool
+    db: sqlite3.Connection, archive: Archive, reader: Reader, source_id: str, thread_id: str
 ) -> Iterator[Manifest]:
     units = [row for row in db.execute(_UNITS, [thread_id]) if row[0] == source_id]
     paths = {path for _, path, _ in units}
     aliases = {alias for _, _, side_files in units for alias in json.loads(side_files or "{}")}
-    ids = {thread_id, *(_ancestors(db, thread_id) if with_ancestors else ())}
+    ids = {thread_id, *(_ancestors(db, thread_id) if reader.forks_by_reference else ())}
     for manifest in archive.manifests(source_id, []):
-        wanted = as_text(manifest.path) in paths or manifest.alias in aliases or ids & ids_in(manifest.path)
+        is_named = not ids.isdisjoint(reader.threads_named_by(manifest.path))
+        wanted = is_named or as_text(manifest.path) in paths or manifest.alias in aliases
         if wanted and manifest.versions and manifest.versions[-1].kind == "bytes":
             yield manifest
 
@@ -108,19 +113,16 @@ def _place(partial: Path, path: Path) -> None:
 
 def _write(archive: Archive, manifest: Manifest, path: Path) -> bool:
     """It gets today's time: with its old one, the agent would delete it again at once."""
-    partial = path.with_name(f".{os.getpid()}.restoring")
     try:
-        make_private_file(partial)
-        with partial.open("wb") as file:
-            file.writelines(archive.pieces.contents(manifest.versions[-1].pieces))
-        _place(partial, path)
+        with scratch_folder(path.parent) as folder:
+            make_private_file(partial := folder / "partial")
+            with partial.open("wb") as file:
+                file.writelines(archive.pieces.contents(manifest.versions[-1].pieces))
+            _place(partial, path)
     except FileExistsError:
         return False
     except DamagedArchiveError as error:
         raise HistoryError(f"Cannot restore {as_text(path)}: {error}.") from None
     except OSError as error:
         raise HistoryError(f"Cannot write {as_text(path)}: {error.strerror}.") from None
-    finally:
-        if os.path.lexists(partial):
-            partial.unlink()
     return True

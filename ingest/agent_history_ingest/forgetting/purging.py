@@ -1,149 +1,130 @@
 """Forgetting: first the list is written, then everything on it is purged. A purge that was cut short is run again."""
 
+import json
+import shutil
 import sqlite3
 from collections.abc import Collection
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from ..archive import encoding
-from ..archive.capturing import Log
-from ..archive.catalogue import Archive, Manifest
-from ..archive.pieces import DamagedArchiveError
+from .. import companions, locations
+from ..archive import accounting
+from ..archive.catalogue import Archive
+from ..archive.sweeping import sweep
 from ..errors import HistoryError, LockedError
 from ..locations import as_text
-from ..readers import Reader, all_readers, reader_for
-from ..readers.reading import UnreadableError
-from ..rows import Row
-from ..store import erasing
+from ..readers import all_readers
+from ..scratch import clear_abandoned
 from ..store.connection import transaction
-from ..store.statements import choose, column
-from ..syncing.replaying import rows_in
-from . import record
-from .exclusion import Exclusion
+from . import reach, record
+from .reach import Units
 from .record import Forgotten
-from .sieve import Sieve
+from .remainder import remainders
 
-_KEYED = ("turns", "responses", "items", "events")
-_DESCENDANTS = """
-    with recursive below (thread_id) as (
-        select thread_id from threads where thread_id in chosen union
-        select threads.thread_id from below join threads on parent_thread_id = below.thread_id
-        where relation <> 'subagent'
-    )
-    select thread_id from below
-"""
+_INCOMPLETE = (
+    "update ingest_ledger set archived = 0, rewritten = max(rewritten, ?) where (source_id, path) = (?, ?)"
+)
 
 
-def list_for(db: sqlite3.Connection, thread_ids: Collection[str]) -> Forgotten:
-    choose(db, thread_ids)
-    own = "where thread_id in chosen and origin <> 'copied-context' and copy_key is not null"
-    keys = column(db, " union ".join(f"select copy_key from {table} {own}" for table in _KEYED))
-    keys |= column(
-        db,
-        "select anchor from anchors where thread_id in chosen and anchor not in (select anchor from anchors where "
-        "thread_id in (select parent_thread_id from threads where thread_id in chosen) and thread_id not in chosen)",
-    )
-    titles = column(db, "select title from sightings where thread_id in chosen and not holds and title <> ''")
-    # A fork that only points at its parent holds no copy, but it inherits the title.
-    heirs = column(db, _DESCENDANTS) | erasing.holders_of(db, keys)
-    return Forgotten(set(thread_ids), heirs - set(thread_ids), keys | set(map(record.title_key, titles)))
-
-
-def forget(db: sqlite3.Connection, database: Path, more: Forgotten) -> None:
+def forget(db: sqlite3.Connection, database: Path, more: Forgotten) -> list[str]:
+    """Returns warnings."""
     forgotten = record.load(database) | more
-    choose(db, forgotten.threads | forgotten.keys | more.heirs)
-    units = db.execute("select distinct source_id, path from sightings where thread_id in chosen").fetchall()
-    units += db.execute(
-        "select source_id, path from coverage where format = 'logs' and source_id in "
-        "(select source_id from logs where thread_id in chosen)"
-    ).fetchall()
-    forgotten.pending = (forgotten.pending or []) + [list(unit) for unit in units]
+    forgotten |= reach.list_for(db, forgotten.threads, forgotten.keys)
+    forgotten.pending = (forgotten.pending or []) + sorted(map(list, reach.units_touched(db, forgotten)))
     record.save(database, forgotten)
-    purge(db, database)
+    return purge(db, database)
 
 
-def purge(db: sqlite3.Connection, database: Path) -> None:
-    forgotten = record.load(database)
-    units = {(source_id, path) for source_id, path in forgotten.pending or []}
-    with transaction(db):
-        erasing.remove_threads(db, forgotten.threads, forgotten.keys, forgotten.heirs)
-        for source_id, path in db.execute("select source_id, path from ingest_ledger").fetchall():
-            if forgotten.names(path):
-                for table in ("ingest_ledger", "coverage", "sightings"):
-                    db.execute(f"delete from {table} where source_id = ? and path = ?", [source_id, path])
-        # A checkpoint holds the text of the calls that were open at it.
-        db.executemany(
-            "update ingest_ledger set checkpoint = null, watermark = 0 where (source_id, path) = (?, ?)",
-            units,
-        )
-    _clean_spools(database, forgotten)
-    runtimes = dict(db.execute("select source_id, runtime from provenance").fetchall())
-    _clean_archive(Archive(database), runtimes, forgotten, units)
+def purge(db: sqlite3.Connection, database: Path) -> list[str]:
+    forgotten, archive = record.load(database), Archive(database)
+    touched = {(source_id, path) for source_id, path in forgotten.pending or []}
+    try:
+        # These go before the rows by which they are found.
+        _clean_notes(database, reach.subjects(db, forgotten))
+        with transaction(db):
+            accounting.mark_gaps(db, archive, thorough=True)
+        with transaction(db):
+            reach.erase(db, forgotten, touched)
+        if touched:
+            _delete_derived(database)
+            _clean_logs(forgotten.threads | forgotten.heirs)
+        for reader in all_readers().values():
+            reader.forget(database, forgotten.threads)
+        clear_abandoned()
+        warnings = _clean_archive(db, archive, forgotten, touched)
+    except OSError as error:
+        raise HistoryError(
+            f"Cannot clean {error.filename or 'the files beside the history'}: {error.strerror or error}. "
+            "Run `agent-history sync` to finish."
+        ) from None
     _wipe(db, database)
     record.save(database, replace(forgotten, pending=None))
+    return warnings
 
 
-def _clean_spools(database: Path, forgotten: Forgotten) -> None:
-    for reader in all_readers().values():
-        try:
-            reader.forget(database, forgotten.threads)
-        except OSError as error:
-            raise HistoryError(
-                f"Cannot clean what {reader.label} sent: {error}. Run `agent-history sync` to finish."
-            ) from None
+def _clean_notes(database: Path, subjects: Collection[str]) -> None:
+    if not (path := companions.NOTES.beside(database)).exists():
+        return
+    listed, values = "(select value from json_each(?1))", [json.dumps(list(subjects))]
+    try:
+        with closing(sqlite3.connect(path, timeout=10)) as notes, notes:
+            notes.execute("pragma secure_delete = on")
+            if notes.execute("pragma user_version").fetchone()[0]:
+                notes.execute(
+                    f"delete from tag_changes where thread_id in {listed} or subject_id in {listed}", values
+                )
+                notes.execute(f"delete from playbook where thread_id in {listed}", values)
+    except sqlite3.DatabaseError as error:
+        raise HistoryError(
+            f"Cannot clean {path}: {error}. Mend or move it, and run `agent-history sync` to finish."
+        ) from None
+
+
+def _delete_derived(database: Path) -> None:
+    for kind in companions.ALL:
+        for path in companions.with_journals(kind.beside(database)) if kind.on_forget == "deleted" else ():
+            if path.is_dir():
+                shutil.rmtree(path)
+            else:
+                path.unlink(missing_ok=True)
+
+
+def _clean_logs(thread_ids: Collection[str]) -> None:
+    """All histories share the service's logs. A line that quotes a title or a command names its thread."""
+    for path in locations.log_folder().glob("*.log"):
+        text = path.read_text("utf-8", "surrogateescape")
+        if named := [thread_id for thread_id in thread_ids if thread_id in text]:
+            kept = (line for line in text.split("\n") if not any(thread_id in line for thread_id in named))
+            path.write_text("\n".join(kept), "utf-8", "surrogateescape")  # In place: the service has it open.
 
 
 def _clean_archive(
-    archive: Archive, runtimes: dict[str, str], forgotten: Forgotten, units: set[tuple[str, str]]
-) -> None:
+    db: sqlite3.Connection, archive: Archive, forgotten: Forgotten, touched: Units
+) -> list[str]:
+    ledger = set(db.execute("select source_id, path from ingest_ledger"))
+    marked = {unit for unit in touched if archive.manifest_path(*unit).with_suffix(".damaged").exists()}
+    if marked:
+        locations.write_private_file(archive.sweep_owed, b"")
+    for unit in marked - ledger:
+        archive.manifest_path(*unit).with_suffix(".damaged").unlink()
+    warnings = []
     for source_id in archive.source_ids():
-        side_files, mixed = {}, []
-        for manifest in archive.manifests(source_id, []):
-            if forgotten.names(manifest.path):
-                archive.remove(manifest)
-            elif (source_id, as_text(manifest.path)) in units:
-                mixed.append(manifest)
-            elif manifest.alias and manifest.versions and manifest.versions[-1].kind != "rows":
-                side_files[manifest.alias] = manifest
-        for manifest in mixed:
-            reader = reader_for(runtimes.get(source_id) or archive.source(source_id)["runtime"])
-            _keep_other_rows(archive, reader, manifest, side_files, forgotten)
-    archive.sweep()
-
-
-def _keep_other_rows(
-    archive: Archive,
-    reader: Reader,
-    manifest: Manifest,
-    side_files: dict[str, Manifest],
-    forgotten: Forgotten,
-) -> None:
-    """A file that held more than was forgotten is replaced by the rows of that remainder."""
-    sieve = Sieve(forgotten, Exclusion())
-    # Under another name until it is whole, so that a kill loses none of what stays.
-    cleaned = replace(manifest, path=f"{manifest.path}/cleaned", versions=[])
-    archive.remove(cleaned)
-    with closing(Log(archive, cleaned, "rows")) as log:
-
-        def keep(rows: list[Row]) -> None:
-            for line in map(encoding.row_line, sieve.sift(rows)):
-                log.add(line, line)
-
-        for version in manifest.versions:
-            try:
-                rows_in(archive, reader, manifest, version, side_files, keep)
-            except (DamagedArchiveError, UnreadableError):
-                sieve.has_caught = True  # It cannot be shown to be clean, so it goes.
-            except OSError as error:
-                raise HistoryError(
-                    f"Cannot clean the archive: {error.strerror}. Run `agent-history sync`."
-                ) from None
-        log.flush()
-    if sieve.has_caught or any(version.kind == "records" for version in manifest.versions):
-        archive.manifest_path(manifest.source_id, manifest.path).with_suffix(".seen").unlink(missing_ok=True)
-        archive.save(replace(cleaned, path=manifest.path))
-    archive.remove(cleaned)
+        for manifest, kept, is_whole in remainders(db, archive, source_id, forgotten, touched, into=archive):
+            if not is_whole:
+                db.execute(_INCOMPLETE, [len(manifest.versions) > 1, source_id, as_text(manifest.path)])
+                warnings.append(
+                    f"The archived {as_text(manifest.path)} was damaged, and held forgotten text, so it was dropped. "
+                    "A sync archives the rest of it again, if the agent still has it."
+                )
+            if kept is not manifest:
+                archive.replace(manifest, kept)
+    if (left := sweep(db, archive)) and not archive.sweep_owed.exists():
+        warnings.append(
+            f"The archive is damaged, so the pieces that belong to no known file were kept ({left:,}). "
+            "`agent-history status --verify` names the damage."
+        )
+    return warnings
 
 
 def _wipe(db: sqlite3.Connection, database: Path) -> None:
@@ -152,6 +133,7 @@ def _wipe(db: sqlite3.Connection, database: Path) -> None:
         db.execute(f"insert into {index} ({index}) values ('optimize')")
     db.execute("pragma temp_store = file")
     db.execute("vacuum")
+    db.execute("pragma temp_store = memory")
     db.execute("pragma busy_timeout = 20000")
     if db.execute("pragma wal_checkpoint(truncate)").fetchone()[0]:
         raise LockedError(

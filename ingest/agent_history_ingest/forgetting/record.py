@@ -2,21 +2,14 @@
 
 import hashlib
 import json
-import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ..companions import FORGOTTEN
 from ..errors import HistoryError
-from ..locations import beside, write_private_file
+from ..locations import write_private_file
 
-_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _FORMAT = 1
-
-
-def ids_in(path: str) -> set[str]:
-    """The thread ids that a unit's path may name."""
-    stems = (part.partition(".")[0].removeprefix("agent-") for part in path.split("/"))
-    return {*_UUID.findall(path), *(stem for stem in stems if len(stem) >= 12)}
 
 
 def title_key(title: str) -> str:
@@ -34,8 +27,8 @@ class Forgotten:
     pending: list[list[str]] | None = None
     """While a purge is unfinished: the source and path of each unit that it has yet to clean."""
 
-    def names(self, path: str) -> bool:
-        return bool(self.threads) and not self.threads.isdisjoint(ids_in(path))
+    def covers(self, other: "Forgotten") -> bool:
+        return other.threads <= self.threads and other.keys <= self.keys
 
     def __or__(self, other: "Forgotten") -> "Forgotten":
         pending = (
@@ -46,13 +39,9 @@ class Forgotten:
         )
 
 
-def list_path(database: Path) -> Path:
-    return beside(database, "-forgotten.jsonl")
-
-
 def load(database: Path, with_keys: bool = True) -> Forgotten:
     """The keys are on a line of their own: they are many, and a sync with nothing to read needs none."""
-    path = list_path(database)
+    path = FORGOTTEN.beside(database)
     try:
         with path.open("rb") as file:
             head = json.loads(file.readline())
@@ -72,4 +61,6 @@ def load(database: Path, with_keys: bool = True) -> Forgotten:
 def save(database: Path, forgotten: Forgotten) -> None:
     lists = {"threads": sorted(forgotten.threads), "heirs": sorted(forgotten.heirs)}
     lines = ({"format": _FORMAT, **lists, "pending": forgotten.pending}, sorted(forgotten.keys))
-    write_private_file(list_path(database), "".join(json.dumps(line) + "\n" for line in lines).encode())
+    write_private_file(
+        FORGOTTEN.beside(database), "".join(json.dumps(line) + "\n" for line in lines).encode()
+    )

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from ..rows import Anchor, FileTouch, GitRef, Message, Row, Sighting, ToolCall, Turn
+from ..rows import Anchor, Claim, FileTouch, GitRef, Message, Row, Sighting, ToolCall, Turn
 from .exclusion import Exclusion
 from .record import Forgotten, title_key
 
@@ -22,7 +22,11 @@ class Sieve:
     def sift(self, rows: Iterable[Row]) -> list[Row]:
         rows = list(rows)
         for row in rows:
-            if type(row) is Sighting and row.cwd and self._exclusion.covers(row.cwd):
+            if (type(row) is Sighting and row.cwd and self._exclusion.covers(row.cwd)) or (
+                type(row) is Claim
+                and row.kind == "subagent"
+                and row.parent_thread_id in self._forgotten.threads
+            ):
                 self._excluded.add(row.thread_id)
             elif getattr(row, "copy_key", None) in self._forgotten.keys:
                 self._heirs.add(getattr(row, "thread_id", None))

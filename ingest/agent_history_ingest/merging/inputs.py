@@ -1,15 +1,18 @@
 """Opening another history to read, leaving no trace on it."""
 
 import sqlite3
-import tempfile
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 
 from .. import database
+from ..archive.catalogue import Archive
 from ..errors import HistoryError
+from ..forgetting import reach, record
+from ..forgetting.reach import Units
+from ..forgetting.record import Forgotten
 from ..readers.foreign_database import open_foreign
-from ..store.connection import connect
+from ..store.connection import connect, transaction
 
 
 def check(path: Path) -> int:
@@ -32,24 +35,54 @@ def check(path: Path) -> int:
     return version
 
 
-@contextmanager
-def attached(db: sqlite3.Connection, path: Path) -> Iterator[None]:
-    """As the schema `other`. One from an older release is migrated in a temporary copy."""
-    with tempfile.TemporaryDirectory(prefix="agent-history-") as folder:
-        readable, log = path, Path(f"{path}-wal")
+class Input:
+    """One history to take in, without what has been forgotten."""
+
+    def __init__(self, path: Path, scratch: Path) -> None:
+        self.path, self._copy = path, scratch / "copy.db"
+        self.archive = Archive(path)
+        self.archive.scratch = scratch
+        self.touched: Units = set()
+        self._copy.unlink(missing_ok=True)
         # A merge takes many transactions, so a history that is being written is read from a snapshot.
+        log = Path(f"{path}-wal")
         if check(path) < database.SCHEMA_VERSION or (log.exists() and log.stat().st_size):
-            readable = Path(folder) / "copy.db"
-            with open_foreign(path) as original, closing(sqlite3.connect(readable)) as copy:
+            self._make_copy()
+
+    def _make_copy(self) -> None:
+        if not self._copy.exists():
+            with open_foreign(self.path) as original, closing(sqlite3.connect(self._copy)) as copy:
                 original.backup(copy)
-            connect(readable).close()
+            connect(self._copy).close()
+
+    @property
+    def uri(self) -> str:
         # Even a read-only connection makes files beside a database in WAL mode, unless it is immutable.
-        db.execute("attach ? as other", [f"{readable.absolute().as_uri()}?immutable=1"])
-        try:
-            yield
-        except sqlite3.DatabaseError as error:
-            if database.is_damage(error):
-                raise HistoryError(f"Cannot merge {path}: {error}. What was merged so far is kept.") from None
-            raise
-        finally:
-            db.execute("detach other")
+        return f"{(self._copy if self._copy.exists() else self.path).absolute().as_uri()}?immutable=1"
+
+    def reading(self) -> AbstractContextManager[sqlite3.Connection]:
+        return closing(sqlite3.connect(self.uri, uri=True, isolation_level=None))
+
+    def leave_out(self, forgotten: Forgotten) -> tuple[Forgotten, set[str]]:
+        """Forget in a copy. Returns the list with what this history adds to it, and what no note may be about."""
+        with self.reading() as db:
+            forgotten |= reach.list_for(db, forgotten.threads, forgotten.keys)
+            self.touched, subjects = reach.units_touched(db, forgotten), reach.subjects(db, forgotten)
+        if self.touched:
+            self._make_copy()
+            with closing(connect(self._copy)) as db, transaction(db):
+                reach.erase(db, forgotten, self.touched)
+        # If its own purge was cut short, its archive is behind its rows.
+        pending = record.load(self.path, with_keys=False).pending or []
+        self.touched |= {(source_id, path) for source_id, path in pending}
+        return forgotten, subjects
+
+
+@contextmanager
+def opened(path: Path, scratch: Path) -> Iterator[Input]:
+    try:
+        yield Input(path, scratch)
+    except sqlite3.DatabaseError as error:
+        if database.is_damage(error):
+            raise HistoryError(f"Cannot merge {path}: {error}. What was merged so far is kept.") from None
+        raise

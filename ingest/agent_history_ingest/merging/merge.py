@@ -2,20 +2,26 @@
 
 import sqlite3
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import reduce
+from operator import or_
 from pathlib import Path
 
+from ..archive import accounting
+from ..archive.catalogue import Archive
+from ..archive.sweeping import sweep_if_due
 from ..database import setting
 from ..errors import BadInputError
-from ..forgetting import purging, record
+from ..forgetting import purging, reach, record
 from ..forgetting.record import Forgotten
 from ..pricing.book import PriceBook
 from ..pricing.rates import Rate
-from ..store import batch, erasing, prices, projects, search_index
+from ..scratch import scratch_folder
+from ..store import batch, prices, projects, search_index
 from ..store.connection import transaction, writing
 from ..store.statements import column
 from ..store.writer import Writer
-from . import inputs, staging
+from . import archives, inputs, staging
 
 _SOURCES = """
     insert or replace into main.provenance select * from other.provenance where source_id in fresher
@@ -35,59 +41,76 @@ class MergeReport:
     changed_threads: set[str] = field(default_factory=set)
     forgotten_threads: set[str] = field(default_factory=set)
     """Those that were here, and that an input had forgotten."""
+    forgotten_subjects: set[str] = field(default_factory=set)
+    """The threads, turns and items that no note may be about."""
+    warnings: list[str] = field(default_factory=list)
 
 
-def merge(path: Path, others: Sequence[Path], host_id: str, overrides: Mapping[str, object]) -> MergeReport:
+def merge(
+    path: Path,
+    others: Sequence[Path],
+    host_id: str,
+    overrides: Mapping[str, object],
+    with_archives: bool = True,
+) -> MergeReport:
     for other in others:
         inputs.check(other)
         if path.exists() and other.samefile(path):
             raise BadInputError(
                 f"{other} is the database that is being merged into. Leave it out of the inputs."
             )
-    report = MergeReport(str(path), len(others))
-    with writing(path, "merge") as db:
-        forgotten = _join_forgotten(db, path, others, report)
-        writer = Writer(db, None)
-        batch.create_tables(db, "batch")
-        db.execute("create temp table fresher (source_id text primary key)")
+    report, archive = MergeReport(str(path), len(others)), Archive(path)
+    with writing(path, "merge") as db, scratch_folder(path.parent) as scratch:
+        # What any of the histories has forgotten is forgotten here, or the order of merging would matter.
+        forgotten = reduce(or_, (replace(record.load(each), pending=None) for each in (path, *others)))
+        if record.load(path, with_keys=False).pending is not None:
+            report.warnings += purging.purge(db, path)
         with transaction(db):
+            report.warnings += accounting.mark_gaps(db, archive, thorough=False)
             prices.keep_current(db, overrides)
             search_index.configure(db, bulk=False)
+        writer = Writer(db, None)
+        batch.create_tables(db, "batch")
         pricing = _Pricing(db, overrides)
         for other in others:
-            with inputs.attached(db, other):
+            with inputs.opened(other, scratch) as given:
+                if forgotten.threads:
+                    forgotten, subjects = given.leave_out(forgotten)
+                    report.forgotten_subjects |= subjects
+                    forgotten |= _forget_here(db, path, forgotten, report)
+                db.execute("attach ? as other", [given.uri])
                 with transaction(db):
                     pricing.take_in_rates()
                     _take_sources(db, writer)
+                taken, damage = archives.take_in(db, archive, given, forgotten) if with_archives else ([], [])
                 for number, group in enumerate(staging.thread_groups(db)):
                     staging.stage(db, group, not number, host_id, pricing.version)
-                    if forgotten.threads:
-                        staging.sift(db, forgotten)
                     writer.write()
+                with transaction(db):
+                    archives.count(db, taken)
+                db.execute("detach other")
+                report.warnings += [
+                    f"Not all of {other}'s archive could be taken in: {each}." for each in damage
+                ]
+        sweep_if_due(db, archive)
         report.changed_threads = writer.changed
     return report
 
 
-def _join_forgotten(
-    db: sqlite3.Connection, path: Path, others: Sequence[Path], report: MergeReport
-) -> Forgotten:
-    """What any of the histories has forgotten is forgotten here, or the order of merging would matter."""
-    ours, theirs = record.load(path), Forgotten()
-    for listed in map(record.load, others):
-        theirs.threads |= listed.threads
-        theirs.heirs |= listed.heirs
-        theirs.keys |= listed.keys
-    if ours.pending is not None or not (theirs.threads <= ours.threads and theirs.keys <= ours.keys):
-        report.forgotten_threads = theirs.threads & column(db, "select thread_id from threads")
-        theirs |= purging.list_for(db, report.forgotten_threads)
-        theirs.heirs |= erasing.holders_of(db, theirs.keys) - theirs.threads
-        purging.forget(db, path, theirs)
-        ours = record.load(path)
-    erasing.choose_keys(db, ours.keys)
-    return ours
+def _forget_here(db: sqlite3.Connection, path: Path, forgotten: Forgotten, report: MergeReport) -> Forgotten:
+    """Returns the list as it is afterwards."""
+    if not (ours := record.load(path)).covers(forgotten):
+        forgotten |= reach.list_for(db, forgotten.threads, forgotten.keys)
+        report.forgotten_threads |= forgotten.threads & column(db, "select thread_id from threads")
+        report.forgotten_subjects |= reach.subjects(db, forgotten)
+        report.warnings += purging.forget(db, path, forgotten)
+    elif not forgotten.heirs <= ours.heirs:
+        record.save(path, ours | forgotten)
+    return forgotten
 
 
 def _take_sources(db: sqlite3.Connection, writer: Writer) -> None:
+    db.execute("create temp table if not exists fresher (source_id text primary key)")
     db.execute("delete from fresher")
     db.execute(_FRESHER)
     db.execute(_SOURCES)

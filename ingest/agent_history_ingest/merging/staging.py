@@ -3,7 +3,6 @@
 import sqlite3
 from collections.abc import Iterator, Sequence
 
-from ..forgetting.record import Forgotten
 from ..store.search_index import STORED_PARTS
 from ..store.statements import choose, column
 from ..store.tables import COVERAGE, ITEMS, LEDGER, RESPONSES, SIGHTINGS, STAGED, Table
@@ -16,7 +15,6 @@ _COST = """cost(
 # Who owns a copied row is settled again, now that its producer may be known.
 _THREADS_ORIGIN = "(select origin from other.threads where thread_id = row.thread_id)"
 _OWN_ORIGIN = f"iif(origin = 'copied-context', {_THREADS_ORIGIN}, origin)"
-_FACTS_WITH_KEYS = ("responses", "events", "items", "git_refs")
 
 
 def thread_groups(db: sqlite3.Connection) -> Iterator[list[str]]:
@@ -102,34 +100,3 @@ def _value(table: Table, name: str) -> str:
     if name == "origin" and "thread_id" in table.columns:
         return _OWN_ORIGIN
     return special.get((table.name, name), name)
-
-
-def sift(db: sqlite3.Connection, forgotten: Forgotten) -> None:
-    """Take what is forgotten out of the batch, before any of it reaches the file. `temp.keys` holds the keys."""
-    turns = "(select turn_id from batch.turns where copy_key in keys)"
-    heirs = column(
-        db,
-        " union ".join(
-            f"select thread_id from batch.{name} where copy_key in keys"
-            for name in ("turns", *_FACTS_WITH_KEYS)
-        ),
-    )
-    choose(db, heirs | forgotten.heirs)
-    db.execute("update batch.sightings set title = null, title_source = null where thread_id in chosen")
-    choose(db, forgotten.threads)
-    for table in STAGED:
-        if "thread_id" in table.columns:
-            db.execute(f"delete from batch.{table.name} where thread_id in chosen or thread_id in keys")
-    for name in ("responses", "events", "items"):
-        db.execute(
-            f"delete from batch.{name} where copy_key in keys or (copy_key is null and turn_id in {turns})"
-        )
-        db.execute(f"update batch.{name} set turn_id = null where turn_id in {turns}")
-    db.execute(f"delete from batch.token_counts where turn_id in {turns}")
-    db.execute("delete from batch.turns where copy_key in keys")
-    db.execute("delete from batch.anchors where anchor in keys")
-    for name in ("file_touches", "git_refs"):
-        db.execute(f"delete from batch.{name} where item_id not in (select item_id from batch.items)")
-    for name in (LEDGER.name, COVERAGE.name):
-        paths = [[path] for path in column(db, f"select path from batch.{name}") if forgotten.names(path)]
-        db.executemany(f"delete from batch.{name} where path = ?", paths)

@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Iterable
+from typing import Any
 
 from .. import __version__, times
 from ..database import SCHEMA_VERSION
@@ -14,24 +15,25 @@ from .plan import Survey
 from .report import SyncReport
 
 _MOST_RUNS_KEPT = 2000
+_DESCRIBING = ("runtime", "root", "host_id", "hostname", "os_user", "labels")
 
 
-def is_known(db: sqlite3.Connection, source_id: str) -> bool:
-    return bool(db.execute("select 1 from provenance where source_id = ?", [source_id]).fetchone())
+def description(db: sqlite3.Connection, source_id: str) -> dict[str, Any] | None:
+    """What the archive must know of a source."""
+    row = db.execute(
+        f"select {', '.join(_DESCRIBING)} from provenance where source_id = ?", [source_id]
+    ).fetchone()
+    return row and dict(zip(_DESCRIBING, row, strict=True)) | {"labels": json.loads(row[-1])}
 
 
-def note_source(db: sqlite3.Connection, found: Survey, window_cutoff: str) -> dict[str, object]:
-    """Returns what the archive must know of the source."""
+def note_source(db: sqlite3.Connection, found: Survey, window_cutoff: str) -> None:
     source, host = found.source, found.host or Host("")
-    described: dict[str, object] = {
+    row = {
         "runtime": source.runtime,
         "root": as_text(source.root),
         "host_id": host.host_id,
         "hostname": host.hostname,
         "os_user": host.os_user,
-        "labels": found.labels or {},
-    }
-    row = described | {
         "source_id": found.source_id,
         "labels": json.dumps(found.labels or {}, sort_keys=True, ensure_ascii=False),
         "window_cutoff": window_cutoff,
@@ -45,12 +47,6 @@ def note_source(db: sqlite3.Connection, found: Survey, window_cutoff: str) -> di
         f"on conflict do update set {', '.join(f'{name} = excluded.{name}' for name in row)}",
         list(row.values()),
     )
-    return described
-
-
-def labels_of(db: sqlite3.Connection, source_id: str) -> dict[str, str] | None:
-    row = db.execute("select labels from provenance where source_id = ?", [source_id]).fetchone()
-    return json.loads(row[0]) if row else None
 
 
 def mark_gone(db: sqlite3.Connection, found: Survey) -> set[str]:

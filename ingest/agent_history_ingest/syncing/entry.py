@@ -57,6 +57,6 @@ def locked(run: Sync, surveys: Callable[[], list[Survey]], wait: float = WAIT_SE
             report = replace(run, choices=replace(run.choices, full=True)).of(db, surveys())
         report.warnings.append(
             f"{run.path} was damaged ({error.cause}), so it was rebuilt from the archive and the agents' stores. "
-            f"The old file is {kept}. Merge again whatever you had merged."
+            f"The old file is {kept}. Merge again whatever you had merged without an archive."
         )
         return report

@@ -57,6 +57,7 @@ class Parser:
     def deliver(self) -> None:
         outcome, self.outcome = self.outcome, Outcome()
         try:
+            self.setup.archive.flush()  # The batch tells the ledger that these are archived.
             self._deliver(outcome, self.batch.take())
         except Exception as error:
             raise _DeliveryError from error

@@ -8,9 +8,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from ..archive.catalogue import Manifest
+from ..archive.catalogue import Archive, Manifest
 from ..forgetting.exclusion import Exclusion
-from ..forgetting.record import Forgotten, ids_in
+from ..forgetting.owning import is_owned
+from ..forgetting.record import Forgotten
 from ..locations import as_text
 from ..readers import Folder, Unit, reader_for
 from ..sources import Host, Source
@@ -113,9 +114,11 @@ def survey(source: Source, source_id: str) -> Survey:
     return found
 
 
-def leave_out(db: sqlite3.Connection, found: Survey, forgotten: Forgotten, exclusion: Exclusion) -> set[str]:
+def leave_out(
+    db: sqlite3.Connection, archive: Archive, found: Survey, forgotten: Forgotten, exclusion: Exclusion
+) -> set[str]:
     """Drop the units that are forgotten or excluded. Returns the ids of the excluded threads."""
-    excluded, root, reader = Forgotten(), found.source.root, reader_for(found.source.runtime)
+    excluded, root, reader = set[str](), found.source.root, reader_for(found.source.runtime)
     if exclusion:
         sql = "select path from ingest_ledger where source_id = ? and state = 'read'"
         known = {path for (path,) in db.execute(sql, [found.source_id])}
@@ -125,16 +128,20 @@ def leave_out(db: sqlite3.Connection, found: Survey, forgotten: Forgotten, exclu
                 exclusion.covers(f"{root}/{unit.path}")
                 or (is_new and exclusion.covers_work_in(root / unit.path))
             ):
-                excluded.threads |= ids_in(unit.path.rpartition("/")[2])
+                excluded |= reader.threads_named_by(unit.path.rpartition("/")[2])
 
     def skips(path: str) -> bool:
         location = f"{root}/{path}"
         is_covered = exclusion.covers(location) or exclusion.covers_slug(reader.folder_slug(location))
-        return forgotten.names(path) or excluded.names(path) or is_covered
+        if is_covered or (excluded and not excluded.isdisjoint(reader.threads_named_by(path))):
+            return True
+        # Forgetting leaves a manifest only where it holds other threads, which a new database cannot know.
+        is_forgotten = is_owned(db, forgotten, reader, found.source_id, path)
+        return is_forgotten and not archive.manifest_path(found.source_id, path).exists()
 
     if forgotten.threads or exclusion:
         found.units, found.skips = [unit for unit in found.units if not skips(unit.path)], skips
-    return excluded.threads
+    return excluded
 
 
 def plan(db: sqlite3.Connection, found: Survey, choices: Choices) -> None:
@@ -166,7 +173,7 @@ def plan(db: sqlite3.Connection, found: Survey, choices: Choices) -> None:
         if not unchanged or (choices.verify_hashes and state == "read"):
             before = ledger_entry(db, found.source_id, path)
             found.jobs.append(Job(unit, found.source.root / unit.path, before, afresh, only_verify=unchanged))
-        if outdated and same and not (rewritten or choices.window_only or _has_lost(side_files, sizes)):
+        if outdated and same and not (rewritten or choices.window_only or has_lost(side_files, sizes)):
             found.renewed.append(path)
     hidden = tuple(f"{as_text(path)}/" for path in found.unlisted)
     if "" not in found.unlisted and found.is_listed:
@@ -181,7 +188,7 @@ def _has_changed(side_files: str, sizes: dict[str, int]) -> bool:
     return any(sizes.get(alias, size) != size for alias, size in json.loads(side_files).items())
 
 
-def _has_lost(side_files: str | None, sizes: dict[str, int]) -> bool:
+def has_lost(side_files: str | None, sizes: dict[str, int]) -> bool:
     return any(size and alias not in sizes for alias, size in json.loads(side_files or "{}").items())
 
 

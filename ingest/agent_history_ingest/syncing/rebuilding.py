@@ -4,13 +4,15 @@ import sqlite3
 from dataclasses import replace
 from pathlib import Path
 
-from ..archive.catalogue import Archive, Manifest
+from ..archive.catalogue import Archive
+from ..archive.pieces import DamagedArchiveError
 from ..database import setting
 from ..locations import as_text
 from ..readers import all_readers
 from ..sources import Host, Source
 from ..store.statements import set_setting
-from .plan import Job, Survey, ledger_entry
+from .bookkeeping import description
+from .plan import Job, Survey, has_lost, ledger_entry
 from .report import Problem
 
 
@@ -26,6 +28,19 @@ def is_due(db: sqlite3.Connection, found: Survey) -> bool:
 def mark(db: sqlite3.Connection, found: Survey, done: bool) -> None:
     key, version = _marker(found)
     set_setting(db, key, version if done else None)
+
+
+def describe_again(db: sqlite3.Connection, archive: Archive) -> list[str]:
+    """Write each `source.json` that is damaged or missing, from what the database knows. Returns warnings."""
+    warnings = []
+    for source_id in archive.source_ids():
+        try:
+            archive.source(source_id)
+        except DamagedArchiveError as error:
+            if described := description(db, source_id):
+                archive.describe_source(source_id, described)
+                warnings.append(f"T{str(error)[1:]}, so it was written again.")
+    return warnings
 
 
 def archived_source(archive: Archive, source_id: str) -> Survey | None:
@@ -44,16 +59,16 @@ def plan_replay(db: sqlite3.Connection, archive: Archive, found: Survey) -> list
 
     problems: list[str] = []
     present = {unit.path: unit for unit in found.units}
-    sql = "select path, state, archived and not rewritten from ingest_ledger where source_id = ?"
+    sql = "select path, state, archived and not rewritten, side_files from ingest_ledger where source_id = ?"
     ledger = {path: rest for path, *rest in db.execute(sql, [found.source_id])}
     jobs = {job.unit.path: job for job in found.jobs}
-    for manifest in archive.manifests(found.source_id, problems):
-        if not manifest.versions or found.skips(manifest.path):
-            continue
+    listed = archive.manifests(found.source_id, problems)
+    manifests = [each for each in listed if each.versions and not found.skips(each.path)]
+    found.archived_side_files = {each.alias: each for each in manifests if each.is_side_file and each.alias}
+    sizes = {alias: size for alias, (_, size) in found.side_files().items()}
+    for manifest in manifests:
         unit, last = present.get(manifest.path), manifest.versions[-1]
-        state, is_complete = ledger.get(as_text(manifest.path), ("gone", False))
-        if manifest.alias and last.kind != "rows":
-            found.archived_side_files[manifest.alias] = manifest
+        state, is_complete, side_files = ledger.get(as_text(manifest.path), ("gone", False, None))
         as_archived = (
             unit and last.kind == "bytes" and (last.size, last.mtime_ns) == (unit.size, unit.mtime_ns)
         )
@@ -71,11 +86,8 @@ def plan_replay(db: sqlite3.Connection, archive: Archive, found: Survey) -> list
                 # The replay overwrites its ledger entry, and the file must have the last word.
                 before = ledger_entry(db, found.source_id, path)
                 jobs[unit.path] = Job(unit, job.location, before, afresh=True)
-        if unit is None and is_complete and _is_sound(archive, manifest):
+        is_complete = is_complete and not has_lost(side_files, sizes)
+        if unit is None and is_complete and archive.pieces.are_sound(manifest.pieces):
             found.renewed.append(as_text(manifest.path))
     found.jobs = list(jobs.values())
     return [Problem(as_text(archive.folder), problem) for problem in problems]
-
-
-def _is_sound(archive: Archive, manifest: Manifest) -> bool:
-    return all(map(archive.pieces.is_sound, manifest.pieces))

@@ -72,7 +72,7 @@ def rows_in(
 
         def find(alias: str) -> Path | None:
             side = side_files.get(alias)
-            if side is None or not all(map(archive.pieces.is_sound, side.pieces)):
+            if side is None or not archive.pieces.are_sound(side.pieces):
                 return None
             return opened.enter_context(unpacked(archive, side, side.versions[-1]))
 

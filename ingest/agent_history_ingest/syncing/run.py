@@ -9,14 +9,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .. import times
+from ..archive import accounting
 from ..archive.catalogue import Archive
 from ..archive.pieces import DamagedArchiveError
+from ..archive.sweeping import sweep_if_due
 from ..config import Config
 from ..database import setting
 from ..forgetting import record
 from ..forgetting.exclusion import Exclusion
 from ..locations import as_text
 from ..readers import reader_for
+from ..scratch import clear_abandoned
 from ..sources import Host
 from ..store import prices, search_index
 from ..store.connection import transaction
@@ -50,7 +53,11 @@ class Sync:
         report.problems = [problem for found in surveys for problem in found.problems]
         report.warnings = [_empty_warning(found) for found in surveys if _is_named_but_empty(found)]
         self._unfinished: set[str] = set()
+        clear_abandoned()
         self._leave_out_forgotten(surveys)
+        with transaction(db):
+            report.warnings += accounting.mark_gaps(db, self._archive, thorough=self.choices.full)
+        report.warnings += rebuilding.describe_again(db, self._archive)
         surveys, replayed = self._sources(surveys)
         report.sources, report.units_found = len(surveys), sum(len(found.units) for found in surveys)
         with transaction(db):
@@ -64,6 +71,8 @@ class Sync:
             renewable = bookkeeping.renewable_threads(db, surveys)
         if any(found.jobs or found.replays or found.gone for found in surveys):
             self._read(surveys, renewable)
+        sweep_if_due(db, self._archive)
+        report.warnings += accounting.warnings(db, self._archive)
         with transaction(db):
             for found in surveys:
                 rebuilding.mark(db, found, done=found.source_id not in self._unfinished)
@@ -77,17 +86,18 @@ class Sync:
         if forgotten.pending is not None:
             from ..forgetting.purging import purge
 
-            purge(self._db, self.path)
-        self._forgotten = forgotten
-        self._excluded = {
-            thread for found in surveys for thread in leave_out(self._db, found, forgotten, self._exclusion)
-        }
+            self._report.warnings += purge(self._db, self.path)
+        self._forgotten, self._excluded = forgotten, set[str]()
+        for found in surveys:
+            self._excluded |= leave_out(self._db, self._archive, found, forgotten, self._exclusion)
 
     def _sources(self, surveys: list[Survey]) -> tuple[list[Survey], list[Survey]]:
         """Those that there is something to say of, and of them those to read out of the archive too."""
         db, archived = self._db, self._archive.source_ids()
         surveys = [
-            s for s in surveys if s.units or s.source_id in archived or bookkeeping.is_known(db, s.source_id)
+            s
+            for s in surveys
+            if s.units or s.source_id in archived or bookkeeping.description(db, s.source_id)
         ]
         only_named = any(found.source.named_by == "flag" for found in surveys) and not self.choices.full
         for source_id in set(archived) - {found.source_id for found in surveys}:
@@ -97,7 +107,7 @@ class Sync:
                 self._report.problems.append(Problem(as_text(self._archive.folder), str(error)))
                 continue
             if found and (self.choices.full or rebuilding.is_due(db, found)):
-                found.skips = self._forgotten.names
+                leave_out(db, self._archive, found, self._forgotten, Exclusion())
                 surveys.append(found)
         due = [found for found in surveys if self.choices.full or rebuilding.is_due(db, found)]
         return surveys, [found for found in due if found.source_id in archived]
@@ -106,18 +116,16 @@ class Sync:
         found.host = found.host or self.host
         if found.labels is None:
             found.labels = self._earlier_labels(found) | dict(self.labels)
-        described = bookkeeping.note_source(self._db, found, self._cutoff)
-        if self.choices.archive and found.units:
-            if found.source_id not in self._archive.source_ids():
-                # The archive may have been deleted, or left behind when the database was moved.
-                self._db.execute(
-                    "update ingest_ledger set archived = 0 where source_id = ?", [found.source_id]
-                )
-            self._archive.describe_source(found.source_id, described)
+        bookkeeping.note_source(self._db, found, self._cutoff)
+        is_archived = self._archive.source_folder(found.source_id).is_dir()
+        if is_archived or (self.choices.archive and found.units):
+            self._archive.describe_source(
+                found.source_id, bookkeeping.description(self._db, found.source_id) or {}
+            )
 
     def _earlier_labels(self, found: Survey) -> dict[str, str]:
-        if (stored := bookkeeping.labels_of(self._db, found.source_id)) is not None:
-            return stored
+        if stored := bookkeeping.description(self._db, found.source_id):
+            return dict(stored["labels"])
         try:
             return dict(self._archive.source(found.source_id).get("labels", {}))
         except DamagedArchiveError:

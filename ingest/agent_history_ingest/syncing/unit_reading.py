@@ -129,10 +129,12 @@ class UnitReading(Reading):
             return
         if self._log:
             self._log.flush()
-        elif self._fingerprint and not self._as_rows:
-            manifest = manifest_for(setup.archive, self._source_id, self.unit)
+        manifest = manifest_for(setup.archive, self._source_id, self.unit)
+        if self._fingerprint and not (self._log or self._as_rows):
             found = (self._fingerprint, self.unit.mtime_ns, self._extends)
             capture_file(setup.archive, manifest, self.path, *found, repair=self._is_thorough)
+        elif not manifest.versions:
+            setup.archive.save(manifest)  # Nothing was kept, which is not the same as a lost manifest.
         self.archived = True
 
     def was_overtaken(self) -> bool:

@@ -58,7 +58,7 @@ class ClaudeReader(Reader):
 
     def threads_named_by(self, path: str) -> set[str]:
         # A shorter agent id is unique only within its session.
-        return super().threads_named_by(path) | set(re.findall(r"(?:^|/)agent-([^./]{12,})\.[^/]*$", path))
+        return super().threads_named_by(path) | set(re.findall(r"(?:^|/)agent-([^./]{16,})\.[^/]*$", path))
 
     def retention_days(self, root: Path) -> int | None:
         settings = root / "settings.json"
