@@ -185,6 +185,19 @@ def test_the_snapshot_has_no_credentials_and_does_not_last(history, fake, monkey
     assert not Path(launch["home"]).parent.exists()
 
 
+def test_a_version_managers_stand_in_finds_the_real_program(history, fake, home, monkeypatch):
+    monkeypatch.setenv("VOLTA_HOME", ".volta")
+    monkeypatch.setenv("MISE_GITHUB_TOKEN", "hunter2")
+    sources = fake(invented({ONE: [said("Count.")]}))
+    (home / ".volta").mkdir()
+    (history.folder / "bin" / "codex").rename(home / ".volta" / "codex")
+    fake(invented({ONE: [said("Count.")]}), script='exec "$HOME/$VOLTA_HOME/codex"')
+
+    assert history.sync(sources).problems == []
+    assert history.column("select text from items") == ["Count."]
+    assert "hunter2" not in (history.folder / "bin" / "launch.json").read_text()
+
+
 @pytest.mark.parametrize("order", [1, -1])
 def test_file_facts_replace_the_servers(history, fake, order):
     files = {"codex": history.folder / "codex"}

@@ -2,6 +2,7 @@
 
 import os
 import queue
+import re
 import shutil
 import subprocess
 import tempfile
@@ -15,8 +16,12 @@ from ..reading import UnreadableError
 from . import client as rpc
 from . import snapshot
 
-# Enough to start a program, and no key or token.
-_INHERITED = ("PATH", "PATHEXT", "SYSTEMROOT", "COMSPEC", "LANG", "TZ")
+# Enough to start a program, and no key or token. `codex` is often a version manager's stand-in, which finds the
+# real one from the person's home or from its own variables.
+_INHERITED = re.compile(
+    r"PATH|PATHEXT|SYSTEMROOT|COMSPEC|LANG|TZ|HOME|USERPROFILE|(?:LOCAL)?APPDATA"
+    r"|(?:XDG|VOLTA|ASDF|MISE|NODENV|NVM|FNM|PROTO|PNPM)_(?:\w+_)?(?:HOME|DIR|ROOT|VERSION)"
+)
 _EXIT_SECONDS = 3.0
 
 
@@ -45,8 +50,7 @@ def launched(home: Path) -> Iterator[rpc.Client]:
 
 class _Server:
     def __init__(self, program: str, home: Path) -> None:
-        inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
-        homes = {"HOME": str(home.parent), "USERPROFILE": str(home.parent), "CODEX_HOME": str(home)}
+        inherited = {name: value for name, value in os.environ.items() if _INHERITED.fullmatch(name)}
         self._log = home.parent / "stderr"
         with self._log.open("wb") as log:
             self._process = subprocess.Popen(
@@ -55,7 +59,7 @@ class _Server:
                 stdout=subprocess.PIPE,
                 stderr=log,
                 cwd=home.parent,
-                env=inherited | homes,
+                env=inherited | {"CODEX_HOME": str(home)},
             )
         self._lines = queue.SimpleQueue[bytes]()
         # A pipe cannot be read with a timeout on every platform.
