@@ -46,9 +46,9 @@ def values_of(
 
 def current_threads() -> list[str]:
     """The thread of the agent that started this process, if one did."""
-    from agent_history_ingest.readers import built_in_readers
+    from agent_history_ingest.readers import all_readers
 
-    names = (name for reader in built_in_readers().values() for name in reader.session_variables)
+    names = (name for reader in all_readers().values() for name in reader.session_variables)
     return [os.environ[name] for name in names if os.environ.get(name)]
 
 

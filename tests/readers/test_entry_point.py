@@ -20,16 +20,16 @@ def install(folder, source):
     )
 
 
-def command(history, *arguments):
+def command(history, *arguments, **variables):
     return subprocess.run(
         [sys.executable, "-m", "datasette_agent_history", *map(str, arguments), "--db", history.db],
-        env=os.environ | {"PYTHONPATH": str(history.folder / "site")},
+        env=os.environ | {"PYTHONPATH": str(history.folder / "site")} | variables,
         capture_output=True,
         text=True,
     )
 
 
-async def test_a_reader_from_another_package_syncs_and_renders(history):
+def sync_a_chat(history):
     page = (ROOT / "docs/adding-a-reader.md").read_text("utf-8")
     install(history.folder / "site", re.search(r"```python\n(.*?)```", page, re.S)[1])
     (history.folder / "chats").mkdir()
@@ -41,8 +41,11 @@ async def test_a_reader_from_another_package_syncs_and_renders(history):
         "tokens": 3,
     }
     (history.folder / "chats/first-chat.jsonl").write_text(json.dumps(exchange) + "\n")
+    return command(history, "sync", "--parrot", history.folder / "chats", "--workers", 1)
 
-    result = command(history, "sync", "--parrot", history.folder / "chats", "--workers", 1)
+
+async def test_a_reader_from_another_package_syncs_and_renders(history):
+    result = sync_a_chat(history)
 
     assert result.returncode == 0, result.stderr
     assert "12 of 12 pass" in result.stdout
@@ -52,6 +55,13 @@ async def test_a_reader_from_another_package_syncs_and_renders(history):
     assert (
         "Polly." in (await (await history.serve()).client.get("/-/history/history/session/first-chat")).text
     )
+
+
+def test_search_hides_the_session_that_another_packages_variable_names(history):
+    sync_a_chat(history)
+
+    assert "Polly." in command(history, "search", "polly").stdout
+    assert "Polly." not in command(history, "search", "polly", PARROT_CHAT="first-chat").stdout
 
 
 def test_a_broken_reader_is_named_and_stops_nothing(history):
