@@ -2,6 +2,7 @@
 
 from .readers import Folder, Reader, Unit
 from .readers.jsonl import Lines
+from .readers.reader import Whereabouts
 from .readers.reading import Reading, UnreadableError
 from .readers.timeline import Timeline
 from .rows import Claim, Event, Message, Response, Sighting, ToolCall, Turn
@@ -22,5 +23,6 @@ __all__ = [
     "Turn",
     "Unit",
     "UnreadableError",
+    "Whereabouts",
     "normalised",
 ]

@@ -4,7 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from .discovery import Folder, Unit
 
@@ -14,6 +14,13 @@ if TYPE_CHECKING:
     from .reading import Reading
 
 UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+
+
+class Whereabouts(NamedTuple):
+    thread_id: str
+    location: Path
+    """The file that names the thread."""
+    cwd: str | None
 
 
 class Reader(ABC):
@@ -69,6 +76,10 @@ class Reader(ABC):
         """For a root that announces its changes: `listen(wake, stop)`, which `watch` runs in a thread."""
         return None
 
+    def watched(self, root: Path) -> Iterable[str]:
+        """Globs of the folders below the root whose files `watch` must hear of. `/**` adds their subfolders."""
+        return ("./**",)
+
     def format_of(self, path: Path, start: bytes) -> str | None:
         """The format of a lone transcript that begins with these bytes, if it is this runtime's."""
         return None
@@ -76,6 +87,13 @@ class Reader(ABC):
     def folder_slug(self, location: str) -> str | None:
         """For a unit that names no working folder: the part of its path that spells that folder with dashes."""
         return None
+
+    def whereabouts(self, root: Folder, may_open: Callable[[Path], bool]) -> Iterable[Whereabouts]:
+        """For `exclude`, where one unit has a thread's text and only another has its folder.
+
+        A file that cannot be read goes into `root.problems`.
+        """
+        return ()
 
     def threads_named_by(self, path: str) -> set[str]:
         """The threads whose own file or folder this is. When one is forgotten, the unit goes whole and unread.

@@ -24,6 +24,7 @@ from ..sources import Host
 from ..store import prices, search_index
 from ..store.connection import transaction
 from . import bookkeeping, rebuilding
+from .excluding import excluded_threads
 from .plan import Choices, Survey, leave_out, plan
 from .report import Problem, Progress, SyncReport
 from .tasks import Outcome, Setup, Task, tasks_for
@@ -54,6 +55,7 @@ class Sync:
         report.warnings = [_empty_warning(found) for found in surveys if _is_named_but_empty(found)]
         self._unfinished: set[str] = set()
         clear_abandoned()
+        self._surveyed = surveys
         self._leave_out_forgotten(surveys)
         with transaction(db):
             report.warnings += accounting.mark_gaps(db, self._archive, thorough=self.choices.full)
@@ -136,6 +138,7 @@ class Sync:
 
         db, report = self._db, self._report
         writer = Writer(db, self.host.host_id, renewable)
+        self._excluded |= excluded_threads(self._surveyed, self._exclusion, report.problems)
         # Older versions go first, so that what a file says now has the last word.
         rounds = [tasks_for(surveys, replays=True), tasks_for(surveys)]
         if any(rounds):

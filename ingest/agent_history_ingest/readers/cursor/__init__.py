@@ -1,13 +1,14 @@
 """Cursor: where the editor and the command line keep their chats."""
 
 import os
-from collections.abc import Iterator
+import sqlite3
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..discovery import Folder, Unit
 from ..places import application_folder, from_environment
-from ..reader import Reader
+from ..reader import Reader, Whereabouts
 
 if TYPE_CHECKING:
     from ..reading import Reading
@@ -19,6 +20,12 @@ _ONLY_BELOW = {
     "Cursor": ("User",),
     "User": ("globalStorage", "workspaceStorage"),
     "globalStorage": (),
+}
+_WATCHED = {
+    ".cursor": ("chats/**", "acp-sessions/**", "projects/*/agent-transcripts/**"),
+    "Cursor": ("User/globalStorage", "User/workspaceStorage/*"),
+    "User": ("globalStorage", "workspaceStorage/*"),
+    "globalStorage": (".",),
 }
 _NEVER_BELOW = frozenset(["extensions", "History", "worktrees", "node_modules", ".git"])
 _DEEPEST = 8
@@ -67,6 +74,21 @@ class CursorReader(Reader):
             "workspace": workspaces.read_folder,
             "workspace-store": workspaces.read_chats,
         }[reading.unit.format](reading)
+
+    def whereabouts(self, root: Folder, may_open: Callable[[Path], bool]) -> Iterator[Whereabouts]:
+        from .whereabouts import told_by
+
+        # The index may have been named alone. The stores that know its chats' folders lie around it.
+        inner = root.path.parent if root.path.is_file() else root.path
+        top = inner.parent if inner.parts[-2:] == ("User", "globalStorage") else root.path
+        for unit in self.discover(Folder(top)):
+            try:
+                yield from told_by(unit, top, may_open)
+            except (OSError, sqlite3.DatabaseError) as error:
+                root.problems[str(top / unit.path)] = str(error)
+
+    def watched(self, root: Path) -> tuple[str, ...]:
+        return _WATCHED.get(root.name, ("./**",))
 
     def format_of(self, path: Path, start: bytes) -> str | None:
         opening = b"".join(start[:80].split()).removeprefix(b"\xef\xbb\xbf")

@@ -52,23 +52,37 @@ def _decoded(row: Record, kind: type[lenient.Record]) -> lenient.Record:
     return msgspec.json.decode(row.get("value") or "{}", type=kind)
 
 
+def _chats(db: ForeignDatabase) -> Iterator[tuple[str, Record, list[Record]]]:
+    """Each chat's id, its header and its versions."""
+    headers = {}
+    if db.columns("composerHeaders"):
+        listed = db.select(
+            "composerHeaders", "composerId value", "workspaceId isArchived", trim=_only(Header)
+        )
+        headers = {row["composerId"]: row for row in listed}
+    where = f"{_UNDER} order by key, rowid"
+    rows = db.select(_TABLE, "key value", "", where, ["composerData"], "key revision", _trim_chat)
+    for key, versions in groupby(rows, lambda row: str(row["key"])):
+        chat_id = key.partition(":")[2]
+        yield chat_id, headers.get(chat_id, {}), list(versions)
+
+
+def read_folders(reading: Reading) -> None:
+    """Only where each chat and its sub-agents took place."""
+    with reading.database() as db:
+        for chat_id, header, versions in _chats(db):
+            cwd = _cwd(reading, chat := _decoded(versions[-1], Composer), header)
+            family = (chat_id, *chat.subagent_composer_ids, *chat.sub_composer_ids)
+            reading.emit(Sighting(each, cwd=cwd) for each in family)
+
+
 def read(reading: Reading) -> None:
     revisits = Revisits(reading)
     with reading.database() as db:
-        headers = {}
-        if db.columns("composerHeaders"):
-            listed = db.select(
-                "composerHeaders", "composerId value", "workspaceId isArchived", trim=_only(Header)
-            )
-            headers = {row["composerId"]: row for row in listed}
-        where = f"{_UNDER} order by key, rowid"
-        rows = db.select(_TABLE, "key value", "", where, ["composerData"], "key revision", _trim_chat)
-        for key, versions in groupby(rows, lambda row: str(row["key"])):
-            chat_id = key.partition(":")[2]
-            header = headers.get(chat_id, {})
+        for chat_id, header, versions in _chats(db):
             sql = f"select count(*), max(rowid), sum(length(value)) from {_TABLE} {_UNDER}"
             extent = db.peek(_TABLE, sql, [f"bubbleId:{chat_id}"])
-            for row in _without_outgrown(list(versions)):
+            for row in _without_outgrown(versions):
                 chat = _decoded(row, Composer)
                 cwd = _cwd(reading, chat, header)
                 if visit := revisits.begin(chat_id, row["value"], header, extent, cwd):
