@@ -75,13 +75,13 @@ class Pusher:
     """Pushes for `watch`: after a change or a failure, at most every few minutes, and without holding up syncs."""
 
     def __init__(self, db: Path, config: Config) -> None:
-        self._db, self._config = db, config
+        self._db, self.config = db, config
         self._thread: threading.Thread | None = None
         self._not_before = 0.0
         self.is_behind = False
 
     def tick(self) -> None:
-        if not (self._config.push and self.is_behind) or time.monotonic() < self._not_before:
+        if not (self.config.push and self.is_behind) or time.monotonic() < self._not_before:
             return
         if self._thread is None or not self._thread.is_alive():
             self.is_behind, self._not_before = False, time.monotonic() + _SECONDS_BETWEEN_PUSHES
@@ -89,7 +89,7 @@ class Pusher:
             self._thread.start()
 
     def _push(self) -> None:
-        results = push_all(self._db, self._config)
+        results = push_all(self._db, self.config)
         print_pushes(results)
         if any(result["error"] for result in results):
             self.is_behind = True

@@ -6,15 +6,14 @@ import sqlite3
 import sys
 import threading
 import time
-from contextlib import suppress
 from pathlib import Path
 
 import click
 
 from agent_history_ingest import times
-from agent_history_ingest.config import Config, load_config
+from agent_history_ingest.config import Config, FollowedConfig
 from agent_history_ingest.errors import HistoryError
-from agent_history_ingest.sources import choose_sources, this_host
+from agent_history_ingest.sources import Source, choose_sources, this_host
 from agent_history_ingest.syncing import SyncReport
 from agent_history_ingest.syncing.plan import Choices
 from agent_history_ingest.syncing.run import Sync
@@ -46,19 +45,22 @@ def watch_command(db: Path, sources: Named, archive: bool | None, poll: bool, wi
     Example:
       agent-history watch
     """
-    config = load_config()
+    config, host = FollowedConfig(), this_host()
     stop = _stop_on_signals()
     if with_parent:
         if hasattr(os, "nice"):
             os.nice(5)
         threading.Thread(target=_end_with_parent, daemon=True).start()
-    run = Sync(db, this_host(), config, Choices(archive=config.archive if archive is None else archive))
-    reporter = _Reporter(db, config)
-    watch = Watch(
-        run, lambda: choose_sources(sources, config, db), reporter.synced, reporter.warn, reporter.tick, poll
-    )
-    with suppress(KeyboardInterrupt):  # watchfiles turns every signal into this.
-        watch.until(stop)
+    reporter = _Reporter(db, config.last_sound)
+
+    def renewed() -> Sync:
+        reporter.adopt(now := config.now())
+        return Sync(db, host, now, Choices(archive=now.archive if archive is None else archive))
+
+    def chosen() -> list[Source]:
+        return choose_sources(sources, config.last_sound, db)
+
+    Watch(renewed(), chosen, reporter.synced, reporter.warn, reporter.tick, poll, renewed).until(stop)
 
 
 def _stop_on_signals() -> threading.Event:
@@ -87,6 +89,16 @@ class _Reporter:
         self._findings: set[tuple[str | None, ...]] = set()
         self._warned: set[str] = set()
         self._pusher = Pusher(db, config)
+
+    def adopt(self, config: Config) -> None:
+        if config == self._config:
+            return
+        click.echo("The config file has changed, and its new settings are in use.")
+        self._warned.clear()
+        if self._config.database() == self._db != config.database():
+            self.warn(f"Still writing to {self._db}. Start again to use {config.database()}.")
+        self._config = self._pusher.config = config
+        self._pusher.is_behind = True
 
     def warn(self, message: str) -> None:
         if message not in self._warned:

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,6 +16,7 @@ DEFAULT_WINDOW_DAYS = 183
 MOST_WINDOW_DAYS = 36_500
 CHUNK_TOKENS = (200, 2_000_000)
 LEVELS = ("facts", "dialogue", "full")
+_REST_SECONDS = 0.3
 Parsers = Mapping[str, Callable[[str, object], Any]]
 
 
@@ -93,6 +95,37 @@ def load_config(path: Path | None = None) -> Config:
         "profile": settings.profile,
     }
     return Config(**settings.section("", read_yaml(path), parsers))
+
+
+class FollowedConfig:
+    """The config file as it is now, for a process that outlasts changes to it."""
+
+    def __init__(self) -> None:
+        self._content = self._read()
+        self._error: str | None = None
+        self.last_sound = load_config()
+
+    @staticmethod
+    def _read() -> bytes | None:
+        try:
+            return locations.config_file().read_bytes()
+        except OSError:
+            return None
+
+    def now(self) -> Config:
+        """Raises while the file is wrong: the change that broke it may be meant to keep something out."""
+        while (content := self._read()) != self._content:
+            # An editor that is saving the file leaves it empty or missing for a moment.
+            time.sleep(_REST_SECONDS)
+            if content == self._read():
+                try:
+                    self.last_sound, self._error = load_config(), None
+                except BadInputError as error:
+                    self._error = str(error)
+                self._content = content
+        if self._error:
+            raise BadInputError(self._error)
+        return self.last_sound
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,10 @@ import psutil
 import pytest
 
 from agent_history_ingest import times
+from agent_history_ingest.config import Config
+from agent_history_ingest.sources import choose_sources
 from agent_history_ingest.store.connection import writing
+from agent_history_ingest.syncing.subscriptions import watched_folders
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs signals")
 QUICKLY = """
@@ -116,6 +119,87 @@ def test_a_finding_is_printed_and_passed_on_once(history, start, monkeypatch):
         session.id,
     )
     assert watcher.said().count("Fresh error") == 1
+
+
+@pytest.fixture
+def configure(history, monkeypatch):
+    path = history.folder / "config.yaml"
+    monkeypatch.setenv("AGENT_HISTORY_CONFIG", str(path))
+    path.touch()
+    return lambda text="", **settings: path.write_text(text or json.dumps(settings))
+
+
+def test_new_prices_are_taken_up_and_kept(history, start, configure):
+    session = history.claude.session(model="parrot")
+    session.prompt("Hello")
+    session.reply("Hi.", output=1_000_000)
+    configure(prices={"parrot": {"input": 0, "output": 1}})
+    start("watch", "--claude", history.claude.save())
+
+    configure(prices={"parrot": {"input": 0, "output": 7}})
+
+    eventually(lambda: history.value("select usd from threads") == 7)
+    say(history, session, "again")
+    assert history.value("select usd from threads") == 7
+
+
+@pytest.mark.parametrize("has_a_typo", [False, True])
+def test_a_folder_is_kept_out_from_the_moment_it_is_excluded(history, start, configure, has_a_typo):
+    watcher = start("watch", "--claude", history.claude.save())
+
+    configure("exclude: [/work/client" + ("" if has_a_typo else "]"))
+    history.claude.session(cwd="/work/client").prompt("private")
+    history.claude.save()
+    if has_a_typo:
+        eventually(lambda: "Nothing is synced until" in watcher.said())
+        configure(exclude=["/work/client"])
+    say(history, history.claude.session(), "public")
+
+    assert history.column("select text from items") == ["public"]
+
+
+def test_new_sources_targets_and_archiving_are_taken_up(history, start, configure):
+    history.claude.session().prompt("Hello")
+    configure(sources={"claude": str(history.claude.save())}, archive=False)
+    start("watch")
+
+    configure(sources={"codex": str(history.codex.save())}, push=[str(history.folder / "lake")])
+    say(history, history.codex.session(), "later")
+
+    assert history.value("select archived from ingest_ledger where path like '%rollout%'") == 1
+    eventually(lambda: any((history.folder / "lake").rglob("*.parquet")))
+
+
+def test_only_the_stores_are_watched(home):
+    stores = [".claude/projects", ".codex/sessions", ".cursor/chats", ".cursor/projects/a/agent-transcripts"]
+    stores += [".gemini/tmp/a/chats"]
+    others = [".claude/plugins", ".codex/worktrees/a", ".cursor/extensions/a", ".cursor/projects/a/terminals"]
+    others += [".gemini/tmp/bin", ".local/share/opencode/snapshot"]
+    for folder in (*stores, *others):
+        (home / folder).mkdir(parents=True)
+    (home / "export.zip").touch()
+    sources = choose_sources(None, Config()) + choose_sources({"claude-ai": home / "export.zip"}, Config())
+
+    deep, flat = (
+        sorted(
+            each.relative_to(home.resolve()).as_posix() for each in watched_folders(sources, with_subfolders)
+        )
+        for with_subfolders in (True, False)
+    )
+
+    assert (deep, flat) == (stores, [".", ".codex", ".local/share/opencode"])
+
+
+def test_a_file_beside_the_watched_folders_is_heard_of(history, start):
+    session = history.codex.session()
+    session.prompt("Hello")
+    start("watch", "--codex", history.codex.save())
+    say(history, session, "listening")
+
+    with (history.codex.folder / "session_index.jsonl").open("a") as index:
+        print(json.dumps({"id": session.id, "thread_name": "Renamed"}), file=index)
+
+    eventually(lambda: history.value("select title from threads") == "Renamed")
 
 
 def sessions_page(server):

@@ -1,12 +1,10 @@
 """Syncing whenever a source changes. The lock is held only while writing."""
 
-import os
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
-from pathlib import Path
 
 from ..errors import HistoryError, LockedError
 from ..sources import Source
@@ -17,7 +15,7 @@ from .run import Sync
 from .subscriptions import Subscriptions
 
 POLL_SECONDS = 3.0
-_FIRST_LOOK_MS = 300
+_STOPPING_SECONDS = 0.3
 _UNPROMPTED_SECONDS = 60.0
 _RETRY_SECONDS = 20.0
 _REFRESH_SECONDS = 3600.0
@@ -32,6 +30,8 @@ class Watch:
     on_tick: Callable[[], None]
     """Called every few seconds, whether or not anything changed."""
     polling: bool = False
+    renewed: Callable[[], Sync] | None = None
+    """The sync that the config file asks for now. Nothing is synced while it raises."""
 
     def __post_init__(self) -> None:
         self._synced: int | None = None
@@ -40,67 +40,37 @@ class Watch:
 
     def until(self, stop: threading.Event) -> None:
         with closing(self._subscriptions):
-            self._follow(stop)
+            self.look(first=True)
+            self._listen()
+            for was_woken in self._wakings(stop):
+                try:
+                    if self.renewed and (run := self.renewed()) != self.run:
+                        self.run, self._sync_again_at = run, 0
+                    self._listen()
+                except HistoryError as error:
+                    self.on_error(f"{error} Nothing is synced until the config file is mended.")
+                    self._sync_again_at = 0
+                    continue
+                due = time.monotonic() > min(self._looked_at + _UNPROMPTED_SECONDS, self._sync_again_at)
+                if was_woken or due or self.polling:
+                    self.look()
+                self.on_tick()
 
-    def _follow(self, stop: threading.Event) -> None:
-        self.look(first=True)
-        self._subscriptions.keep_to(self.sources())
-        while not stop.is_set():
-            folders = self._folders()
-            with closing(self._wakings(folders, stop)) as wakings:  # type: ignore[type-var]
-                for number, changed in enumerate(wakings):
-                    # The first look covers what changed while the watching was being set up.
-                    due = time.monotonic() > min(self._looked_at + _UNPROMPTED_SECONDS, self._sync_again_at)
-                    self._subscriptions.keep_to(self.sources())
-                    if self._subscriptions.take_waking() or changed or due or not number:
-                        self.look()
-                    self.on_tick()
-                    if not changed and self._folders() != folders:
-                        self.look()
-                        break
+    def _listen(self) -> None:
+        if (refusal := self._subscriptions.refusal) and not self.polling:
+            self.on_error(f"File events are not available ({refusal}), so the folders are polled instead.")
+            self.polling = True
+        self._subscriptions.keep_to(self.sources(), file_events=not self.polling)
 
-    def _folders(self) -> dict[Path, int]:
-        """Those that exist, each with its inode: one that was replaced must be watched anew."""
-        found = {}
-        for source in self.sources():
-            folder = source.root.parent if os.path.isfile(source.root) else source.root  # noqa: PTH113
-            try:
-                found[folder] = folder.stat().st_ino
-            except OSError:
-                continue
-        return found
-
-    def _wakings(self, folders: dict[Path, int], stop: threading.Event) -> Iterator[bool]:
+    def _wakings(self, stop: threading.Event) -> Iterator[bool]:
         """Yields at least every few seconds: whether something may have changed."""
-        if folders and not self.polling:
-            import watchfiles
-
-            due_at = 0.0
-            try:
-                for changes in watchfiles.watch(
-                    *folders,
-                    watch_filter=None,
-                    debounce=400,
-                    step=50,
-                    stop_event=stop,
-                    rust_timeout=_FIRST_LOOK_MS,
-                    yield_on_timeout=True,
-                    ignore_permission_denied=True,
-                ):
-                    if changes or self._subscriptions.woken.is_set() or time.monotonic() >= due_at:
-                        yield bool(changes)
-                        due_at = time.monotonic() + POLL_SECONDS
-                return
-            except FileNotFoundError:
-                return
-            except (OSError, RuntimeError) as error:
-                self.on_error(f"File events are not available ({error}), so the folders are polled instead.")
-                self.polling = True
-        poll_at = time.monotonic() + POLL_SECONDS
-        while not stop.wait(min(POLL_SECONDS, _FIRST_LOOK_MS / 1000)):
-            if self._subscriptions.woken.is_set() or time.monotonic() >= poll_at:
-                yield self.polling
-                poll_at = time.monotonic() + POLL_SECONDS
+        woken, due_at = self._subscriptions.woken, time.monotonic() + POLL_SECONDS
+        while not stop.is_set():
+            if was_woken := woken.wait(min(POLL_SECONDS, _STOPPING_SECONDS)):
+                woken.clear()
+            if was_woken or time.monotonic() >= due_at:
+                yield was_woken
+                due_at = time.monotonic() + POLL_SECONDS
 
     def look(self, first: bool = False) -> None:
         surveys = self._surveys()

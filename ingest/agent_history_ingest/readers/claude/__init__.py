@@ -46,6 +46,9 @@ class ClaudeReader(Reader):
             for projects in sorted(root.path.glob("*/*/local_*/.claude/projects")):
                 yield from _projects(root, projects.relative_to(root.path).as_posix())
 
+    def watched(self, root: Path) -> tuple[str, ...]:
+        return ("./**",) if root.name == "local-agent-mode-sessions" else ("projects/**",)
+
     def read(self, reading: "Reading") -> None:
         from . import side_files, transcript
 

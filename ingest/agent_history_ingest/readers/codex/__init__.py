@@ -48,6 +48,9 @@ class CodexReader(Reader):
             elif match := _DATABASE.fullmatch(name):
                 yield from root.database(name, _DATABASE_FORMATS[match[1]])
 
+    def watched(self, root: Path) -> tuple[str, ...]:
+        return ".", "sessions/**", "archived_sessions/**"
+
     def read(self, reading: "Reading") -> None:
         from . import indexes, rollout
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ..codex import CodexReader
 from ..discovery import Folder, Unit
 from ..reader import Reader
 from . import addresses
@@ -46,6 +47,9 @@ class CodexServerReader(Reader):
             if files := list(history_files(root)):
                 size, mtime_ns = sum(file.size for file in files), max(file.mtime_ns for file in files)
                 yield _UNIT._replace(size=size, mtime_ns=mtime_ns)
+
+    def watched(self, root: Path) -> tuple[str, ...]:
+        return CodexReader().watched(root)
 
     def read(self, reading: "Reading") -> None:
         from . import threads

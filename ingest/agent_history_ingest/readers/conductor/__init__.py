@@ -30,6 +30,9 @@ class ConductorReader(Reader):
         for unit in root.database("conductor.db" if root.path.is_dir() else "", "conductor-store"):
             yield unit._replace(stand_in=1)
 
+    def watched(self, root: Path) -> tuple[str, ...]:
+        return (".",)
+
     def read(self, reading: "Reading") -> None:
         from . import store
 

@@ -44,6 +44,9 @@ class GeminiReader(Reader):
             yield from root.file(marker, "project-root", alias=marker)
         yield from root.file("projects.json", "project-index", alias="projects.json")
 
+    def watched(self, root: Path) -> tuple[str, ...]:
+        return ("tmp/*/chats/**",)
+
     def read(self, reading: "Reading") -> None:
         from ..jsonl import count_lines
         from . import chat

@@ -52,6 +52,9 @@ class OpenCodeReader(Reader):
         for unit in root.file("storage/session", "json-storage"):
             yield unit._replace(size=0, selective=True)
 
+    def watched(self, root: Path) -> tuple[str, ...]:
+        return (".",)
+
     def read(self, reading: "Reading") -> None:
         if reading.unit.format == "database":
             from . import database
