@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from ..errors.remedies import remedy
 from ..errors.signatures import TAIL_CHARACTERS, telling_line
 from ..formatting import counted
+from ..markdown import inert
 from ..records import Record
 from ..search.excerpts import cut
 from ..sessions.thread import thread_record
@@ -132,4 +133,6 @@ def as_markdown(diary: Record) -> str:
         ],
     }
     blocks = [f"## {title}\n\n" + ("\n".join(lines).strip() or "None.") for title, lines in sections.items()]
-    return "\n\n".join([f"# {line(diary['record']['title']) or diary['record']['id']}", *blocks]) + "\n"
+    return inert(
+        "\n\n".join([f"# {line(diary['record']['title']) or diary['record']['id']}", *blocks]) + "\n"
+    )

@@ -17,6 +17,7 @@ from agent_history_ingest.errors import BadInputError, HistoryError, NotFoundErr
 from agent_history_ingest.terms import parts
 
 from ..identifiers import resolve
+from ..markdown import inert
 from ..notes.tags import LONGEST_KEY, LONGEST_VALUE
 from ..notes.writing import changing_notes
 from ..records import Record, records
@@ -170,4 +171,4 @@ def as_markdown(rules: list[Record]) -> str:
         if category or len(blocks) > 1:
             blocks.append(f"### {category or 'General'}")
         blocks.append("\n".join(f"- {'**Avoid:** ' * rule['negative']}{rule['text']}" for rule in members))
-    return "\n\n".join(blocks) + "\n"
+    return inert("\n\n".join(blocks) + "\n")

@@ -27,6 +27,7 @@ from . import (
     questions,
     served,
     static_files,
+    table_csv,
     tagging,
     traces,
 )
@@ -78,6 +79,7 @@ def register_routes(datasette: Any) -> list[tuple[str, View]]:
 @hookimpl(trylast=True)  # The last wrapper is the outermost.
 def asgi_wrapper(datasette: Any) -> Callable[[App], App]:
     def wrap(app: App) -> App:
+        app = table_csv.without_formulas(datasette, app)
         return host_guard.guarded(
             datasette, graphql.forwarding(datasette, questions.validating(datasette, app))
         )

@@ -12,6 +12,7 @@ from agent_history_ingest.errors import HistoryError, NotFoundError
 from agent_history_ingest.locations import write_private_file
 
 from ..formatting import counted
+from ..markdown import inert
 from ..records import Record
 from .answers import Answer, Profile
 from .material import fingerprint
@@ -70,7 +71,7 @@ def how_much(seen: Coverage) -> str:
 
 
 def as_markdown(document: Document) -> str:
-    return (
+    return inert(
         f"{_MARK} by {document.model} on {document.written_at[:10]}, and may be wrong. "
         f"It saw {how_much(document.coverage)}.\n\n"
         f"# {' '.join((document.project or 'Profile').split())}\n\n{document.description}\n\n{document.body}\n"

@@ -8,6 +8,7 @@ from agent_history_ingest.errors import BadInputError
 from agent_history_ingest.terms import DIALOGUE_KINDS
 
 from ..formatting import compact, counted, duration, money
+from ..markdown import inert
 from ..records import Record
 from .lineage import lineage
 from .thread import thread_record
@@ -99,11 +100,11 @@ def _entry(entry: Record) -> Iterator[str]:
         text = entry["text"] or ""
         # As a quotation, an unclosed fence or tag ends with its message.
         is_prose = entry["kind"] in (*DIALOGUE_KINDS, "reasoning")
-        yield re.sub(r"(?m)^", "> ", text.replace("\r", "")) if is_prose else _fenced(text)
+        yield inert(re.sub(r"(?m)^", "> ", text.replace("\r", ""))) if is_prose else _fenced(text)
 
 
 def _plain(text: str) -> str:
-    return re.sub(r"([\\`*_\[\]<>#!&])", r"\\\1", " ".join(text.split()))
+    return inert(re.sub(r"([\\`*_\[\]>#!&])", r"\\\1", " ".join(text.split())))
 
 
 def _ticks(text: str, least: int) -> str:

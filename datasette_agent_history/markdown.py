@@ -1,0 +1,46 @@
+"""Markdown in which other people's text can run nothing and load nothing, whatever program shows it."""
+
+import re
+from functools import cache
+from typing import Any
+
+# A tag, an image, a link to anything but the web or a file, and the definition of a link for use elsewhere.
+_ACTIVE = re.compile(
+    r"<(?=[A-Za-z/!?])(?!https?://[^\s<>`]*>)|!(?=\[)|(?<=\])\((?!https?://|mailto:|[\w./#~ -]*\)|\.{0,2}/)|(?<=\]):"
+)
+_IN_PROSE = re.compile(rf"\\[\\`<!(:]|(?<!`)(`+)(?!`).*?(?<!`)\1(?!`)|(?P<active>{_ACTIVE.pattern})")
+_ENTITIES = {"<": "&lt;", "!": "&#33;", "(": "&#40;", ":": "&#58;"}
+
+
+@cache
+def _parser(with_tables: bool) -> Any:
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt("commonmark", {"html": False}).enable(["table"] * with_tables)
+
+
+def inert(text: str) -> str:
+    """Code, emphasis and links to the web stay as they are."""
+    text = re.sub(r"\r\n?", "\n", text)
+    if not _ACTIVE.search(text):
+        return text
+    blocks = (token.map for token in _parser(False).parse(text) if token.type in ("fence", "code_block"))
+    code = {number for start, end in blocks for number in range(start, end)}
+    gentle = "\n".join(
+        line if number in code else _IN_PROSE.sub(_escaped, line)
+        for number, line in enumerate(text.split("\n"))
+    )
+    # A table's rules can break up what would otherwise be code, and not every program knows tables.
+    if all(len(_ACTIVE.findall(gentle)) == _active_in_code(gentle, tables) for tables in (False, True)):
+        return gentle
+    return _ACTIVE.sub(lambda match: _ENTITIES[match[0]], text)
+
+
+def _escaped(match: re.Match[str]) -> str:
+    return _ENTITIES.get(match[0].removeprefix("\\"), match[0])
+
+
+def _active_in_code(text: str, with_tables: bool) -> int:
+    tokens = (each for block in _parser(with_tables).parse(text) for each in (block, *(block.children or ())))
+    kinds = ("fence", "code_block", "code_inline")
+    return sum(len(_ACTIVE.findall(token.content)) for token in tokens if token.type in kinds)
