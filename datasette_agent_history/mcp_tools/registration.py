@@ -12,7 +12,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import Field
 
-from agent_history_ingest.errors import HistoryError
+from agent_history_ingest.errors import BadInputError, HistoryError
 
 from ..asking.parameters import Parameter
 from ..records import Record
@@ -41,6 +41,8 @@ def register(server: MCPServer, tools: Iterable[Tool], run: Run, extra: Iterable
 def _function(tool: Tool, run: Run, parameters: list[Parameter]) -> Callable[..., Awaitable[CallToolResult]]:
     async def call(ctx: Context, **given: Any) -> CallToolResult:
         try:
+            sent = (ctx.request_context.params or {}).get("arguments") or {}
+            _refuse_unknown(tool, sent, [each.name for each in signature[1:]])
             answer = await run(tool, {name: value for name, value in given.items() if value is not None}, ctx)
         except HistoryError as error:
             raise ToolError(str(error)) from None
@@ -56,6 +58,16 @@ def _function(tool: Tool, run: Run, parameters: list[Parameter]) -> Callable[...
     call.__signature__ = inspect.Signature(signature)  # type: ignore[attr-defined]
     call.__annotations__ = {each.name: each.annotation for each in signature}
     return call
+
+
+def _refuse_unknown(tool: Tool, given: Record, known: list[str]) -> None:
+    """The server drops what a signature lacks, and an answer without its filter would pass for one with it."""
+    if unknown := [
+        repr(name[:60]) for name, value in given.items() if name not in known and value is not None
+    ]:
+        raise BadInputError(
+            f"{tool.name} does not take {', '.join(unknown[:10])}. It takes: {', '.join(known)}."
+        )
 
 
 def _argument(parameter: Parameter) -> inspect.Parameter:

@@ -1,39 +1,11 @@
 """The official client, over both transports."""
 
-import asyncio
-import os
-import socket
-import sys
-from contextlib import asynccontextmanager
-
 import pytest
-import uvicorn
-from mcp import Client, StdioServerParameters
-from mcp.client.stdio import stdio_client
 
 from datasette_agent_history.asking.registry import built_in, questions_in
 from datasette_agent_history.plugin.compat import IS_1_0
+from mcp_clients import over_http, over_stdio
 from support import run
-
-
-def over_stdio(history, **variables):
-    arguments = ["-c", "from datasette_agent_history.cli import main; main()", "mcp", "--db", str(history.db)]
-    server = StdioServerParameters(command=sys.executable, args=arguments, env={**os.environ, **variables})
-    return Client(stdio_client(server, errlog=sys.__stderr__))
-
-
-@asynccontextmanager
-async def over_http(history, **options):
-    datasette = await history.serve(**options)
-    server = uvicorn.Server(uvicorn.Config(datasette.app(), log_level="error"))
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        serving = asyncio.create_task(server.serve([listener]))
-        try:
-            async with Client(f"http://127.0.0.1:{listener.getsockname()[1]}/-/mcp") as client:
-                yield client
-        finally:
-            server.should_exit = True
-            await serving
 
 
 async def call(client, tool, **arguments):
@@ -83,6 +55,8 @@ async def test_tools_are_listed_called_bounded_and_read_only(demo, connect, tmp_
         assert not (tmp_path / "x.db").exists()
         assert "No thread has" in await refusal(client, "show", id="nothing")
         assert "since" in await refusal(client, "recent", since="whenever")
+        assert "does not take 'branch'. It takes: limit," in await refusal(client, "recent", branch="main")
+        assert "does not take 'projct'" in await refusal(client, "cost_by_month", projct="shop")
 
 
 async def test_the_asking_session_is_hidden_and_many_tags_stay_in_bounds(history, said):
