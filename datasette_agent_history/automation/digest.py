@@ -16,6 +16,7 @@ from ..asking.registry import registry
 from ..connection import reading
 from ..notifying import notify
 from ..records import Record
+from ..redaction.teaching import NAMES, redactor_for
 
 _EVERY_ROW = {"limit": 10**9}
 # No `example`: a whole command may hold a secret, and a digest leaves the machine.
@@ -60,6 +61,7 @@ def _compose(database: Path, config: Config, last: Snapshot | None) -> tuple[Rec
         days = ask(db, known["cost_by_day"], {"since": since, "until": until}).records
         gaps = ask(db, known["tool_gaps"], _EVERY_ROW).records
         failed = [result for result in check(db, known) if not result["ok"]]
+        redactor = redactor_for(db, config.redact, NAMES)
     new = [
         gap for gap in gaps if (_key(gap) not in last.gaps if last else (gap["last_used_at"] or "") >= since)
     ]
@@ -71,7 +73,8 @@ def _compose(database: Path, config: Config, last: Snapshot | None) -> tuple[Rec
         "new_tool_gaps": [{name: gap[name] for name in _GAP_FIELDS} for gap in new],
         "failed_checks": failed,
     }
-    return document, Snapshot(max(until, last.until) if last else until, frozenset(map(_key, gaps)))
+    snapshot = Snapshot(max(until, last.until) if last else until, frozenset(map(_key, gaps)))
+    return redactor.clean_all(document), snapshot
 
 
 def _rounded(moment: str) -> str:

@@ -24,6 +24,7 @@ from ..asking.registry import built_in
 from ..connection import reading
 from ..formatting import counted, local_time
 from ..notifying import notify
+from ..redaction.teaching import NAMES, redactor_for
 from . import options, terminal
 from .push import Pusher
 from .source_options import Named, archive_flag, source_flags
@@ -137,6 +138,8 @@ class _Reporter:
         try:
             with reading(self._db) as connection:
                 found = ask(connection, built_in()["detectors"]).records
+                if found and self._config.notify:
+                    found = redactor_for(connection, self._config.redact, NAMES).clean_all(found)
         except (HistoryError, sqlite3.DatabaseError) as error:
             self.warn(f"The detectors could not run: {error}")
             return

@@ -12,17 +12,19 @@ from agent_history_ingest.errors import BadInputError, NotFoundError
 
 from ..asking.macros import expand
 from ..records import Record, records
+from ..search.searching import Clean
 from ..sessions.selection import SELECTED, values_of, warnings_about
 from .remedies import remedy
-from .signatures import HEAD_CHARACTERS, TAIL_CHARACTERS, signature, telling_line
+from .signatures import ends_of, signature, telling_line
 from .templates import FAILED, Clustering, clustering
 
 WEEKS = 8
 _EXAMPLES, _REMEDIES, _TRIED_FOR_REMEDIES = 3, 2, 25
 _LEAST_LIKENESS = 0.5
+_LONGEST_COMMAND = 300
 _WEEK_MS = 7 * 86400 * 1000
 _OCCURRENCES = f"""
-    select item_id, thread_id, lineage_id, project, ts, substr(coalesce(command, path), 1, 300) as command
+    select item_id, thread_id, lineage_id, project, ts
     from items indexed by items_not_ok cross join chosen using (thread_id)
     where {FAILED} and in_period(ts) and {SELECTED} and (:tool = '' or tool = :tool collate nocase)
     order by ts desc, item_id
@@ -30,7 +32,12 @@ _OCCURRENCES = f"""
 
 
 def errors(
-    db: sqlite3.Connection, filters: Mapping[str, object], limit: int = 20, like: str = "", subject: str = ""
+    db: sqlite3.Connection,
+    filters: Mapping[str, object],
+    limit: int = 20,
+    like: str = "",
+    subject: str = "",
+    clean: Clean = str,
 ) -> Record:
     """`like` is a pasted error, to which the results are then the nearest. `subject` is a template's or a call's id."""
     values = values_of(db, filters, "errors")
@@ -53,7 +60,7 @@ def errors(
         ranked = sorted(
             (each for each in ranked if likeness[each] >= _LEAST_LIKENESS), key=lambda each: -likeness[each]
         )
-    results = [_described(db, each, clusters, occurrences[each]) for each in ranked[:limit]]
+    results = [_described(db, each, clusters, occurrences[each], clean) for each in ranked[:limit]]
     return {"results": results, "warnings": warnings}
 
 
@@ -77,9 +84,7 @@ def _words(text: str) -> set[str]:
 
 def _likeness(pasted: str, clusters: Clustering) -> dict[str, float]:
     """The share of words in common, to which a part of a line or a whole traceback may both come near."""
-    if len(pasted) > HEAD_CHARACTERS + TAIL_CHARACTERS:
-        pasted = f"{pasted[:HEAD_CHARACTERS]}\n{pasted[-TAIL_CHARACTERS:]}"
-    lines = {telling_line(pasted, is_command) for is_command in (True, False)}
+    lines = {telling_line(ends_of(pasted), is_command) for is_command in (True, False)}
     wanted = [words for line in lines if line and (words := _words(signature(line)))]
 
     def likeness(words: set[str]) -> float:
@@ -92,15 +97,19 @@ def _likeness(pasted: str, clusters: Clustering) -> dict[str, float]:
 
 
 def _described(
-    db: sqlite3.Connection, template_id: str, clusters: Clustering, newest_first: list[Record]
+    db: sqlite3.Connection, template_id: str, clusters: Clustering, newest_first: list[Record], clean: Clean
 ) -> Record:
     tool, template = clusters.templates[template_id]
     moments = [each["ts"] for each in newest_first if each["ts"]]
     remedies = (
-        found for each in newest_first[:_TRIED_FOR_REMEDIES] if (found := remedy(db, each["item_id"]))
+        found for each in newest_first[:_TRIED_FOR_REMEDIES] if (found := remedy(db, each["item_id"], clean))
     )
     one_per_session = {each["lineage_id"]: each for each in reversed(newest_first)}
     examples = sorted(one_per_session.values(), key=lambda each: each["ts"] or "", reverse=True)[:_EXAMPLES]
+    shown = [_example(db, each, clean) for each in examples]
+    # A signature masks and cuts its line, after which a secret in it can no longer be recognised.
+    if signature(shown[0]["line"]) != signature(examples[0]["line"]):
+        template = signature(shown[0]["line"])
     projects = Counter(each["project"] for each in newest_first if each["project"])
     return {
         "id": template_id,
@@ -112,9 +121,22 @@ def _described(
         "first_seen": min(moments, default=None),
         "last_seen": max(moments, default=None),
         "trend": _trend(moments),
-        "examples": examples,
+        "examples": shown,
         "what_worked_next": list(islice(remedies, _REMEDIES)),
     }
+
+
+def _example(db: sqlite3.Connection, case: Record, clean: Clean) -> Record:
+    """The stored line was cut from the output as it is, so it is chosen again if cleaning changes that."""
+    command, is_command, output = db.execute(
+        "select coalesce(command, path), action = 'run', coalesce(output, '') "
+        "from items left join item_blobs using (item_id) where item_id = ?",
+        [case["item_id"]],
+    ).fetchone()
+    line = (
+        case["line"] if (cleaned := clean(output)) == output else telling_line(ends_of(cleaned), is_command)
+    )
+    return case | {"command": command and clean(command)[:_LONGEST_COMMAND], "line": line or ""}
 
 
 def _trend(moments: list[str]) -> Record:

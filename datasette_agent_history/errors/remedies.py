@@ -3,9 +3,10 @@
 import sqlite3
 
 from ..records import Record, record, records
+from ..search.searching import Clean
 
 _FURTHEST_ITEMS = 400
-_MOST_LISTED = 12
+_MOST_LISTED, _LONGEST_SUMMARY = 12, 200
 _SUCCESS = f"""
     select next.item_id, next.seq, next.ts, next.thread_id, failed.seq as failed_seq
     from items as failed cross join items as next using (thread_id)
@@ -15,12 +16,12 @@ _SUCCESS = f"""
     order by next.seq limit 1
 """
 _BETWEEN = """
-    select item_id, tool, action, status, substr(coalesce(command, path, text, ''), 1, 200) as summary
+    select item_id, tool, action, status, coalesce(command, path, text, '') as summary
     from items where thread_id = :thread_id and seq > :failed_seq and seq < :seq and kind = 'tool_call' order by seq
 """
 
 
-def remedy(db: sqlite3.Connection, item_id: str) -> Record | None:
+def remedy(db: sqlite3.Connection, item_id: str, clean: Clean = str) -> Record | None:
     """For a call with no command, success is the same tool on the same path. None if there was none."""
     if not (success := record(db, _SUCCESS, [item_id])):
         return None
@@ -31,5 +32,7 @@ def remedy(db: sqlite3.Connection, item_id: str) -> Record | None:
         "succeeded_item_id": success["item_id"],
         "succeeded_at": success["ts"],
         "call_count": len(calls),
-        "calls": calls[-_MOST_LISTED:],
+        "calls": [
+            call | {"summary": clean(call["summary"])[:_LONGEST_SUMMARY]} for call in calls[-_MOST_LISTED:]
+        ],
     }

@@ -44,6 +44,12 @@ _MASKS = [
 ]
 
 
+def ends_of(output: str) -> str:
+    if len(output) <= HEAD_CHARACTERS + TAIL_CHARACTERS:
+        return output
+    return f"{output[:HEAD_CHARACTERS]}\n{output[-TAIL_CHARACTERS:]}"
+
+
 def telling_line(output: str, is_command: bool) -> str | None:
     """None for a command whose output shows no sign of an error, such as a grep that found nothing."""
     lines = [line[:_LONGEST_LINE] for raw in _NOISE.sub("", output).splitlines() if (line := raw.strip())]

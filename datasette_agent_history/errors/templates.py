@@ -13,9 +13,10 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from agent_history_ingest import companions
 from agent_history_ingest.database import is_published
 from agent_history_ingest.errors import HistoryError
-from agent_history_ingest.locations import beside, make_private_file
+from agent_history_ingest.locations import make_private_file
 
 from .signatures import HEAD_CHARACTERS, TAIL_CHARACTERS, VERSION, signature, telling_line
 
@@ -58,7 +59,7 @@ def clustering(db: sqlite3.Connection) -> Clustering:
 @contextmanager
 def _cache(db: sqlite3.Connection) -> Iterator[sqlite3.Connection]:
     history = Path(db.execute("select file from pragma_database_list where name = 'main'").fetchone()[0])
-    path = beside(history, "-errors.db")
+    path = companions.ERRORS.beside(history)
     in_memory = is_published(db) or not os.access(history.parent, os.W_OK)
     try:
         if not in_memory:

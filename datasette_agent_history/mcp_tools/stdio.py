@@ -23,13 +23,16 @@ _TIME_LIMIT_SECONDS = 20
 
 def serve(db: Path) -> None:
     config = load_config()
-    asker = Asker(current_threads(), cleaner(config))
+    asking = current_threads()
 
     def answer(tool: Tool, given: Record) -> Record:
-        deadline = time.monotonic() + _TIME_LIMIT_SECONDS
         with reading(db) as connection:
-            connection.set_progress_handler(lambda: time.monotonic() > deadline, 10_000)
             try:
+                # One transaction, so that what is answered is what was scanned.
+                connection.execute("begin")
+                asker = Asker(asking, cleaner(connection, config))
+                deadline = time.monotonic() + _TIME_LIMIT_SECONDS
+                connection.set_progress_handler(lambda: time.monotonic() > deadline, 10_000)
                 return bounded(tool.answer(connection, given, asker), tool, asker.clean)
             except sqlite3.DatabaseError as error:
                 raise HistoryError(

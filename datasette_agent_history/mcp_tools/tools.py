@@ -3,8 +3,6 @@
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
-from typing import TYPE_CHECKING
 
 from agent_history_ingest.config import Config
 
@@ -18,14 +16,12 @@ from ..asking.summaries import ignored_filters
 from ..errors.recurring import errors
 from ..playbook.rules import recall
 from ..records import Record
+from ..redaction.teaching import NAMES, redactor_for
 from ..search.searching import Clean, search
 from ..sessions.glimpse import show
 from ..sessions.lineage import lineage
 from ..sessions.listing import recent
 from ..sessions.selection import PARAMETERS
-
-if TYPE_CHECKING:
-    from ..redaction.redactor import Redactor
 
 MOST_SESSIONS, MOST_ROWS = 50, 100
 _ID = Parameter("id", "A thread's or session's id, or a unique prefix.", "required")
@@ -58,16 +54,9 @@ class Tool:
     action: str = "view-database"
 
 
-def cleaner(config: Config) -> Clean:
-    """Answers go to a model's provider, so known shapes of secret are taken out of them."""
-
-    @cache
-    def redactor() -> "Redactor":
-        from ..redaction.redactor import Redactor
-
-        return Redactor(config.redact, identities=False)
-
-    return (lambda text: redactor().clean(text)) if config.mcp.redact else str
+def cleaner(db: sqlite3.Connection, config: Config) -> Clean:
+    """Answers go to a model's provider, so the history's secrets are taken out of them."""
+    return redactor_for(db, config.redact, NAMES).clean if config.mcp.redact else str
 
 
 def offered_tools(registry: Registry, config: Config) -> Iterator[Tool]:
@@ -118,8 +107,8 @@ def _all_tools(registry: Registry) -> Iterator[Tool]:
             Parameter("error", "The error's text, whole or in part."),
             *(PARAMETERS[name] for name in ("since", "project", "tool")),
         ],
-        lambda db, given, _: errors(
-            db, {k: v for k, v in given.items() if k != "error"}, 5, given.get("error", "")
+        lambda db, given, asker: errors(
+            db, {k: v for k, v in given.items() if k != "error"}, 5, given.get("error", ""), clean=asker.clean
         ),
         "Call show with an example's thread_id, its line as the query, and include_tools.",
     )

@@ -1,8 +1,11 @@
 """A session as a file to download, always redacted."""
 
 import re
+import sqlite3
 
 from datasette.utils.asgi import Response
+
+from agent_history_ingest.config import Redaction
 
 from ..sessions.sharing import FORMATS, as_text, shared
 from .pages import PREFIX
@@ -16,6 +19,8 @@ def routes() -> list[tuple[str, View]]:
 
 async def _export(visit: Visit) -> Response:
     depth, redaction = visit.args.get("depth") or "dialogue", config_of(visit.datasette).redact
+    # Under no time limit, which a first scan of a large history would pass.
+    await visit.datasette.get_database(visit.history.name).execute_fn(lambda db: _scan(db, redaction))
     text = await visit.run(lambda db: as_text(shared(db, visit.subject, depth, redaction), visit.format))
     name = re.sub(r"[^A-Za-z0-9-]", "-", visit.subject)[:40]
     return visit.send(
@@ -23,3 +28,9 @@ async def _export(visit: Visit) -> Response:
         FORMATS[visit.format],
         Content_Disposition=f'attachment; filename="session-{name}.{visit.format}"',
     )
+
+
+def _scan(db: sqlite3.Connection, redaction: Redaction) -> None:
+    from ..redaction.teaching import redactor_for
+
+    redactor_for(db, redaction)

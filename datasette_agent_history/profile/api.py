@@ -5,15 +5,14 @@ import os
 import sqlite3
 import threading
 from collections.abc import Callable
-from functools import lru_cache
 from pathlib import Path
 
-from agent_history_ingest.config import Redaction, load_config
+from agent_history_ingest.config import load_config
 from agent_history_ingest.errors import BadInputError, HistoryError, NotFoundError
 
 from .. import status
 from ..connection import reading
-from ..redaction.redactor import Redactor
+from ..redaction.teaching import redactor_for
 from . import material
 from .material import Passage, Unit
 
@@ -36,7 +35,7 @@ def read_unit(unit_id: str, db: Database = None) -> list[Passage]:
         connection.execute("begin")
         if not material.units(connection, unit_id):
             raise NotFoundError(f"No unit has the id {unit_id!r}. list_units() gives those that exist.")
-        redactor = _redactor(path, _version(connection), config.redact)
+        redactor = redactor_for(connection, config.redact)
         return [passage for turn in material.read_turns(connection, unit_id, redactor) for passage in turn]
 
 
@@ -89,10 +88,3 @@ class _Growth:
 def _version(db: sqlite3.Connection) -> str:
     # A new title changes none of the totals behind the revision.
     return repr((status.revision(db), status.last_sync(db)))
-
-
-@lru_cache(maxsize=1)
-def _redactor(path: Path, version: str, settings: Redaction) -> Redactor:
-    """Teaching one reads the whole history, which is too much to do for each unit."""
-    with reading(path) as db:
-        return material.taught_redactor(db, settings)

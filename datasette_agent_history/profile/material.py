@@ -8,10 +8,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Literal, NamedTuple
 
-from agent_history_ingest.config import Redaction
-
 from ..redaction.redactor import Redactor
-from ..redaction.scanning import learn_history
 from .prompts import defused
 
 _IS_MATERIAL = """
@@ -78,13 +75,6 @@ def units(db: sqlite3.Connection, unit_id: str | None = None) -> list[Unit]:
 
 def fingerprint(text: str) -> str:
     return hashlib.sha256(text.encode("utf-8", "replace")).hexdigest()[:24]
-
-
-def taught_redactor(db: sqlite3.Connection, settings: Redaction) -> Redactor:
-    """A value that only some tool's output shows to be a secret may be repeated in any session's prose."""
-    redactor = Redactor(settings)
-    learn_history(db, redactor)
-    return redactor
 
 
 def cleaned(text: str, redactor: Redactor) -> str:

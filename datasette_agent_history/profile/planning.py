@@ -8,6 +8,7 @@ from agent_history_ingest.pricing.book import PriceBook
 
 from ..connection import reading
 from ..records import Record
+from ..redaction.teaching import redactor_for
 from . import material, prompts
 from .chunks import DEFAULT_TOKENS, Chunk, grouped, pack, pieces_of, tokens_in
 from .state import Coverage, Folder, State
@@ -57,7 +58,7 @@ def plan_pass(
     with reading(history) as db:
         # Text that a sync adds meanwhile would be read without having been learnt from.
         db.execute("begin")
-        redactor, units = material.taught_redactor(db, config.redact), material.units(db)
+        redactor, units = redactor_for(db, config.redact), material.units(db)
         labels = material.project_labels(units, redactor)
         for unit in units:
             turns = material.read_turns(db, unit.unit_id, redactor)

@@ -18,10 +18,9 @@ from .. import status
 from ..connection import reading
 from ..notes.attaching import attach
 from ..records import Record
-from ..redaction.ahead import scanning_ahead
 from ..redaction.known_values import Finding
 from ..redaction.redactor import Redactor
-from ..redaction.scanning import learn_history
+from ..redaction.teaching import counting_redactor, learn_history
 from . import companions, destination
 from .building import ORIGINAL, build, carry_tags
 from .cells import Cells
@@ -39,8 +38,7 @@ def publish(
         if is_published(original):
             raise BadInputError(f"{history} is itself a published copy. Publish from the original.")
         threads, period = selection.threads(original), selection.period
-    redactor = Redactor(settings)
-    with scanning_ahead(history, settings, redactor), destination.staged(out) as folder:
+    with counting_redactor(history, settings) as redactor, destination.staged(out) as folder:
         copy, metadata = folder / history.name, companions.metadata(history.stem, level)
         try:
             with closing(copies.create(copy)) as db:
@@ -90,8 +88,7 @@ def _counts(redactor: Redactor) -> list[Record]:
 
 def findings(history: Path, settings: Redaction) -> list[Record]:
     """What a publication would remove, masked. It covers the whole history, as the publication's own scan does."""
-    redactor = Redactor(settings)
-    with reading(history) as db:
+    with counting_redactor(history, settings) as redactor, reading(history) as db:
         learn_history(db, redactor)
     ordered = sorted(redactor.findings.values(), key=lambda finding: (not finding.is_secret, finding.kind))
     return [

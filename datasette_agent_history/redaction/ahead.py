@@ -25,7 +25,8 @@ _LATER_BLOBS = """
 def scanning_ahead(history: Path, settings: Redaction, redactor: Redactor) -> Iterator[None]:
     """It only saves time: whatever it has not answered, `redactor` scans itself. Enter with no database open."""
     # Only a fork hashes bytes as its parent does, and only one without threads is safe.
-    if sys.platform != "linux" or threading.active_count() > 1 or history.stat().st_size < _LARGE_BYTES:
+    is_large = history.is_file() and history.stat().st_size >= _LARGE_BYTES
+    if sys.platform != "linux" or threading.active_count() > 1 or not is_large:
         yield
         return
 

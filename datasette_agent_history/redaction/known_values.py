@@ -33,18 +33,20 @@ class KnownValues:
         self._automaton: BytesAhoCorasick | None = None
         self._patterns: list[bytes] = []
         self._heads: dict[bytes, list[bytes]] = {}
+        self._tails: dict[bytes, list[bytes]] = {}
 
     def add(self, value: bytes, finding: Finding) -> None:
         if (value := value.lower()) not in self._findings:
             self._findings[value], self._automaton = finding, None
             if finding.is_secret and len(value) > _HEAD:
                 self._heads.setdefault(value[:_HEAD], []).append(value)
+                self._tails.setdefault(value[-_HEAD:], []).append(value)
 
     def find(self, text: bytes, only_long: bool = False) -> Iterator[Match]:
         if not self._findings:
             return
         if self._automaton is None:
-            self._patterns = list(self._findings | self._heads)
+            self._patterns = list(self._findings | self._heads | self._tails)
             # Building a DFA takes time quadratic in the length of a value that repeats itself.
             sizes = list(map(len, self._patterns))
             is_small = sum(sizes) < 100_000 and max(sizes) < 4000
@@ -58,15 +60,29 @@ class KnownValues:
                 yield start, end, finding
             if not only_long:
                 yield from self._cut_short(lowered, start, self._heads.get(pattern, []))
+                yield from self._begun_late(lowered, end, self._tails.get(pattern, []))
 
     def _cut_short(self, lowered: bytes, start: int, values: list[bytes]) -> Iterator[Match]:
         """The start of a secret, where a title or a preview ends in the middle of it."""
         for value in values:
             length = _shared_length(value, lowered, start)
             end = start + length
-            is_cut = lowered.startswith(_CUT_MARKS, end) or (end == len(lowered) and length >= 12)
+            is_cut = lowered.startswith(_CUT_MARKS, end) or (
+                end == len(lowered) and _is_telling(value[:length])
+            )
             if length < len(value) and (is_cut or (length >= _TELLING_START and length * 2 >= len(value))):
                 yield start, end, self._findings[value]
+
+    def _begun_late(self, lowered: bytes, end: int, values: list[bytes]) -> Iterator[Match]:
+        """The end of a secret, where a text is a later part of a longer one."""
+        for value in values:
+            if end < len(value) and value.endswith(lowered[:end]) and _is_telling(lowered[:end]):
+                yield 0, end, self._findings[value]
+
+
+def _is_telling(part: bytes) -> bool:
+    """A shorter run of letters may well be a word."""
+    return len(part) >= 12 or not part.isalpha()
 
 
 def _shared_length(value: bytes, text: bytes, start: int) -> int:

@@ -12,9 +12,9 @@ import re2
 from agent_history_ingest.config import Redaction
 from agent_history_ingest.errors import BadInputError
 
-from . import judging
+from . import judging, views
 from .known_values import Finding, KnownValues, Match
-from .shapes import IDENTITIES, IDENTITY_KINDS, SECRETS, Shape, parts_of
+from .shapes import ACROSS_LINES, IDENTITIES, IDENTITY_KINDS, SECRETS, Shape, parts_of
 from .words import ORDINARY
 
 STAND_IN_KINDS = ("project", "owner", "branch", "server")
@@ -23,7 +23,6 @@ _MOST_PLACES = 5
 _MOST_ROUNDS = 4
 _MOST_REMEMBERED = 400_000
 _WINDOW_BYTES = 300
-_COLOUR = re.compile(rb"\x1b\[[0-9;]*[mK]")
 CELL_BREAK = b"\n\0\n"
 """No rule matches across this, so many cells can be scanned as one text."""
 
@@ -44,8 +43,12 @@ class _Shapes:
     def find(self, text: bytes) -> Iterator[tuple[int, int, str]]:
         for number in sorted(self._set.Match(text) or ()):
             shape = self._shapes[number]
-            for start, end in _values(shape, self._patterns[number], text):
-                yield start, end, shape.kind
+            if shape is ACROSS_LINES:
+                yield 0, 0, shape.kind
+                continue
+            for span in _values(shape, self._patterns[number], text):
+                for start, end in shape.leads_to(text, *span) if shape.leads_to else [span]:
+                    yield start, end, shape.kind
 
 
 def _values(shape: Shape, pattern: Any, text: bytes) -> Iterator[tuple[int, int]]:
@@ -71,8 +74,9 @@ def _values(shape: Shape, pattern: Any, text: bytes) -> Iterator[tuple[int, int]
 
 
 @cache
-def _built_in(identities: bool) -> _Shapes:
-    return _Shapes(SECRETS + IDENTITIES * identities, re2.Options.Encoding.LATIN1)
+def _built_in(kept_kinds: tuple[str, ...]) -> _Shapes:
+    shapes = [shape for shape in (*SECRETS, *IDENTITIES, ACROSS_LINES) if shape.kind not in kept_kinds]
+    return _Shapes(shapes, re2.Options.Encoding.LATIN1)
 
 
 def _configured(patterns: tuple[str, ...]) -> list[_Shapes]:
@@ -92,31 +96,35 @@ def _configured(patterns: tuple[str, ...]) -> list[_Shapes]:
 class Redactor:
     """Placeholders are numbered in the order in which values were met, so they say nothing of a value."""
 
-    def __init__(
-        self, settings: Redaction, identities: bool = True, kept_kinds: tuple[str, ...] = ()
-    ) -> None:
+    def __init__(self, settings: Redaction, kept_kinds: tuple[str, ...] = ()) -> None:
         self._kept_kinds = kept_kinds
-        self._shapes = [_built_in(identities), *_configured(settings.patterns)]
+        self._shapes = [_built_in(kept_kinds), *_configured(settings.patterns)]
         self._exceptions = {value.encode().lower() for value in settings.exceptions}
         # A text is met when it is learnt from and again when it is redacted, and paths come again and again.
         self.spans_by_hash: dict[int, tuple[tuple[int, int, str], ...]] = {}
         self._numbers: Counter[str] = Counter()
         self._lock = threading.Lock()
+        self._spellings: dict[bytes, Finding] = {}
         self.findings: dict[bytes, Finding] = {}
         self.known = KnownValues()
         for literal in settings.literals:
             self.known.add(literal.encode(), self._finding("custom", literal.encode()))
 
-    def _finding(self, kind: str, value: bytes, stand_in: str | None = None) -> Finding:
-        if value.lower() not in self.findings:
-            self._numbers[kind] += 1
-            placeholder = (stand_in or f"[REDACTED:{kind}-{self._numbers[kind]}]").encode()
-            is_secret = kind not in (*IDENTITY_KINDS, *STAND_IN_KINDS, "turn")
-            finding = self.findings[value.lower()] = Finding(kind, value, placeholder, is_secret)
-            for form in (value, *([] if stand_in else parts_of(kind, value))):
+    def _finding(self, kind: str, spelling: bytes, stand_in: str | None = None) -> Finding:
+        """However a value is escaped, it is one finding."""
+        if spelling.lower() not in self._spellings:
+            forms = [spelling, *(view.text for view in views.decodings(spelling))]
+            if not (finding := self.findings.get(forms[-1].lower())):
+                self._numbers[kind] += 1
+                placeholder = (stand_in or f"[REDACTED:{kind}-{self._numbers[kind]}]").encode()
+                is_secret = kind not in (*IDENTITY_KINDS, *STAND_IN_KINDS, "turn")
+                finding = self.findings[forms[-1].lower()] = Finding(kind, forms[-1], placeholder, is_secret)
+            self._spellings[spelling.lower()] = finding
+            parts = [] if stand_in else [part for form in forms for part in parts_of(kind, form)]
+            for form in (*forms, *parts):
                 if self._spreads(form, finding):
                     self.known.add(form, finding)
-        return self.findings[value.lower()]
+        return self._spellings[spelling.lower()]
 
     def _spreads(self, value: bytes, finding: Finding) -> bool:
         """Whether to remove the value wherever it stands. A password of `test` must not shred the text."""
@@ -134,17 +142,39 @@ class Redactor:
         return self._finding(kind, value.encode(), stand_in).placeholder.decode()
 
     def _spans(self, text: bytes) -> list[tuple[int, int, str]]:
-        if b"\x1b" in text:
-            text = _COLOUR.sub(lambda match: b" " * len(match.group()), text)
-        return [
-            (start, end, kind)
-            for shapes in self._shapes
-            for start, end, kind in shapes.find(text)
-            if kind not in self._kept_kinds
-            and text[start:end].lower() not in self._exceptions
-            and not PLACEHOLDER.fullmatch(text, start, end)
-            and not text.startswith(b"[REDACTED:", start)
-        ]
+        spans: list[tuple[int, int, str]] = []
+        met = Counter[bytes]()
+        for view, found in self._in_each_view(text):
+            values = Counter(view.text[start:end] for start, end, _ in found)
+            # Finding the way back is costly, and most views show only what the one before did.
+            if new := values - met:
+                met |= values
+                spans += [
+                    (*view.in_original(start, end), kind)
+                    for start, end, kind in found
+                    if view.text[start:end] in new and not self._is_spared(view.text, start, end)
+                ]
+        return list(dict.fromkeys(spans))
+
+    def _in_each_view(self, text: bytes) -> Iterator[tuple[views.View, list[tuple[int, int, str]]]]:
+        # A colour may be all that parts a key from the word before it.
+        spaced = views.COLOURS.pieces.sub(lambda match: b" " * len(match[0]), text) if 0x1B in text else text
+        for view in (views.View(spaced), *views.decodings(text)):
+            found = self._found_in(view.text)
+            yield view, found
+        if (0, 0, ACROSS_LINES.kind) in found and (bare := views.without_margins(view)):
+            yield bare, self._found_in(bare.text)
+
+    def _found_in(self, text: bytes) -> list[tuple[int, int, str]]:
+        return [span for shapes in self._shapes for span in shapes.find(text)]
+
+    def _is_spared(self, text: bytes, start: int, end: int) -> bool:
+        return bool(
+            start == end
+            or views.plain(text[start:end]).lower() in self._exceptions
+            or PLACEHOLDER.fullmatch(text, start, end)
+            or text.startswith(b"[REDACTED:", start)
+        )
 
     def recognise(self, text: bytes) -> list[Match]:
         if (spans := self.spans_by_hash.get(hash(text))) is None:
@@ -169,9 +199,17 @@ class Redactor:
             return [match for match in found if match[0] not in inside or match[1] - 1 not in inside]
         return found
 
+    def _disguised(self, text: bytes) -> list[Match]:
+        """Known values that are escaped, or coloured in part."""
+        return [
+            (*view.in_original(start, end), finding)
+            for view in (views.decodings(text) if self.findings else ())
+            for start, end, finding in self.remaining(view.text)
+        ]
+
     def redacted(self, text: bytes, only_long: bool = False) -> bytes | None:
         """None if there is nothing to remove. `only_long` is for ids and codes, which hold no words."""
-        found, changed = [] if only_long else self.recognise(text), None
+        found, changed = [] if only_long else self.recognise(text) + self._disguised(text), None
         # A replacement can make a word boundary where there was none.
         for _ in range(_MOST_ROUNDS):
             if not (found := found + self.remaining(text, only_long)):
@@ -180,17 +218,27 @@ class Redactor:
             found = []
         return changed
 
-    def clean(self, text: str) -> str:
+    def clean(self, text: str, only_long: bool = False) -> str:
         with self._lock:
-            changed = self.redacted(text.encode("utf-8", "replace"))
+            changed = self.redacted(text.encode("utf-8", "replace"), only_long)
         return text if changed is None else changed.decode("utf-8", "replace")
+
+    def clean_all(self, value: Any) -> Any:
+        """Every text in a document of dicts and lists."""
+        if isinstance(value, dict):
+            return {key: self.clean_all(inner) for key, inner in value.items()}
+        if isinstance(value, list | tuple):
+            return [self.clean_all(inner) for inner in value]
+        return self.clean(value) if isinstance(value, str) else value
 
 
 def _replaced(text: bytes, found: list[Match]) -> bytes:
-    pieces, position = [], 0
+    pieces: list[bytes] = []
+    position = 0
     for start, end, finding in sorted(found, key=lambda match: (match[0], -match[1])):
         if end > position:
-            pieces += [text[position:start], finding.placeholder]
-            finding.replaced += 1
+            if start >= position or pieces[-1] != finding.placeholder:
+                pieces += [text[position:start], finding.placeholder]
+                finding.replaced += 1
             position = end
     return b"".join([*pieces, text[position:]]).decode("utf-8", "replace").encode()

@@ -1,19 +1,26 @@
-"""Teaching a redactor everything in a history, or in one lineage of it."""
+"""Reading every text of a history, for a redactor to learn from."""
 
+import json
 import sqlite3
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
-from agent_history_ingest.config import Redaction
-
-from .redactor import CELL_BREAK, Redactor
+from .redactor import CELL_BREAK
 
 SEPARATOR = f"char{tuple(CELL_BREAK)}"
-_OF_LINEAGE = "thread_id in (select thread_id from threads where lineage_id = :lineage)"
+_LISTED = "(select value from json_each(:listed))"
 _WITHOUT_TEXT = ("anchors", "lineage_claims", "usage_totals", "session_totals", "ingest_ledger", "prices")
 # Times and our own vocabulary.
 _CODES = ("ts", "origin", "kind", "status", "action", "basis", "access", "pricing_version", "copy_key")
 _CHUNK_BYTES, _CHUNK_ROWS = 4 * 1024**2, 1024
 _PLACES = ("item_id", "thread_id", "source_id")
+
+
+class Text(NamedTuple):
+    content: bytes
+    table: str
+    place: str
+    thread_id: str
 
 
 def joined(columns: Iterable[str]) -> str:
@@ -70,44 +77,65 @@ def text_columns(db: sqlite3.Connection, schema: str) -> dict[str, list[str]]:
     return tables
 
 
-def learn_history(
-    db: sqlite3.Connection, redactor: Redactor, schema: str = "main", lineage_id: str | None = None
-) -> None:
-    for host_id, hostname, user in db.execute(
-        f"select host_id, hostname, os_user from {schema}.provenance"
-    ).fetchall():
-        for name in (hostname, (hostname or "").partition(".")[0], host_id):
-            redactor.name("host", name)
-        redactor.name("user", user)
+def every_text(db: sqlite3.Connection, schema: str) -> Iterator[Text]:
     for table, columns in text_columns(db, schema).items():
-        where = "true"
-        if lineage_id and table == "item_blobs":
-            where = f"item_id in (select item_id from items where {_OF_LINEAGE})"
-        elif lineage_id:
-            where = _OF_LINEAGE if "thread_id" in columns else str(table == "provenance")
-        if table in _WITHOUT_TEXT:
-            continue
-        place = next((column for column in _PLACES if column in columns), f"'{table}'")
-        worded = [
-            column for column in columns if column not in _CODES and not column.endswith(("_id", "_at"))
-        ]
-        if table == "item_blobs":
-            # Cell by cell, so that the redactor remembers these long texts when it meets them again.
-            cells = ", ".join(f"cast({column} as blob)" for column in worded)
-            sql = f"select item_id, {cells} from {schema}.item_blobs where {where}"
-            for item_id, *texts in db.execute(sql, {"lineage": lineage_id}):
-                for text in filter(None, texts):
-                    redactor.learn(text, item_id)
-        # A turn's id can be a hash of its prompt.
-        elif worded := worded + ["turn_id"] * (table == "turns"):
-            sql = f"select {joined(worded)}, coalesce({place}, '{table}') from {schema}.{table} where {where}"
-            for text, found_in in db.execute(sql, {"lineage": lineage_id}):
-                redactor.learn(text, found_in)
-    for (text,) in db.execute(f"select {joined(['key', 'value'])} from notes.tags").fetchall():
-        redactor.learn(text, "tags")
+        yield from _texts(db, f"{schema}.{table}", table, columns)
+    yield from _tags(db)
 
 
-def redactor_for_lineage(db: sqlite3.Connection, lineage_id: str, settings: Redaction) -> Redactor:
-    redactor = Redactor(settings)
-    learn_history(db, redactor, lineage_id=lineage_id)
-    return redactor
+def texts_of_threads(db: sqlite3.Connection, threads: list[str]) -> Iterator[Text]:
+    for table, columns in text_columns(db, "main").items():
+        if _is_of_threads(columns):
+            source = "items cross join item_blobs using (item_id)" if table == "item_blobs" else table
+            rows = f"{source} where thread_id in {_LISTED}"
+            yield from _texts(db, rows, table, columns, threads, "thread_id")
+
+
+def texts_at(db: sqlite3.Connection, places: list[tuple[str, str]]) -> Iterator[Text]:
+    """Those with the `table` and `place` that `texts_of_threads` gave."""
+    for table, columns in text_columns(db, "main").items():
+        if listed := [place for of_table, place in places if of_table == table]:
+            yield from _texts(db, f"{table} where {_place(columns)} in {_LISTED}", table, columns, listed)
+
+
+def texts_outside_threads(db: sqlite3.Connection) -> Iterator[Text]:
+    for table, columns in text_columns(db, "main").items():
+        if not _is_of_threads(columns):
+            yield from _texts(db, table, table, columns)
+    yield from _tags(db)
+
+
+def _is_of_threads(columns: list[str]) -> bool:
+    return "thread_id" in columns or "item_id" in columns
+
+
+def _place(columns: list[str]) -> str:
+    # Not every git reference has an item.
+    return next((column for column in _PLACES["ref_id" in columns :] if column in columns), "null")
+
+
+def _texts(
+    db: sqlite3.Connection,
+    rows: str,
+    table: str,
+    columns: list[str],
+    listed: list[str] | None = None,
+    thread: str = "''",
+) -> Iterator[Text]:
+    worded = [column for column in columns if column not in _CODES and not column.endswith(("_id", "_at"))]
+    worded += ["turn_id"] * (table == "turns")  # It can be a hash of the turn's prompt.
+    if table in _WITHOUT_TEXT or not worded:
+        return
+    # Cell by cell, so that the redactor remembers these long texts when it meets them again.
+    cells = (
+        ", ".join(f"cast({column} as blob)" for column in worded) if table == "item_blobs" else joined(worded)
+    )
+    sql = f"select coalesce({_place(columns)}, '{table}'), {thread}, {cells} from {rows}"
+    for found_in, thread_id, *contents in db.execute(sql, {"listed": json.dumps(listed)}):
+        for content in filter(None, contents):
+            yield Text(content, table, found_in, thread_id)
+
+
+def _tags(db: sqlite3.Connection) -> list[Text]:
+    rows = db.execute(f"select {joined(['key', 'value'])} from notes.tags")
+    return [Text(content, "tags", "tags", "") for (content,) in rows]

@@ -1,13 +1,12 @@
 """What secrets and identities look like. The patterns are RE2's, over bytes; group 1, if any, is the value."""
 
-import json
 import re
 from base64 import b64decode
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
-from urllib.parse import quote_from_bytes, unquote_to_bytes
 
-from . import judging
+from . import columns, judging
+from .words import NOBODY
 
 Span = tuple[int, int]
 IDENTITY_KINDS = ("email", "user", "host")
@@ -25,6 +24,8 @@ class Shape(NamedTuple):
     kind: str
     pattern: str
     value_in: Callable[[Any], Span | None] = _first_group
+    leads_to: Callable[[bytes, int, int], Iterable[Span]] | None = None
+    """Where the values are, if what matched only points to them."""
 
 
 def _where(test: Callable[[bytes], object]) -> Callable[[Any], Span | None]:
@@ -36,32 +37,49 @@ def _where(test: Callable[[bytes], object]) -> Callable[[Any], Span | None]:
 
 
 def _assigned(match: Any) -> Span | None:
-    groups = [number for number in range(3, match.re.groups + 1) if match.start(number) >= 0]
-    start, end = match.span(groups[0])
-    quoted = groups[0] < match.re.groups
+    group = next(number for number in range(3, match.re.groups + 1) if match.start(number) >= 0)
+    (start, end), text = match.span(group), match.string
+    quoted = group < match.re.groups
     if not quoted:
         # In a query or connection string the next pair is not part of this one, and nor is closing punctuation.
-        following_pair = re.search(rb"[&;][\w .-]+=", match.string[start:end])
+        following_pair = re.search(rb"[&;,][\w .-]+=|</", text[start:end])
         end = start + len(
-            match.string[start : start + following_pair.start() if following_pair else end].rstrip(b",;)}].:")
+            text[start : start + following_pair.start() if following_pair else end].rstrip(b",;)}].:")
         )
-    name, operator = match.group(1).lstrip(b"-"), match.group(2)
-    if match.string[max(match.start() - 1, 0) : match.start() + 1] in (b"\\n", b"\\t"):
+    name, operator, value = match.group(1).lstrip(b"-"), match.group(2), text[start:end]
+    before = text[max(match.start(1) - 4, 0) : match.start(1)]
+    if before.endswith(b"\\") and name[:1] in b"nt":
         name = name[1:]
+    if name == b"PASS" and operator.startswith(b":") and (before == b"--- " or judging.names_a_test(value)):
+        return None
     if match.group(1).startswith(b"--") or not operator.strip() or b"value" in operator.lower():
-        if not quoted and (match.string[start : start + 1] == b"-" or match.string[start:end].isupper()):
+        if not quoted and not operator.strip(b" ") and judging.is_about_a_flag(name, value):
+            return None
+        if not quoted and (value[:1] == b"-" or re.fullmatch(rb"[A-Z_]+", value)):
             return None  # The next flag, or the name that a help text gives the value.
         name, operator = name.upper().replace(b"-", b"_"), b"="
-    is_secret = judging.is_assigned_secret(
-        name, operator, match.string[start:end], quoted, match.string[end : end + 2]
-    )
-    return (start, end) if is_secret else None
+    if not judging.is_assigned_secret(name, operator, value, quoted, text[end : end + 2]):
+        return None
+    # A name in capitals is a line of an environment, whose value may end in punctuation too.
+    is_whole_line = not quoted and name.isupper() and operator == b"=" and not before.strip(b" ")[-1:].strip()
+    if is_whole_line and not following_pair and text[match.end() : match.end() + 1] in b"\r\n":
+        end = start + len(match.group(group).rstrip(b",;."))
+    return start, end
+
+
+def _paired(match: Any) -> Span | None:
+    return match.span(2) if judging.is_listed_secret(*match.groups()) else None
+
+
+def _named_after(match: Any) -> Span | None:
+    return match.span(1) if judging.is_listed_secret(match.group(2), match.group(1)) else None
 
 
 def _authorization(match: Any) -> Span | None:
     value, is_called = match.group(1), match.string[match.end() : match.end() + 1] == b"("
     is_name = re.fullmatch(rb"[A-Za-z][a-z]{1,14}|[a-z_.]+[A-Z][a-z]+|[a-z]+[_.][a-z_.]+|[A-Z_]+", value)
-    return _first_group(match) if judging.is_literal(value) and not (is_name or is_called) else None
+    is_secret = judging.is_literal(value) and not (is_name or is_called or judging.is_stand_in(value))
+    return _first_group(match) if is_secret else None
 
 
 def _is_encoded_key(value: bytes) -> bool:
@@ -79,11 +97,16 @@ def _qualified(match: Any) -> Span | None:
 
 
 def _email(match: Any) -> Span | None:
-    start, end = match.span()
-    before = match.string[max(start - 200, 0) : start]
-    if not judging.is_email(match.group(), before):
-        return None
-    return start + (before.endswith(b"\\") and match.group()[:1] in b"nrt"), end
+    (start, end), text = match.span(), match.string
+    if text[start - 1 : start] == b"\\" and (
+        escape := re.match(rb"[nrt]|u[0-9a-f]{4}|x[0-9a-f]{2}", match.group())
+    ):
+        start += escape.end()
+    # A string's prefix, or prose in a script that puts no space before a Latin word.
+    if lead := re.match(rb"(?i)(?:[bfru]|rb|br)'|[^@]*[\xe3-\xed][\x80-\xbf]{2}(?=[a-z])", text[start:end]):
+        start += lead.end()
+    is_email = judging.is_email(text[start:end], text[max(start - 200, 0) : start], text[end : end + 2])
+    return (start, end) if is_email else None
 
 
 # After a character that is no part of a word, or after an escape such as \n or %20.
@@ -121,17 +144,47 @@ _SECRET_NAME = (
     r"|credentials?|[_.-](?:pw|auth|salt|pat))"
     r"(?:[_-]?(?i:base|value|string|str|hex|b64|data|prod|production|live|dev|test|staging|old|new|[0-9]{1,2}))?"
 )
-_VALUE = r"""(?:\\?"([^"\n\0]*?[^"\\\n\0])\\?"|'([^'\n\0]+)'|`([^`\n\0]+)`|([^\s"'`\\\0]+))"""
+_TYPE = r"[&A-Za-z][\w.'&\[\]<>| ]{0,30}?"
+_ASSIGNS = rf":=|=>|[?+]?=|: ?{_TYPE} ?=| (?:string|\[\]byte) =|:\*\* |:"
+# Between a name that is given as data and its value: further attributes, and in XML the tags.
+_THEN_VALUE = (
+    r"""(?:[\\"',;]*(?:\s+["']?(?i:type|id|class|description)["']? ?[:=] ?(?:"[^"\n\0]*"|\w+),?)*(?:\s|\\n)*[\\"']*"""
+    r"""\w*(?i:value)[\\"']* *[:=] *|</\w+>\s*<(?i:\w*value|string)>)"""
+)
+# A literal's prefix, or what wraps it: b"…", SecretStr("…"), []byte("…"), ["…"].
+_OPENING = (
+    r"(?:(?:new )?(?:[\w.:]*(?:Secret\w*|Some|from|[Ss]tring|[Bb]ytes|\bstr)|\[\]byte)\(|\[)?"
+    r"(?:[bBrRuUfL@$]{1,2})?"
+)
+_QUOTED = [
+    r'"""\s*([^\0]{1,400}?)\s*"""',
+    r"\'\'\'\s*([^\0]{1,400}?)\s*\'\'\'",
+    r'"((?:[^"\\\n\0]|\\[^\n\0]|"")+)"',
+    r"'((?:[^'\\\n\0]|\\[^\n\0]|''|'\\''|'\"'\"')+)'",
+    r"'([^'\n\0]+)'",
+    r"`([^`\n\0]+)`",
+]
+# A quote or a backslash inside a bare value is part of it, unless it ends a string or starts an escape.
+_BARE = r"""([^\s"'`\\\0](?:[^\s"'`\\\0]|["'`][A-Za-z0-9]|\\[^\s"'\\nrtux\0])*)"""
+_VALUE = rf"(?:{_OPENING}(?:{'|'.join(_QUOTED)})|{_BARE})"
+_RULE = r"(?:\||\xe2\x94[\x82\x83]|\xe2\x95\x91)"
+# UTF-8, less the blocks of punctuation and symbols.
+_LETTER = (
+    r"(?:[A-Za-z0-9]|[\xc3-\xdf][\x80-\xbf]|(?:[\xe0\xe1\xe4-\xed][\x80-\xbf]|\xe3[\x81-\x83])[\x80-\xbf])"
+)
+_LABEL = rf"{_LETTER}(?:{_LETTER}|-)*"
 _WORD = r"""(?:\\?["'])?([^\s"'`\\\0]+)"""
 _BASE64_LINE = re.compile(rb"[A-Za-z0-9+/]{20,}={0,2}")
 _BEGIN = r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----"
 _NAME = r"[A-Za-z0-9_\x80-\xff][\w.\x80-\xff-]*[\w\x80-\xff]"
 _random = _where(lambda value: judging.is_literal(value) and judging.looks_random(value))
 _literal = _where(judging.is_literal)
+_issued = _where(lambda value: not judging.is_blanked(value))
+_personal = _where(lambda name: name.lower() not in NOBODY)
 _mixed = _where(lambda value: judging.is_literal(value) and judging.is_mixed(value))
 
 SECRETS = [
-    *(Shape(kind, f"{_START}({pattern})") for kind, pattern in _TOKENS.items()),
+    *(Shape(kind, f"{_START}({pattern})", _issued) for kind, pattern in _TOKENS.items()),
     Shape(
         "private-key",
         rf"{_BEGIN}([^\0]*?)-----END ",
@@ -170,11 +223,11 @@ SECRETS = [
     ),
     Shape(
         "authorization",
-        r"""(?i:authorization)[\\"'\]]* ?(?:=>|[:=,])[ \t]*\[?[\\"'`]*"""
+        rf"""(?i:authorization)(?:{_THEN_VALUE}|[\\"'\]]* ?(?:=>|[:=,])|\t| {{2}})\s*\[?(?:[bu]?[\\"'`]+)?"""
         r"(?:(?i:bearer|basic|token|bot|apikey|api-key|key|negotiate) +)?([\w.~+/=:|-]{6,})",
         _authorization,
     ),
-    Shape("authorization", r"\b(?i:bearer) +([\w.~+/=|-]{12,})", _where(judging.looks_random)),
+    Shape("authorization", r"\b(?i:bearer) +(\w[\w.~+/=|-]{11,})", _where(judging.looks_random)),
     Shape(
         "authorization",
         r"""(?:"auth"\s*:\s*"|\b_auth ?= ?)([A-Za-z0-9+/]{12,}=*)""",
@@ -182,12 +235,20 @@ SECRETS = [
     ),
     Shape(
         "cookie",
-        r"""(?:(?i:cookie)[\\"']*: ?[\\"']*|--cookie[ =]["']?|curl [^\n\0]*-b ["'])([\w.-]+=[^\n\r"'`\\\0]+)""",
+        rf"""(?:(?i:cookie)(?:{_THEN_VALUE}|[\\"']*:|["'],) ?\[?(?:b?[\\"']+)?|--cookie[ =]["']?"""
+        r"""|curl [^\n\0]*-b ["'])([\w.-]+=[^\n\r"'`\\\0]+)""",
         _where(lambda pairs: judging.is_literal(pairs.partition(b"=")[2])),
     ),
     Shape(
         "secret",
-        rf"""({_SECRET_NAME})[\\"'\]*]*([ \t]*(?::=|=>|=|: ?(?:str|string) ?=|:\*\* |:)[ \t]*){_VALUE}""",
+        rf"""({_SECRET_NAME})[\\"'`\]*]*([ \t]*(?:{_ASSIGNS})[ \t]*){_VALUE}""",
+        _assigned,
+    ),
+    # What a value becomes, as plans and audit logs print it.
+    Shape(
+        "secret",
+        rf"""({_SECRET_NAME})["']?( *[:=] *)(?:"[^\n\0]*?"|'[^\n\0]*?'|\(\w+(?: \w+)?\)|[^\s\0]+) *"""
+        rf"(?:-+>|=+>|\xe2\x86\x92) *{_VALUE}",
         _assigned,
     ),
     Shape("secret", rf"(--{_SECRET_NAME})( +){_VALUE}", _assigned),
@@ -198,11 +259,34 @@ SECRETS = [
     ),
     Shape(
         "secret",
-        rf"""\b(?i:name|key)[\\"']*[:=] *[\\"']*({_SECRET_NAME})[\\"',]*"""
-        rf"""((?:\s|\\n)*[\\"']*(?i:value)[\\"']*[:=] *){_VALUE}""",
+        rf"""(?i:name|key|header|id)[\\"']* *[:=>] *(?:b?[\\"']+)?({_SECRET_NAME})({_THEN_VALUE}){_VALUE}""",
         _assigned,
     ),
-    Shape("secret", rf"({_SECRET_NAME})(: *[|>]-?(?:\r?\n|\\n) +){_VALUE}", _assigned),
+    Shape(
+        "secret",
+        r"""\b(?i:value)["']? *[:=] *["']?([^\s"'\0]+)["']?,?\s+(?:- +)?["']?(?i:name|key)["']? *[:=] *["']?"""
+        rf"""({_SECRET_NAME})["']?\s*(?:[}}/>)]|$)""",
+        _named_after,
+    ),
+    Shape(
+        "secret",
+        rf"""["']({_SECRET_NAME})["'],\s*(?:[bru]?["'])([^\s"'\0]+)["']""",
+        _paired,
+    ),
+    Shape("secret", columns.HEADING, leads_to=columns.below),
+    # A row of a table, with or without rules, or a setting whose name needs no sign after it.
+    Shape(
+        "secret",
+        rf"(?m)(?:^|{_RULE}|\t| {{2}}|\xe2\x86\x92|^[+-]|[0-9][:-]) *`?({_SECRET_NAME})`?(?: *(?:{_RULE}|\t)[ \t]*| +)"
+        rf"`?([^\s|`\0]+)`?(?: *(?:{_RULE}|\t|\r?$)| {{2}})",
+        _paired,
+    ),
+    Shape("secret", rf"({_SECRET_NAME})(: *[|>][+-]?\r?\n +){_VALUE}", _assigned),
+    Shape(
+        "secret",
+        rf"""({_SECRET_NAME})["']? *[:=] *[(\[\\]?\r?\n[ \t]+(?:b?["'])?([^\s"'\0]+)["']?[,;]?\r?(?:\n|$)""",
+        _paired,
+    ),
     # The name and the value as two arguments: a constant in PHP, a default for a variable, a header.
     Shape(
         "secret",
@@ -234,7 +318,12 @@ SECRETS = [
         rf"""(?:\b|\\n)echo {_WORD}["']? *\| *(?:sudo -S|[^\n\0|]*--(?:password-stdin|with-token))""",
         _literal,
     ),
-    Shape("secret", r"<(?i:[\w-]*(?:password|passphrase|secret|token|apikey))>([^<\s\0]+)</", _literal),
+    Shape(
+        "secret",
+        r"<(?i:[\w:-]*(?:password|passphrase|secret|token|api_?key|accesskey))(?: [^<>\0]*)?>\s*"
+        r"(?:<!\[CDATA\[([^\s\0]+?)\]\]>|([^<\s\0]+))\s*</",
+        _literal,
+    ),
     Shape("password", rf"""(?:curl|wget) [^\n\0]*?(?:-u|--user) ?["']?[^\s:"'\0]*:{_WORD}""", _literal),
     Shape(
         "password",
@@ -257,16 +346,30 @@ IDENTITIES = [
     # The id of a turn that has none of its own is a hash of its prompt, against which a guess could be tested.
     Shape("turn", r"said-[0-9a-f]{24}"),
     Shape(
-        "email", r"[A-Za-z0-9][\w.%+-]*@[A-Za-z0-9][A-Za-z0-9-]*(?:\.[A-Za-z0-9-]+)*\.[A-Za-z]{2,}\b", _email
+        "email",
+        rf"{_LETTER}(?:(?:'|\xe2\x80\x99)?{_LETTER}|[_.%+-])*@{_LABEL}(?:\.{_LABEL})*"
+        r"\.(?:[A-Za-z]{2,}\b|(?:[\xd0-\xd1][\x80-\xbf]){2,})",
+        _email,
     ),
     Shape(
-        "user", rf"(?:(?:^|[^\w.]|\\[nt]|/var|/usr|/export)/home|/Users|%2F(?:Users|home))(?:/|%2F)({_NAME})"
+        "user",
+        rf"(?:(?:^|[^\w.]|\\[nt]|/var|/usr|/export)/home|/Users|%2F(?:Users|home))(?:/|%2F)({_NAME})",
+        _personal,
     ),
-    Shape("user", rf"(?i:[a-z]:(?:\\+|/)users)(?:\\+|/)(?:({_NAME}(?: {_NAME}){{1,2}})\\|({_NAME}))"),
-    Shape("user", r"(?:(?:^|[^\w-])-(?:Users|home)|\b[A-Za-z]--Users)-([A-Za-z0-9]+)"),
-    Shape("user", r"\b([a-z_][\w.-]*)@[A-Za-z][\w-]*(?::~|:/\S*[$#] | \S+ % )"),
+    Shape(
+        "user", rf"(?i:[a-z]:(?:\\+|/)users)(?:\\+|/)(?:({_NAME}(?: {_NAME}){{1,2}})\\|({_NAME}))", _personal
+    ),
+    Shape("user", r"(?:(?:^|[^\w-])-(?:Users|home)|\b[A-Za-z]--Users)-([A-Za-z0-9]+)", _personal),
+    Shape("user", r"\b([a-z_][\w.-]*)@[A-Za-z][\w-]*(?::~|:/\S*[$#] | \S+ % )", _personal),
     Shape("host", r"\b[a-z_][\w.-]*@([A-Za-z][\w-]*)(?::~|:/\S*[$#] | \S+ % )"),
 ]
+
+ACROSS_LINES = Shape(
+    "",
+    r"""PRIVATE KEY|Private-Lines|(?i:login|pass|pwd|secret|token|key|credential|authorization)[^\n\0]{0,40}\n"""
+    r"(?:[^\s\0]| *[0-9+-])",
+)
+"""Not a secret, but a sign that one may go on in the next line, behind a margin."""
 
 
 def _without_punctuation(match: Any) -> Span | None:
@@ -283,8 +386,7 @@ def parts_of(kind: str, value: bytes) -> list[bytes]:
         return [each for each in values if judging.looks_random(each, 8)]
     if kind in IDENTITY_KINDS:
         return [re.sub(rb"[^A-Za-z0-9]", b"-", value)] if kind == "user" and value.isascii() else []
-    forms = [unquote_to_bytes(value), quote_from_bytes(value, safe="").encode()]
-    forms.append(json.dumps(value.decode("utf-8", "replace"))[1:-1].encode())
+    forms = []
     if kind == "authorization" and re.fullmatch(
         rb"(?:[A-Za-z0-9+/]{4})+(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?", value
     ):

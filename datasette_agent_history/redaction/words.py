@@ -1,5 +1,6 @@
-"""Values too ordinary to be removed everywhere. Where a rule recognises one, it is still removed in that place."""
+"""Words that are no secret and name nobody."""
 
+# Too ordinary to be removed everywhere. Where a rule recognises one, it is still removed in that place.
 ORDINARY = frozenset(
     b"""
     access account admin administrator agent agents alice android anonymous api app application apps assistant
@@ -18,7 +19,7 @@ ORDINARY = frozenset(
     correct credential credentials current different disabled enabled encrypted environment everything expected
     expired for from generated has have important incorrect invalid its missing new not nothing old one original
     other our out override previous protected provided replaced response sensitive set that this two unchanged use
-    was whatever will with wrong
+    was whatever will with wrong argument flag instead option parameter prompt requires
     """.split()
 )
 # What stands where a value would, in code and in documentation.
@@ -26,6 +27,19 @@ NOT_VALUES = frozenset(
     b"""
     any await bool boolean bytes const empty false function hidden include int integer masked new nil no none not
     null number object omit optional required same-origin self str string text this true undefined unset varchar yes
+    """.split()
+)
+# What tests and examples call a key that is not one.
+STAND_INS = frozenset(
+    b"bogus demo development dummy example fake invalid literal local mock placeholder sample stub test your".split()
+)
+# Accounts that systems make, and names that examples use for anyone.
+NOBODY = frozenset(
+    b"""
+    admin agent app author bar bot browser build builder check ci circleci codespace default dev developer docker e2e
+    ec2-user email existing foo git global guest human jenkins jovyan linuxbrew me myuser name new node nobody other
+    public release root runner runneradmin sandbox setup shared someone test tester testuser ubuntu user username
+    vagrant vscode worker www you yourname yourusername
     """.split()
 )
 FILE_ENDINGS = frozenset(

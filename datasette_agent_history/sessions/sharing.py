@@ -1,4 +1,4 @@
-"""An export as the text of one file, redacted with what is found anywhere in its lineage."""
+"""An export as the text of one file, redacted with what is found anywhere in the history."""
 
 import json
 import sqlite3
@@ -19,13 +19,12 @@ def shared(db: sqlite3.Connection, prefix: str, depth: str, redaction: Redaction
     document = export(db, prefix, depth)
     if redaction is None:
         return document | {"redacted": False}
-    from ..redaction.scanning import redactor_for_lineage
+    from ..redaction.teaching import redactor_for
 
-    redactor = redactor_for_lineage(db, document["record"]["lineage_id"], redaction)
+    redactor = redactor_for(db, redaction)
 
     def clean(key: str, text: str) -> str:
-        changed = redactor.redacted(text.encode(), only_long=key in _CODES or key.endswith(("_id", "_at")))
-        return text if changed is None else changed.decode()
+        return redactor.clean(text, only_long=key in _CODES or key.endswith(("_id", "_at")))
 
     result: Record = _cleaned("", document, clean)
     return result | {"redacted": True}

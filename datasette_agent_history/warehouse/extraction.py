@@ -18,7 +18,7 @@ from agent_history_ingest.sources import this_host
 from ..publish.cells import Cells
 from ..publish.policy import POLICIES, PUBLIC_SETTINGS
 from ..redaction.redactor import Redactor
-from ..redaction.scanning import learn_history
+from ..redaction.teaching import NAMES, redactor_for, redactor_for_facts
 from .layout import BY_MONTH, WHOLE_SOURCE, Partition, tables
 
 Rows = Sequence[Sequence[Any]]
@@ -80,15 +80,18 @@ class Extraction:
         self._expressions: dict[str, str] = {}
         self._unit_numbers: dict[tuple[str, str], str] = {}
         self._source_rows: dict[str, dict[str, Rows]] = {}
-        self._redactor = Redactor(settings, identities=level != "facts", kept_kinds=("host", "user", "turn"))
         self.raw_pieces: Mapping[str, Rows] = {}
         """The rows of `archive_pieces`, by source."""
         db.create_function("unit_number", 2, self._unit_number)
 
     @cached_property
+    def _redactor(self) -> Redactor:
+        if self._level == "facts":
+            return redactor_for_facts(self._db, self._settings, bool(self._tags))
+        return redactor_for(self._db, self._settings, NAMES)
+
+    @cached_property
     def _cells(self) -> Cells:
-        if self._level != "facts":
-            learn_history(self._db, self._redactor)
         return Cells(self._db, self._redactor, self._level, "main")
 
     def _unit_number(self, source_id: str, path: str) -> str:

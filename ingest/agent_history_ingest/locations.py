@@ -26,10 +26,6 @@ def log_folder() -> Path:
     return platformdirs.user_log_path(APP_NAME, appauthor=False).absolute()
 
 
-def beside(database: Path, ending: str) -> Path:
-    return database.with_name(database.stem + ending)
-
-
 def make_private_folder(folder: Path) -> None:
     if not folder.is_dir():
         # mkdir(parents=True) would give the parents default permissions.

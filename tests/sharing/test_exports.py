@@ -1,15 +1,12 @@
 """Exports and MCP answers."""
 
-import os
-import sys
 from html.parser import HTMLParser
 
 import pytest
-from mcp import Client, StdioServerParameters
-from mcp.client.stdio import stdio_client
 
 from hostile import write_hostile_session
 from invented import github_token, password
+from mcp_clients import over_stdio
 
 SECRETS = [password(), github_token(), "mirak", "grumpy"]
 
@@ -31,7 +28,7 @@ def session(history):
 
 
 @pytest.mark.parametrize("ending", ["md", "json", "html"])
-async def test_every_export_is_redacted_with_what_its_lineage_holds(history, session, ending):
+async def test_every_export_is_redacted_with_what_a_subagent_saw(history, session, ending):
     client = (await history.serve()).client
     for depth in ("prompts", "dialogue", "full"):
         printed = history.run("export", session.id, "--format", ending, "--depth", depth).output
@@ -57,12 +54,6 @@ def test_the_page_is_inert_and_needs_no_other_file(history):
     assert [key for _, found in tags for key in found if key.startswith(("on", "src", "data-url"))] == []
     assert all(found["href"].startswith(("#", "https://")) for _, found in tags if "href" in found)
     assert any("default-src 'none'" in found.get("content", "") for _, found in tags)
-
-
-def over_stdio(history):
-    arguments = ["-m", "datasette_agent_history", "mcp", "--db", str(history.db)]
-    server = StdioServerParameters(command=sys.executable, args=arguments, env=dict(os.environ))
-    return Client(stdio_client(server, errlog=sys.__stderr__))
 
 
 async def test_known_shapes_are_taken_out_of_mcp_answers(history, session):

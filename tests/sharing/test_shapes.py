@@ -167,6 +167,26 @@ logo@2x.png
 @pytest.fixture
 src/pages/home/index.tsx
 12 passed, 1 failed
+privateKey: Uint8Array
+function sign(secretKey: Ed25519PrivateKey, token: Base64String): void
+password: Option<String>,
+secret: [u8; 32],
+--- PASS: TestCart2Total/#00 (0.01s)
+--pass: #22aa66;
+"test-pass": "Tests pass but one of them is skipped"
+API_KEY=shop_xxxxx
+export GH_TOKEN="github_pat_xxxxxxxxxxxxxxxxxxxxxxxx"
+SECRET_KEY=sk-...
+"client_secret": "REDACTED"
+MAPS_API_KEY=test-key
+apiKey: 'dummy'
+--api-key requires a value
+fields = ["password", "username"]
+("token", "utf-8")
+API_TOKEN=os.environ.get(NAME)
+git config user.email test@example.com
+Co-authored-by: Bot <no-reply@corp.example>
+url.git@github.com:acme/.insteadOf
 """.strip().splitlines()
 BEGIN, END = (f"-----{word} RSA PRIVATE " + "KEY-----" for word in ("BEGIN", "END"))
 BODY = [noise(64, ALNUM + "+/", seed) for seed in "abc"]
@@ -249,6 +269,7 @@ def test_code_identifiers_and_hashes_stay(text):
         (r"C:\\Users\\mirak\\shop", r"C:\\Users\\[REDACTED:user-1]\\shop"),
         ("mirak@thinkbox:~$ ls", "[REDACTED:user-1]@[REDACTED:host-1]:~$ ls"),
         ("/Users/All Users, and all else", "/Users/[REDACTED:user-1] Users, and all else"),
+        ("/home/runner/work, /Users/me/a", "/home/runner/work, /Users/me/a"),
         ("/home/dan/a is redundant", "/home/[REDACTED:user-1]/a is redundant"),
     ],
 )

@@ -1,0 +1,143 @@
+"""Where the redactor is set up for every way out of a history. It knows each value that any part reveals.
+
+Finding those means reading everything, so a file beside the history remembers where each was found. It holds
+places and short hashes, never a value. Only threads that have changed are read again.
+"""
+
+import hashlib
+import os
+import sqlite3
+import threading
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+import msgspec
+
+from agent_history_ingest import companions
+from agent_history_ingest.config import Redaction
+from agent_history_ingest.database import is_published
+from agent_history_ingest.errors import HistoryError
+from agent_history_ingest.locations import write_private_file
+
+from .ahead import scanning_ahead
+from .redactor import Redactor
+from .scanning import every_text, texts_at, texts_of_threads, texts_outside_threads
+
+NAMES = ("user", "host", "turn")
+"""The kinds to keep for the person's own agents and stores, which need paths and ids as they are."""
+# An item that is read again gets a new rowid, unless it was the last. Its file's entry changes even then.
+_MARKS = """
+    select
+        threads.*,
+        (select count(*) || ' ' || max(rowid) from items where thread_id = threads.thread_id),
+        (select count(*) from events where thread_id = threads.thread_id),
+        (select count(*) from logs where thread_id = threads.thread_id),
+        (
+            select group_concat(printf('%s %s %s %s', size, mtime_ns, watermark, side_files))
+            from sightings join ingest_ledger using (source_id, path) where thread_id = threads.thread_id
+        )
+    from threads order by started_at, thread_id
+"""
+
+
+class _Scanned(msgspec.Struct, array_like=True):
+    mark: str
+    places: dict[str, tuple[str, str]]
+    """The table and the row in which the thread first reveals a value, by the value's hash."""
+
+
+_lock = threading.Lock()
+_latest: dict[tuple[Path, Redaction, tuple[str, ...]], tuple[str, Redactor]] = {}
+
+
+def redactor_for(db: sqlite3.Connection, settings: Redaction, kept_kinds: tuple[str, ...] = ()) -> Redactor:
+    """Call it in the transaction that reads the text, or after the text is read."""
+    history = Path(db.execute("select file from pragma_database_list where name = 'main'").fetchone()[0])
+    with _lock:
+        rules = (_own_rules(), settings.patterns, settings.exceptions)
+        marks = {row[0]: _hash((rules, *row)) for row in db.execute(_MARKS)}
+        outside = list(texts_outside_threads(db))
+        state, key = _hash((marks, outside)), (history, settings, kept_kinds)
+        if key not in _latest or _latest[key][0] != state:
+            redactor = Redactor(settings, kept_kinds)
+            _learn_machines(db, redactor, "main")
+            for text in (*texts_at(db, _revealing(db, history, marks, settings)), *outside):
+                redactor.learn(text.content, text.place)
+            _latest[key] = state, redactor
+        return _latest[key][1]
+
+
+def redactor_for_facts(db: sqlite3.Connection, settings: Redaction, with_tags: bool) -> Redactor:
+    """Without tags a push of facts holds no prose, and so is not made to wait for a scan of every text."""
+    kept_kinds = (*NAMES, "email")
+    return redactor_for(db, settings, kept_kinds) if with_tags else Redactor(settings, kept_kinds)
+
+
+@contextmanager
+def counting_redactor(history: Path, settings: Redaction) -> Iterator[Redactor]:
+    """A new one for `learn_history`, whose counts are one publication's own. Enter with no database open."""
+    redactor = Redactor(settings)
+    with scanning_ahead(history, settings, redactor):
+        yield redactor
+
+
+def learn_history(db: sqlite3.Connection, redactor: Redactor, schema: str = "main") -> None:
+    """From every text, and not only from the remembered places, so that each place is counted."""
+    _learn_machines(db, redactor, schema)
+    for text in every_text(db, schema):
+        redactor.learn(text.content, text.place)
+
+
+def _learn_machines(db: sqlite3.Connection, redactor: Redactor, schema: str) -> None:
+    for host_id, hostname, user in db.execute(
+        f"select host_id, hostname, os_user from {schema}.provenance"
+    ).fetchall():
+        for name in (hostname, (hostname or "").partition(".")[0], host_id):
+            redactor.name("host", name)
+        redactor.name("user", user)
+
+
+def _revealing(
+    db: sqlite3.Connection, history: Path, marks: dict[str, str], settings: Redaction
+) -> list[tuple[str, str]]:
+    """One place for each value."""
+    path = companions.REDACTION.beside(history)
+    stored = _load(path)
+    stale = [thread for thread, mark in marks.items() if thread not in stored or stored[thread].mark != mark]
+    found: dict[str, dict[str, tuple[str, str]]] = defaultdict(dict)
+    scanner = Redactor(settings)
+    for text in texts_of_threads(db, stale) if stale else ():
+        for start, end, _ in scanner.recognise(text.content):
+            found[text.thread_id].setdefault(_hash(text.content[start:end]), (text.table, text.place))
+    known = stored | {thread: _Scanned(marks[thread], found[thread]) for thread in stale}
+    current = {thread: known[thread] for thread in marks}
+    if current != stored and not is_published(db) and os.access(history.parent, os.W_OK):
+        try:
+            write_private_file(path, msgspec.json.encode(current), durable=False)
+        except OSError as error:
+            raise HistoryError(f"Cannot write {path}: {error.strerror}.") from None
+    first: dict[str, tuple[str, str]] = {}
+    for scanned in current.values():
+        for value, place in scanned.places.items():
+            first.setdefault(value, place)
+    return list(dict.fromkeys(first.values()))
+
+
+def _load(path: Path) -> dict[str, _Scanned]:
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=dict[str, _Scanned])
+    except (OSError, ValueError, msgspec.DecodeError):
+        return {}
+
+
+@cache
+def _own_rules() -> str:
+    """Any change to this package may change what a scan finds."""
+    return _hash([path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))])
+
+
+def _hash(value: object) -> str:
+    return hashlib.sha256(repr(value).encode("utf-8", "replace")).hexdigest()[:16]

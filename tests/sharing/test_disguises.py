@@ -1,0 +1,162 @@
+"""Secrets as tools really print them: in every form, behind every margin and escape, and in combination."""
+
+import html
+import json
+import random
+from urllib.parse import quote, quote_plus
+
+import pytest
+
+from agent_history_ingest.config import Redaction
+from datasette_agent_history.redaction.redactor import Redactor
+from invented import ALNUM, noise, password
+
+SECRET = password() + noise(6)
+FORMS = [
+    form.replace("¶", "\n").replace("⇥", "\t")
+    for form in r'''
+env:¶  - name: DB_PASSWORD¶    value: §
+password: >-¶    §
+"client_secret":¶    "§",
+{¶  "name": "X-Api-Key",¶  "value": "§"¶}
+{"ParameterKey": "DbPassword", "ParameterValue": "§"}
+{"value": "§", "name": "API_TOKEN"}
+{"name":"Authorization","value":"Basic §"}
+{"name":"Cookie","value":"sid=§"}
+<key>password</key>¶<string>§</string>
+<name>db.password</name>¶<value>§</value>
+<input name="password" type="hidden" value="§">
+<Password><![CDATA[§]]></Password>
+SECRET_KEY = b'§'
+password = r"§"
+password = """§"""
+secret = """¶§¶"""
+api_key=SecretStr('§')
+secret := []byte("§")
+const PASSWORD: &str = "§";
+{"X-Api-Key":["§"]}
+[(b'x-api-key', b'§')]
+[(b'authorization', b'Token §')]
+["deploy", "--password", "§"]
+postgres://app:§@dbhost:5432/x
+https://files.example/a?x=1&X-Amz-Signature=§
+DB_PASSWORD=ab(c§
+DB_PASSWORD=a[b§
+DB_PASSWORD=x'y§
+DB_PASSWORD={a<b§
+password: k(9§
+{"password":"ab\"§"}
+{"password":"ab\", §"}
+password: 'it''s §'
+  ~ password = "hunter-two-old" -> "§"
+  ~ password = (sensitive value) -> "§"
+api_token: "" => "§"
+Key         Value¶---         -----¶password    §
+name⇥value¶db_password⇥§
+│ client_secret │ § │
+ id | login | password¶----+-------+---------¶  1 | ann   | null¶  2 | svc   | §
+user,api_key,plan¶svc,§,free
+NAME   TOKEN   AGE¶svc    §   3d
+machine example.com¶  login svc¶  password §
+write to §@corp.example
+'''.strip().splitlines()
+]
+BEGIN = "-----BEGIN EC PRIVATE " + "KEY-----"
+FORMS.append(f"{BEGIN}\n{noise(64, ALNUM + '+/')}\n{noise(44)}§")
+
+
+def margin(template):
+    return lambda text: "\n".join(
+        template.format(number) + line for number, line in enumerate(text.split("\n"), 9)
+    )
+
+
+def coloured(text):
+    """As grep marks a match: anywhere, even inside a word."""
+    return "".join(
+        f"{text[at : at + 4]}\x1b[01;31m\x1b[K{text[at + 4 : at + 7]}\x1b[m" for at in range(0, len(text), 7)
+    )
+
+
+MARGINS = {
+    "none": str,
+    "cat -n": margin("{:6}\t"),
+    "Read": margin("{:6}→"),
+    "grep -n": margin("{}:"),
+    "rg": margin("deploy/app.yaml-{}-"),
+    "grep -r": margin("./deploy/app.yaml:"),
+    "bat": margin("{:4} │ "),
+    "added": margin("+"),
+    "removed": margin("-"),
+    "old diff": margin("< "),
+    "numbered diff": margin("{:6}\t+"),
+    "blame": margin("9fceb02d (Dev 2025-01-02 10:11:12 +0000 {}) "),
+    "CI log": margin("build\tRun tests\t2025-01-02T10:11:12.1234567Z "),
+    "compose": margin("web-1  | "),
+}
+ESCAPES = {
+    "colours": coloured,
+    "JSON": lambda text: json.dumps({"output": text}),
+    "PHP's JSON": lambda text: json.dumps(text).replace("/", "\\/"),
+    "Go's JSON": lambda text: (
+        json.dumps(text).replace("&", "\\u0026").replace("<", "\\u003c").replace("=", "\\u003d")
+    ),
+    "repr": lambda text: repr(text.encode()),
+    "URL": lambda text: f"/log?text={quote(text, safe='')}&page=2",
+    "form": lambda text: f"text={quote_plus(text)}",
+    "HTML": lambda text: f"<pre>{html.escape(text)}</pre>",
+    "HTML by number": lambda text: "".join(each if each.isalnum() else f"&#{ord(each)};" for each in text),
+}
+
+
+def survives(text):
+    cleaned = Redactor(Redaction()).clean(text)
+    return SECRET[:8] in cleaned or SECRET[-8:] in cleaned or "[REDACTED:" not in cleaned
+
+
+@pytest.mark.parametrize("form", FORMS, ids=range(len(FORMS)))
+def test_a_form_is_seen_through_any_margin_and_any_escapes(form):
+    chance, text = random.Random(form), "before\n" + form.replace("§", SECRET) + "\nafter"
+    stacks = [[name] for name in MARGINS | ESCAPES]
+    stacks += [
+        [chance.choice(list(MARGINS)), *chance.choices(list(ESCAPES), k=depth)] for depth in [1, 2, 3] * 8
+    ]
+
+    def wrapped(stack):
+        return (MARGINS | ESCAPES)[stack[-1]](wrapped(stack[:-1])) if stack else text
+
+    assert [stack for stack in stacks if survives(wrapped(stack))] == []
+
+
+@pytest.mark.parametrize("escape", ESCAPES)
+def test_a_known_value_goes_however_it_is_escaped(escape):
+    redactor, value = Redactor(Redaction()), f'ä&{SECRET[:9]}/"<{SECRET[9:]}'
+    redactor.clean(f"password: '{value}'")
+
+    cleaned = redactor.clean(ESCAPES[escape](f"try {value} now"))
+
+    assert cleaned.count("[REDACTED:secret-1]") == 1
+    assert SECRET[:3] not in cleaned
+    assert SECRET[-3:] not in cleaned
+
+
+@pytest.mark.parametrize(
+    ("text", "cleaned"),
+    [
+        ("DB_\x1b[31mPASSWORD\x1b[m=§ ok", "DB_\x1b[31mPASSWORD\x1b[m=[REDACTED:secret-1] ok"),
+        (r'"a:\/\/app:§@db\/x"', r'"a:\/\/app:[REDACTED:password-1]@db\/x"'),
+        ("/in?to=mira%2Bgit%40corp.example&next=1", "/in?to=[REDACTED:email-1]&next=1"),
+        ("password: &quot;§&quot;, §", "password: &quot;[REDACTED:secret-1]&quot;, [REDACTED:secret-1]"),
+    ],
+)
+def test_only_the_value_goes(text, cleaned):
+    assert Redactor(Redaction()).clean(text.replace("§", SECRET)) == cleaned
+
+
+@pytest.mark.parametrize("local", ["zoë.x", "sean.o'x", "d’arcy", "zoe\u0308.x", "иван", "田中.taro", "Ñu_9"])
+@pytest.mark.parametrize("around", ["<§>", "'§'", "b'§'", "1→§", "“§”"])
+def test_the_whole_of_an_address_goes(local, around):
+    for domain in ("corp.example", "münchen.example", "example.com"):
+        cleaned = Redactor(Redaction()).clean(around.replace("§", f"{local}@{domain}"))
+
+        assert cleaned == around.replace("§", "[REDACTED:email-1]")
