@@ -1,6 +1,7 @@
 """A DuckDB file, or a MotherDuck database: the two differ only in the name that DuckDB is given."""
 
 import os
+import re
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
@@ -15,13 +16,20 @@ from agent_history_ingest.locations import make_private_folder
 
 from . import views
 from .background import in_order
-from .layout import FORMAT, Partition, quoted, tables
+from .layout import FORMAT, Partition, declared, quoted, raw_view, tables
 from .targets import Target, sources_of, without_tokens
 
 if TYPE_CHECKING:
     from .extraction import Extraction
 
 _PATIENCE_SECONDS = 120
+# Left to itself, DuckDB 2 makes a file that the DuckDB 1 of another machine cannot open.
+_STORAGE_VERSION = "v1.4.0"
+_PARTITION = "source_id || ' ' || month"
+_MOTHERDUCK_ADVICE = (
+    "MotherDuck may not accept DuckDB {} yet. "
+    "`pip install 'datasette-agent-history[motherduck]'` installs a version that it does."
+)
 
 
 class DatabaseTarget(Target):
@@ -35,8 +43,11 @@ class DatabaseTarget(Target):
         return "target" if self._is_file else self.name.removeprefix("md:")
 
     def _attachment(self, read_only: bool) -> str:
-        options = f" as {self._catalog}{' (read_only)' * read_only}" if self._is_file else ""
-        return f"attach {quoted(self.name)}{options}"
+        if not self._is_file:
+            return f"attach {quoted(self.name)}"
+        # A file that exists keeps the version that it has.
+        for_new = "" if Path(self.name).exists() else f" (storage_version '{_STORAGE_VERSION}')"
+        return f"attach {quoted(self.name)} as {self._catalog}{' (read_only)' if read_only else for_new}"
 
     @contextmanager
     def _connected(self, read_only: bool) -> Iterator[Any]:
@@ -58,14 +69,25 @@ class DatabaseTarget(Target):
                         time.sleep(0.2)
                 yield db
         except (duckdb.Error, OSError) as error:
-            raise HistoryError(f"{self.name}: {without_tokens(str(error))}") from None
+            is_too_new = not self._is_file and _numbers(duckdb.__version__) >= [2]
+            advice = f" {_MOTHERDUCK_ADVICE.format(duckdb.__version__)}" if is_too_new else ""
+            raise HistoryError(f"{self.name}: {without_tokens(str(error))}{advice}") from None
         finally:
             os.umask(umask)
 
+    def _columns(self, db: Any) -> dict[str, list[str]]:
+        """Of each table that is there, whichever release made it."""
+        sql = f"""
+            select table_name, list(column_name) from information_schema.columns
+            semi join (from information_schema.tables where table_type = 'BASE TABLE')
+                using (table_catalog, table_schema, table_name)
+            where table_catalog = '{self._catalog}' and table_schema = 'pushed' group by table_name
+        """
+        return dict(db.execute(sql).fetchall())
+
     def _release(self, db: Any) -> str | None:
         """The release that made the views. Refuses a target of a newer format."""
-        where = f"table_catalog = '{self._catalog}' and table_schema = 'pushed' and table_name = 'format'"
-        if not db.execute(f"select 1 from information_schema.tables where {where}").fetchone():
+        if "format" not in self._columns(db):
             return None
         number, release = db.execute(
             f'select number, release from "{self._catalog}".pushed.format'
@@ -94,15 +116,28 @@ class DatabaseTarget(Target):
             return changes
 
     def _write(self, db: Any, wanted: Mapping[Partition, str], extraction: "Extraction") -> tuple[int, int]:
-        if is_outdated := self._release(db) != __version__:
-            _create(db)
+        release, columns = self._release(db), self._columns(db)
+        lacks = any(declared(table).keys() - columns.get(table, []) for table in tables())
+        # The views of a later release stay.
+        if is_outdated := lacks or _numbers(release or "") < _numbers(__version__):
+            _extend(db, columns)
+        partitioned = [
+            table for table, names in self._columns(db).items() if {"source_id", "month"} <= {*names}
+        ]
+        if is_outdated:
+            # When release 0.1.0 removes a partition, it leaves the rows in tables that it does not know.
+            for table in partitioned:
+                db.execute(
+                    f'delete from pushed."{table}" where {_PARTITION} not in '
+                    f"(select {_PARTITION} from pushed.partitions)"
+                )
         rows = db.execute("select source_id, month, signature from pushed.partitions").fetchall()
         held = {Partition(source, month): signature for source, month, signature in rows}
         sources = sources_of(wanted := extraction.due(wanted, held))
         stale = [each for each in held if each.source_id in sources and held[each] != wanted.get(each)]
         if listed := ", ".join(quoted(f"{source} {month}") for source, month in stale):
-            for table in (*tables(), "partitions"):
-                db.execute(f"delete from pushed.{table} where source_id || ' ' || month in ({listed})")
+            for table in partitioned:
+                db.execute(f'delete from pushed."{table}" where {_PARTITION} in ({listed})')
         new = [partition for partition in wanted if held.get(partition) != wanted[partition]]
         with in_order() as queue:
             if is_outdated:
@@ -122,8 +157,9 @@ class DatabaseTarget(Target):
                 raise HistoryError(f"Nothing was pushed to {self.name}. Run `agent-history push` first.")
             db.execute("use memory")
             db.execute("create schema pushed")
+            there = self._columns(db)
             for table in tables():
-                db.execute(f'create view pushed.{table} as select * from "{self._catalog}".pushed.{table}')
+                db.execute(raw_view(table, f'"{self._catalog}".pushed.{table}' if table in there else None))
             yield db
 
 
@@ -139,11 +175,22 @@ def _roll_back(db: Any) -> None:
         return  # A commit that fails has rolled back already.
 
 
-def _create(db: Any) -> None:
+def _numbers(version: str) -> list[int]:
+    return [int(part) for part in re.findall(r"\d+", version)[:3]]
+
+
+def _extend(db: Any, there: Mapping[str, list[str]]) -> None:
+    """Add the tables and columns that are missing. None is ever dropped: another release may fill it."""
     db.execute("create schema if not exists pushed")
-    for table, columns in tables().items():
-        declared = ", ".join(f'"{name}" {kind}' for name, kind in columns.items())
-        db.execute(f"create table if not exists pushed.{table} ({declared}, month varchar)")
+    for table in tables():
+        missing = [
+            f'"{name}" {kind}' for name, kind in declared(table).items() if name not in there.get(table, ())
+        ]
+        if table in there:
+            for column in missing:
+                db.execute(f"alter table pushed.{table} add column {column}")
+        else:
+            db.execute(f"create table if not exists pushed.{table} ({', '.join(missing)})")
     # The key makes two first pushes of one source conflict, where they would otherwise both be kept.
     db.execute(
         "create table if not exists pushed.partitions "

@@ -45,6 +45,8 @@ _THREADS = f"""
         (select count(*) from events where thread_id = threads.thread_id),
         (select count(*) from git_refs where thread_id = threads.thread_id),
         (select count(*) from logs where thread_id = threads.thread_id),
+        (select count(*) from lineage_claims where thread_id = threads.thread_id),
+        (select min(stand_in) from sightings where thread_id = threads.thread_id and holds),
         (select evidence from fork_edges where child_thread_id = threads.thread_id),
         (select value from settings where key = 'pricing_version')
     from {_HELD} as held join threads using (thread_id) order by thread_id, held.source_id
@@ -54,6 +56,13 @@ _OF_THREADS = {
     "item_blobs": f"(select item_id, thread_id from items where thread_id in {_LISTED}) "
     "join item_blobs using (item_id)",
     "fork_edges": f"fork_edges where child_thread_id in {_LISTED}",
+    # A hint counts only where shared rows bore it out.
+    "lineage_claims": f"""lineage_claims where thread_id in {_LISTED} and (
+        certainty <> 'hint' or (thread_id, parent_thread_id) in (select thread_id, parent_thread_id from threads)
+    )""",
+    "tellings": f"""(
+        select thread_id, min(stand_in) as stand_in from sightings where holds and thread_id in {_LISTED} group by 1
+    )""",
 }
 _OF_SOURCE = {
     "provenance": "provenance where source_id = :source",

@@ -21,7 +21,7 @@ from agent_history_ingest.errors import HistoryError
 
 from . import views
 from .background import in_order
-from .layout import FORMAT, Partition, quoted, tables
+from .layout import FORMAT, Partition, quoted, raw_view, tables
 from .storage import Storage
 from .targets import Target, sources_of, without_tokens
 
@@ -200,16 +200,14 @@ def _damaged(state: State, present: set[str]) -> set[str]:
 def _raw_views(state: State, locate: Callable[[str], str]) -> Iterator[str]:
     yield "create schema if not exists pushed"
     entries = [entry for _, months in sorted(state.items()) for _, entry in sorted(months.items())]
-    for table, columns in tables().items():
-        if files := [
+    later = {table for entry in entries for table in entry["files"] if re.fullmatch(r"\w+", table)}
+    for table in (*tables(), *sorted(later - tables().keys())):
+        listed = ",\n  ".join(
             _literal_path(locate(entry["files"][table])) for entry in entries if table in entry["files"]
-        ]:
-            listed = ",\n  ".join(files)
-            rows = f"select *, null as month from read_parquet([\n  {listed}\n], hive_partitioning = false)"
-        else:
-            nothing = ", ".join(f'cast(null as {kind}) as "{name}"' for name, kind in columns.items())
-            rows = f"select {nothing}, null as month where false"
-        yield f"create or replace view pushed.{table} as {rows}"
+        )
+        # Each release writes the columns that it knows.
+        files = f"read_parquet([\n  {listed}\n], hive_partitioning = false, union_by_name = true)"
+        yield raw_view(table, files if listed else None)
 
 
 def _literal_path(path: str) -> str:

@@ -14,10 +14,6 @@ from . import views
 from .targets import target_named, without_tokens
 from .translation import DUCKDB, translated
 
-# Nearly every view needs these, so they are worked out once.
-_WORKED_OUT = re.compile(r"create or replace view (pushed\.\w+|threads) as")
-_VIEW_NAME = re.compile(r"create or replace view ([\w.]+) as", re.I)
-_USED = re.compile(r"\b(?:from|join)\s+([\w.]+)", re.I)
 _AS_STORED = {"TIMESTAMP": """strftime("{0}", '%Y-%m-%dT%H:%M:%S.%gZ')""", "BOOLEAN": 'cast("{0}" as bigint)'}
 
 
@@ -51,19 +47,18 @@ class Connection:
 
     def __init__(self, db: Any, name: str) -> None:
         self._db, self._name = db, name
-        self._views = {_VIEW_NAME.findall(each)[0]: each for each in views.statements()}
         self._made: set[str] = set()
         self._stored: set[str] = set()
         db.execute("create schema stored")
 
     def _make(self, name: str) -> None:
         """Only the views that are needed: to define them all takes DuckDB over a second."""
-        if name not in self._made:
-            self._made.add(name)
-            for used in _USED.findall(self._views[name]):
-                if used in self._views:
-                    self._make(used)
-            self._db.execute(_WORKED_OUT.sub(r"create table \1 as", self._views[name]))
+        for step in views.steps(name):
+            if step not in self._made:
+                # Nearly every view needs these, so they are worked out once.
+                kind = "table" if step.startswith("pushed.") or step == "threads" else "view"
+                self._db.execute(f"create {kind} {step} as {views.queries()[step]}")
+                self._made.add(step)
 
     def _as_stored(self, name: str) -> None:
         """The view with its times and flags as a history stores them, which is what our SQL expects."""
@@ -79,7 +74,7 @@ class Connection:
         text, names = translated(sql, parameters)
         try:
             self._db.execute("set search_path = 'main'")
-            for name in (names & self._views.keys()) - self._stored:
+            for name in (names & views.queries().keys()) - self._stored:
                 self._as_stored(name)
             self._db.execute("set search_path = 'stored'")
             result = self._db.execute(text)

@@ -1,22 +1,89 @@
 -- DuckDB's SQL. The schema `pushed` holds each source's rows as its own machine had them. These views settle
--- what no one machine could: a thread that several pushed, and a fork whose parent is on another.
+-- what no one machine could, by the rules that `merge` follows: a thread that several pushed, and a fork whose
+-- parent is on another.
 
--- Of a thread that several sources hold, the fullest version. Its descent may be told in a file that only
--- another source has whole.
+-- The sources whose rows of a thread count, fullest first. A second-hand telling has ids of its own, so it
+-- gives way to a better one. Release 0.1.0 did not say which it sent, so its rows count alone or not at all.
+create or replace view pushed.versions as
+select thread_id, source_id, origin as own_origin, stand_in, row_number() over best as place
+from pushed.threads left join pushed.tellings using (thread_id, source_id)
+window best as (partition by thread_id order by coalesce(stand_in, 0), fullness desc, updated_at desc, source_id)
+qualify place = 1 or stand_in = first_value(stand_in) over best;
+
+-- A thread's descent may be told in a file that only another source has whole.
 create or replace view pushed.fullest as
-select * replace (
+select own.* replace (
   coalesce(parent_thread_id, max(parent_thread_id) over copies) as parent_thread_id,
-  coalesce(max(if(relation = 'continued', relation, null)) over copies, relation, max(relation) over copies) as relation
+  coalesce(max(if(relation = 'continued', relation, null)) over copies, relation, max(relation) over copies) as relation,
+  max(updated_at) over copies as updated_at, min(opened_at) over copies as opened_at
 )
-from pushed.threads
+from pushed.threads as own left join pushed.versions using (thread_id, source_id)
 window copies as (partition by thread_id)
-qualify row_number() over (partition by thread_id order by fullness desc, updated_at desc, source_id) = 1;
+qualify place = 1;
+
+-- The rows that more than one thread holds. A response without a key is known by its place in its turn.
+create or replace view pushed.shared as
+with held as (
+  select thread_id, source_id, copy_key, origin, 'turn' as kind from pushed.turns
+  union all select thread_id, source_id, copy_key, origin, 'response' from pushed.responses
+  union all
+  select row.thread_id, source_id, turn.copy_key || ' ' || turn_position, row.origin, 'place'
+  from pushed.responses as row join pushed.turns as turn using (turn_id, source_id)
+  union all select thread_id, source_id, copy_key, origin, 'item' from pushed.items
+  union all select thread_id, source_id, copy_key, origin, 'event' from pushed.events
+),
+counted as (select * from held semi join pushed.versions using (thread_id, source_id) where copy_key is not null)
+select distinct thread_id, copy_key, kind, origin = 'copied-context' as was_copied from counted
+semi join (select copy_key from counted group by copy_key having min(thread_id) <> max(thread_id)) using (copy_key);
+
+-- The pushed threads from which each is said to descend.
+create or replace view pushed.ancestors as
+select distinct thread_id, ancestor from (
+  select thread_id, parent_thread_id as ancestor from pushed.lineage_claims
+  union all
+  select thread_id, unnest([parent_thread_id, lineage_id])
+  from pushed.threads anti join pushed.tellings using (thread_id, source_id)
+)
+where ancestor <> thread_id and ancestor in (select thread_id from pushed.fullest);
+
+-- Every thread comes after its ancestors. Of two that open alike, the fork is the one that first went its own way.
+create or replace view pushed.seniority as
+with recursive parted as (
+  select thread_id, min(started_at) as parted_at from pushed.turns
+  semi join pushed.versions using (thread_id, source_id)
+  anti join (select * from pushed.shared where kind = 'turn') using (thread_id, copy_key)
+  where thread_id in (select thread_id from pushed.shared)
+  group by thread_id
+),
+sizes as (
+  select thread_id, count(distinct response_id) as size from pushed.responses
+  semi join pushed.versions using (thread_id, source_id) group by thread_id
+),
+ages as (
+  select thread_id as ancestor, row_number() over (
+    order by opened_at nulls first, parted_at desc nulls first, size nulls first, thread_id
+  ) as youth
+  from pushed.fullest left join parted using (thread_id) left join sizes using (thread_id)
+),
+descent (thread_id, ancestor) as (
+  select thread_id, thread_id from pushed.fullest
+  union
+  select descent.thread_id, above.ancestor from descent join pushed.ancestors as above on above.thread_id = descent.ancestor
+)
+select thread_id, row_number() over (order by list_reverse_sort(list(youth)), thread_id) as seniority
+from descent join ages using (ancestor) group by thread_id;
 
 create or replace view pushed.places as
-with recursive links as (
-  select child.thread_id, coalesce(parent.thread_id, nullif(child.lineage_id, child.thread_id)) as above
+with recursive nearest as (
+  select claim.thread_id, arg_max(ancestor, seniority) as ancestor
+  from pushed.ancestors as claim join pushed.seniority as ranked on ranked.thread_id = claim.ancestor
+  group by claim.thread_id
+),
+links as (
+  select child.thread_id, coalesce(parent.thread_id, ancestor, nullif(child.lineage_id, child.thread_id)) as above
   from pushed.fullest as child
   left join pushed.fullest as parent on parent.thread_id = child.parent_thread_id
+  left join nearest on nearest.thread_id = child.thread_id
 ),
 climb (thread_id, root, depth) as (
   select thread_id, thread_id, 0 from links
@@ -25,115 +92,170 @@ climb (thread_id, root, depth) as (
   from climb join links on links.thread_id = climb.root
   where links.above is not null and depth < 500
 )
-select
-  thread_id, source_id, arg_max(root, depth) as lineage_id, cast(max(depth) as bigint) as lineage_depth,
-  row_number() over (order by max(depth), min(opened_at), min(fullness), thread_id) as seniority
-from climb join pushed.fullest using (thread_id)
-group by thread_id, source_id;
+select thread_id, source_id, arg_max(root, depth) as lineage_id, cast(max(depth) as bigint) as lineage_depth, seniority
+from climb join pushed.fullest using (thread_id) join pushed.seniority using (thread_id)
+group by thread_id, source_id, seniority;
 
--- Rows that a thread holds as its own, although a more senior thread elsewhere produced them.
+-- Rows that a thread holds, although a more senior thread produced them.
 create or replace view pushed.lost as
-with claimed as (
-  select distinct thread_id, source_id, copy_key from (
-    select thread_id, source_id, copy_key, origin from pushed.turns
-    union all select thread_id, source_id, copy_key, origin from pushed.responses
-    union all select thread_id, source_id, copy_key, origin from pushed.items
-    union all select thread_id, source_id, copy_key, origin from pushed.events
-  )
-  where origin <> 'copied-context' and copy_key is not null
-),
-contested as (select copy_key from claimed group by copy_key having min(thread_id) <> max(thread_id))
-select thread_id, copy_key
-from claimed semi join contested using (copy_key) join pushed.places using (thread_id, source_id)
+select distinct thread_id, copy_key from pushed.shared join pushed.seniority using (thread_id)
 qualify seniority > min(seniority) over (partition by copy_key);
 
 -- A successor that answers an inherited prompt has made that turn its own.
 create or replace view pushed.lost_turns as
 select turn_id from pushed.turns
-semi join pushed.places using (thread_id, source_id)
+semi join pushed.versions using (thread_id, source_id)
 semi join pushed.lost using (thread_id, copy_key)
 except
 select turn_id from pushed.responses
-semi join pushed.places using (thread_id, source_id)
+semi join pushed.versions using (thread_id, source_id)
 anti join pushed.lost using (thread_id, copy_key)
-where copy_key is not null and origin <> 'copied-context';
+where copy_key is not null;
 
+-- The threads whose pushed totals no longer hold. `has_moved` says that a row has changed hands.
+create or replace view pushed.recounted as
+select thread_id, bool_or(has_moved) as has_moved from (
+  select thread_id, false as has_moved from pushed.versions where place > 1
+  union all
+  select shared.thread_id, true from pushed.shared
+  left join pushed.lost on lost.thread_id = shared.thread_id and lost.copy_key = shared.copy_key
+  where was_copied <> (lost.copy_key is not null) and kind <> 'turn'
+  union all
+  select thread_id, true from pushed.turns semi join pushed.versions using (thread_id, source_id)
+  where (origin = 'copied-context') <> (turn_id in (select turn_id from pushed.lost_turns))
+  union all
+  select thread_id, false from pushed.responses semi join pushed.shared using (thread_id, copy_key)
+  qualify rank() over (partition by copy_key order by output_tokens desc, input_tokens desc) > 1
+)
+group by thread_id;
+
+-- A copy can hold the only whole figures, and an original a placeholder.
 create or replace view responses as
 select row.* exclude (month) replace (
-  if(lost.copy_key is not null or (row.copy_key is null and lost_turns.turn_id is not null), 'copied-context', origin)
-  as origin
+  first_value(input_tokens) over fullest as input_tokens,
+  first_value(cached_input_tokens) over fullest as cached_input_tokens,
+  first_value(cache_write_input_tokens) over fullest as cache_write_input_tokens,
+  first_value(cache_write_1h_input_tokens) over fullest as cache_write_1h_input_tokens,
+  first_value(output_tokens) over fullest as output_tokens,
+  first_value(reasoning_output_tokens) over fullest as reasoning_output_tokens,
+  first_value(wasted_output_tokens) over fullest as wasted_output_tokens,
+  first_value(web_searches) over fullest as web_searches,
+  first_value(speed) over fullest as speed,
+  first_value(service_tier) over fullest as service_tier,
+  first_value(inference_geo) over fullest as inference_geo,
+  first_value(usd) over fullest as usd,
+  first_value(pricing_version) over fullest as pricing_version,
+  if(lost.copy_key is null, own_origin, 'copied-context') as origin
 )
 from pushed.responses as row
-semi join pushed.places using (thread_id, source_id)
-left join pushed.lost on lost.thread_id = row.thread_id and lost.copy_key = row.copy_key
-left join pushed.lost_turns on lost_turns.turn_id = row.turn_id;
+join pushed.versions using (thread_id, source_id)
+left join (select distinct copy_key as shared_key from pushed.shared) on shared_key = row.copy_key
+left join (select turn_id, source_id, copy_key as turn_key from pushed.turns) using (turn_id, source_id)
+left join pushed.lost
+  on lost.thread_id = row.thread_id and lost.copy_key = coalesce(row.copy_key, turn_key || ' ' || turn_position)
+window fullest as (
+  partition by coalesce(shared_key, row.thread_id || ' ' || response_id)
+  order by row.output_tokens desc, row.input_tokens desc, lost.copy_key nulls first, place, row.thread_id
+)
+qualify row_number() over (partition by row.thread_id, response_id order by place) = 1;
 
 -- Each history numbers its items from one, so their own numbers would collide.
 create or replace view items as
 select row.* exclude (month) replace (
   cast(hash(item_id) >> 11 as bigint) as id,
-  if(lost.copy_key is not null or (row.copy_key is null and lost_turns.turn_id is not null), 'copied-context', origin)
+  if(lost.copy_key is not null or (row.copy_key is null and lost_turns.turn_id is not null), 'copied-context', own_origin)
   as origin
 )
 from pushed.items as row
-semi join pushed.places using (thread_id, source_id)
+join pushed.versions using (thread_id, source_id)
 left join pushed.lost on lost.thread_id = row.thread_id and lost.copy_key = row.copy_key
-left join pushed.lost_turns on lost_turns.turn_id = row.turn_id;
+left join pushed.lost_turns on lost_turns.turn_id = row.turn_id
+qualify row_number() over (
+  partition by item_id order by status is distinct from 'running' desc, output_chars desc, place
+) = 1;
 
 create or replace view events as
 select row.* exclude (month) replace (
-  if(lost.copy_key is not null or (row.copy_key is null and lost_turns.turn_id is not null), 'copied-context', origin)
+  if(lost.copy_key is not null or (row.copy_key is null and lost_turns.turn_id is not null), 'copied-context', own_origin)
   as origin
 )
 from pushed.events as row
-semi join pushed.places using (thread_id, source_id)
+join pushed.versions using (thread_id, source_id)
 left join pushed.lost on lost.thread_id = row.thread_id and lost.copy_key = row.copy_key
-left join pushed.lost_turns on lost_turns.turn_id = row.turn_id;
+left join pushed.lost_turns on lost_turns.turn_id = row.turn_id
+qualify row_number() over (partition by event_id order by place) = 1;
+
+create or replace view usage_events as
+select * from responses where origin <> 'copied-context';
+
+-- What the turns of a recounted thread add up to.
+create or replace view pushed.turn_totals as
+with used as (
+  select
+    thread_id, turn_id, count(*) as response_count, count(*) - count(usd) as unpriced_responses,
+    cast(sum(columns('^(input|cached_input|output)_tokens$')) as bigint), max(input_tokens) as peak_input_tokens,
+    round(sum(usd), 10) as usd
+  from usage_events semi join pushed.recounted using (thread_id) group by thread_id, turn_id
+),
+worked as (
+  select
+    thread_id, turn_id, count(*) filter (where kind = 'prompt') as prompts,
+    count(*) filter (where kind = 'tool_call' and enclosing_item_id is null) as tool_calls,
+    count(*) filter (where status in ('failed', 'denied', 'aborted') and enclosing_item_id is null) as tool_errors,
+    cast(sum(duration_ms) filter (where enclosing_item_id is null) as bigint) as tool_ms
+  from items semi join pushed.recounted using (thread_id) where origin <> 'copied-context' group by thread_id, turn_id
+)
+select * from used full join worked using (thread_id, turn_id);
 
 create or replace view turns as
-select row.* exclude (month) replace (
-  if(is_lost, 'copied-context', origin) as origin,
-  if(is_lost, 0, prompts) as prompts, if(is_lost, 0, tool_calls) as tool_calls,
-  if(is_lost, 0, tool_errors) as tool_errors, if(is_lost, 0, response_count) as response_count,
-  if(is_lost, 0, unpriced_responses) as unpriced_responses, if(is_lost, null, input_tokens) as input_tokens,
-  if(is_lost, null, cached_input_tokens) as cached_input_tokens, if(is_lost, null, output_tokens) as output_tokens,
-  if(is_lost, null, peak_input_tokens) as peak_input_tokens, if(is_lost, null, tool_ms) as tool_ms,
-  if(is_lost, null, usd) as usd
+with once as (
+  select row.* exclude (month) replace (if(is_lost, 'copied-context', own_origin) as origin)
+  from pushed.turns as row
+  join pushed.versions using (thread_id, source_id)
+  left join (select turn_id, true as is_lost from pushed.lost_turns) using (turn_id)
+  qualify row_number() over (partition by turn_id order by steps desc, place) = 1
 )
-from pushed.turns as row
-semi join pushed.places using (thread_id, source_id)
-left join (select turn_id, true as is_lost from pushed.lost_turns) using (turn_id);
+select * from once anti join pushed.recounted using (thread_id)
+union all
+select once.* replace (
+  row_number() over (partition by thread_id order by started_at nulls first, position nulls first, turn_id) as seq,
+  coalesce(total.prompts, 0) as prompts, coalesce(total.tool_calls, 0) as tool_calls,
+  coalesce(total.tool_errors, 0) as tool_errors, coalesce(total.response_count, 0) as response_count,
+  coalesce(total.unpriced_responses, 0) as unpriced_responses, total.input_tokens as input_tokens,
+  total.cached_input_tokens as cached_input_tokens, total.output_tokens as output_tokens,
+  total.peak_input_tokens as peak_input_tokens, total.tool_ms as tool_ms, total.usd as usd
+)
+from once semi join pushed.recounted using (thread_id) left join pushed.turn_totals as total using (thread_id, turn_id);
 
 create or replace view token_counts as
-select row.* exclude (month) replace (if(is_lost, 'copied-context', origin) as origin)
+select row.* exclude (month) replace (if(is_lost, 'copied-context', own_origin) as origin)
 from pushed.token_counts as row
-semi join pushed.places using (thread_id, source_id)
-left join (select turn_id, true as is_lost from pushed.lost_turns) using (turn_id);
+join pushed.versions using (thread_id, source_id)
+left join (select turn_id, true as is_lost from pushed.lost_turns) using (turn_id)
+qualify row_number() over (partition by thread_id, sample_id order by place) = 1;
 
+-- A push of facts has no paths to tell touches apart by, so these come from the source that gave the item.
 create or replace view file_touches as
-select row.* exclude (month) replace (coalesce(items.origin, row.origin) as origin)
-from pushed.file_touches as row
-semi join pushed.places using (thread_id, source_id)
-left join items on items.item_id = row.item_id;
+select row.* exclude (month) replace (items.origin as origin)
+from pushed.file_touches as row join items using (item_id, source_id);
 
 create or replace view git_refs as
 select row.* exclude (month) replace (coalesce(items.origin, row.origin) as origin)
 from pushed.git_refs as row
-semi join pushed.places using (thread_id, source_id)
-left join items on items.item_id = row.item_id;
+join pushed.versions using (thread_id, source_id)
+left join items on items.item_id = row.item_id
+qualify rank() over (partition by row.thread_id, ref_id order by place) = 1;
 
 create or replace view item_blobs as
-select item_id, input, diff, output from pushed.item_blobs semi join pushed.places using (thread_id, source_id);
+select item_id, input, diff, output from pushed.item_blobs semi join items using (item_id, source_id);
 
 create or replace view logs as
-select * exclude (month) from pushed.logs semi join pushed.places using (thread_id, source_id);
+select row.* exclude (month) from pushed.logs as row join pushed.versions using (thread_id, source_id)
+qualify row_number() over (partition by log_id order by place) = 1;
 
 create or replace view fork_edges as
 select edge.* exclude (month) from pushed.fork_edges as edge
 semi join pushed.places on places.thread_id = edge.child_thread_id and places.source_id = edge.source_id;
-
-create or replace view usage_events as
-select * from responses where origin <> 'copied-context';
 
 create or replace view usage_totals as
 select
@@ -148,25 +270,30 @@ from usage_events
 group by all;
 
 create or replace view threads as
-with losers as (select distinct thread_id from pushed.lost),
+with by_model as (
+  select
+    thread_id, model, count(*) as response_count, count(*) - count(usd) as unpriced_responses,
+    sum(columns('^(cached_input|cache_write_.*|input|output|reasoning_output)_tokens$')), sum(usd) as usd
+  from usage_events semi join pushed.recounted using (thread_id) group by thread_id, model
+),
 used as (
   select
-    thread_id, count(*) as response_count, count(*) - count(usd) as unpriced_responses, mode(model) as model,
-    cast(sum(columns('^(cached_input|cache_write_.*|input|output|reasoning_output)_tokens$')) as bigint),
-    round(sum(usd), 10) as usd
-  from usage_events semi join losers using (thread_id) group by thread_id
+    thread_id, first(model order by model is null, response_count desc, model) as model,
+    cast(sum(columns('_tokens$|^response_count$|^unpriced_responses$')) as bigint), round(sum(usd), 10) as usd
+  from by_model group by thread_id
 ),
 worked as (
-  select
-    thread_id, count(*) filter (where kind = 'prompt') as prompts,
-    count(*) filter (where kind = 'tool_call' and enclosing_item_id is null) as tool_calls,
-    count(*) filter (where status in ('failed', 'denied', 'aborted') and enclosing_item_id is null) as tool_errors,
-    trim(regexp_replace(arg_min(text, seq) filter (where kind in ('prompt', 'brief')), '\s+', ' ', 'g')) as opening
-  from items semi join losers using (thread_id) where origin <> 'copied-context' group by thread_id
+  select thread_id, cast(sum(columns('^(prompts|tool_calls|tool_errors)$')) as bigint)
+  from pushed.turn_totals group by thread_id
+),
+opened as (
+  select thread_id, trim(regexp_replace(arg_min(text, seq), '\s+', ' ', 'g')) as opening
+  from items join pushed.recounted using (thread_id)
+  where has_moved and kind in ('prompt', 'brief') and origin <> 'copied-context' group by thread_id
 ),
 timed as (
   select thread_id, count(*) as turn_count, cast(sum(active_ms) as bigint) as active_ms, min(started_at) as started_at
-  from turns semi join losers using (thread_id) where origin <> 'copied-context' group by thread_id
+  from turns semi join pushed.recounted using (thread_id) where origin <> 'copied-context' group by thread_id
 )
 select own.* exclude (month, opened_at, fullness) replace (
   places.lineage_id as lineage_id, places.lineage_depth as lineage_depth,
@@ -175,26 +302,27 @@ select own.* exclude (month, opened_at, fullness) replace (
   ) as title,
   coalesce(used.model, own.model) as model,
   coalesce(timed.started_at, own.started_at) as started_at,
-  if(is_loser, coalesce(timed.turn_count, 0), own.turn_count) as turn_count,
-  if(is_loser, timed.active_ms, own.active_ms) as active_ms,
-  if(is_loser, coalesce(worked.prompts, 0), own.prompts) as prompts,
-  if(is_loser, coalesce(worked.tool_calls, 0), own.tool_calls) as tool_calls,
-  if(is_loser, coalesce(worked.tool_errors, 0), own.tool_errors) as tool_errors,
-  if(is_loser, coalesce(used.response_count, 0), own.response_count) as response_count,
-  if(is_loser, coalesce(used.unpriced_responses, 0), own.unpriced_responses) as unpriced_responses,
-  if(is_loser, used.input_tokens, own.input_tokens) as input_tokens,
-  if(is_loser, used.cached_input_tokens, own.cached_input_tokens) as cached_input_tokens,
-  if(is_loser, used.cache_write_input_tokens, own.cache_write_input_tokens) as cache_write_input_tokens,
-  if(is_loser, used.cache_write_1h_input_tokens, own.cache_write_1h_input_tokens) as cache_write_1h_input_tokens,
-  if(is_loser, used.output_tokens, own.output_tokens) as output_tokens,
-  if(is_loser, used.reasoning_output_tokens, own.reasoning_output_tokens) as reasoning_output_tokens,
-  if(is_loser, used.usd, own.usd) as usd
+  if(anew, coalesce(timed.turn_count, 0), own.turn_count) as turn_count,
+  if(anew, timed.active_ms, own.active_ms) as active_ms,
+  if(anew, coalesce(worked.prompts, 0), own.prompts) as prompts,
+  if(anew, coalesce(worked.tool_calls, 0), own.tool_calls) as tool_calls,
+  if(anew, coalesce(worked.tool_errors, 0), own.tool_errors) as tool_errors,
+  if(anew, coalesce(used.response_count, 0), own.response_count) as response_count,
+  if(anew, coalesce(used.unpriced_responses, 0), own.unpriced_responses) as unpriced_responses,
+  if(anew, used.input_tokens, own.input_tokens) as input_tokens,
+  if(anew, used.cached_input_tokens, own.cached_input_tokens) as cached_input_tokens,
+  if(anew, used.cache_write_input_tokens, own.cache_write_input_tokens) as cache_write_input_tokens,
+  if(anew, used.cache_write_1h_input_tokens, own.cache_write_1h_input_tokens) as cache_write_1h_input_tokens,
+  if(anew, used.output_tokens, own.output_tokens) as output_tokens,
+  if(anew, used.reasoning_output_tokens, own.reasoning_output_tokens) as reasoning_output_tokens,
+  if(anew, used.usd, own.usd) as usd
 )
 from pushed.fullest as own
 join pushed.places on places.thread_id = own.thread_id
-left join (select thread_id, true as is_loser from losers) as marked on marked.thread_id = own.thread_id
+left join (select thread_id, true as anew from pushed.recounted) as marked on marked.thread_id = own.thread_id
 left join used on used.thread_id = own.thread_id
 left join worked on worked.thread_id = own.thread_id
+left join opened on opened.thread_id = own.thread_id
 left join timed on timed.thread_id = own.thread_id;
 
 create or replace view sessions as

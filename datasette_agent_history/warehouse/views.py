@@ -8,13 +8,35 @@ from pathlib import Path
 from agent_history_ingest.database import empty_history
 
 _OWN_VIEWS = ("turn_summaries", "tool_timeline", "file_diffs", "session_metrics")
+_DEFINITION = re.compile(r"^create (?:or replace )?view ([\w.]+) as\s(.*?)(?:;\n|\Z)", re.I | re.M | re.S)
+_USED = re.compile(r"\b(?:from|join)\s+([\w.]+)", re.I)
 
 
 @cache
-def statements() -> list[str]:
-    text = Path(__file__).with_name("settling.sql").read_text("utf-8")
+def queries() -> dict[str, str]:
+    """By the view's name, each after those that it reads."""
+    texts = [Path(__file__).with_name("settling.sql").read_text("utf-8")]
     with closing(empty_history()) as db:
         own = dict(db.execute("select name, sql from sqlite_master where type = 'view'"))
     # They are plain enough to be DuckDB's SQL as they stand.
-    shared = [re.sub("^create view", "create or replace view", own[name], flags=re.I) for name in _OWN_VIEWS]
-    return [statement.strip() for statement in text.split(";\n") if statement.strip()] + shared
+    texts += [own[name] for name in _OWN_VIEWS]
+    return {name: query for text in texts for name, query in _DEFINITION.findall(text)}
+
+
+@cache
+def steps(name: str) -> list[str]:
+    """The views that this one rests on, in order, and then itself."""
+    used = queries().keys() & _USED.findall(queries()[name])
+    needed = {name}.union(*map(steps, used - {name}))
+    return [each for each in queries() if each in needed]
+
+
+def statements() -> list[str]:
+    """Each view holds its steps, since DuckDB plans and runs a view that it reads once for every mention."""
+    settling = "|".join(name.removeprefix("pushed.") for name in queries() if "." in name)
+    found = []
+    for name in queries():
+        parts = ",\n".join(f"{step} as (\n{queries()[step]}\n)" for step in steps(name))
+        query = re.sub(rf"\bpushed\.({settling})\b", r"\1", f"with {parts}\nselect * from {name}")
+        found.append(f"create or replace view {name} as\n{query}")
+    return found

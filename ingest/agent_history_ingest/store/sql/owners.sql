@@ -17,6 +17,13 @@ select copy_key, thread_id from (
 where copy_key is not null
 order by rank;
 
+-- A response without a key is known by its place in its turn, so one that a cut original lacks is still billed.
+create temp view if not exists placed_responses as
+select responses.rowid as row, responses.*, rank, turns.copy_key || ' ' || turn_position as place
+from sharing cross join main.responses using (thread_id) left join main.turns using (turn_id);
+
+insert or ignore into owners select place, thread_id from placed_responses where place is not null order by rank;
+
 -- A successor that answers an inherited prompt has made that turn its own.
 update main.turns set origin = settled.origin
 from (
@@ -36,10 +43,11 @@ select turn_id from sharing cross join main.turns using (thread_id) where turns.
 
 update main.responses set origin = settled.origin
 from (
-  select responses.rowid as row, iif(
-    coalesce(owners.thread_id <> responses.thread_id, turn_id in copied_turns), 'copied-context', sharing.origin
+  select row, iif(
+    coalesce(owners.thread_id <> placed.thread_id, turn_id in copied_turns), 'copied-context', sharing.origin
   ) as origin
-  from sharing cross join main.responses using (thread_id) left join owners using (copy_key)
+  from placed_responses as placed cross join sharing using (thread_id)
+  left join owners on owners.copy_key = coalesce(placed.copy_key, place)
 ) as settled
 where settled.row = responses.rowid and settled.origin <> responses.origin;
 
