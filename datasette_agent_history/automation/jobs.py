@@ -42,6 +42,4 @@ def variables(*names: str) -> dict[str, str]:
 
 
 def log_file(name: str) -> Path:
-    import platformdirs
-
-    return platformdirs.user_log_path(locations.APP_NAME, appauthor=False).absolute() / f"{name}.log"
+    return locations.log_folder() / f"{name}.log"

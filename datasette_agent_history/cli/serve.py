@@ -7,7 +7,6 @@ import socket
 import sqlite3
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
@@ -19,6 +18,7 @@ from agent_history_ingest.archive.catalogue import Archive
 from agent_history_ingest.config import Config, load_config
 from agent_history_ingest.database import open_to_read
 from agent_history_ingest.errors import BadInputError, DamagedDatabaseError, HistoryError, LockedError
+from agent_history_ingest.scratch import scratch_folder
 from agent_history_ingest.sources import Host, Source, choose_sources
 from agent_history_ingest.store.connection import writing
 from agent_history_ingest.syncing import sync
@@ -161,11 +161,11 @@ def _write_demo(folder: Path) -> Path:
 
 
 def _serve_demo(listener: socket.socket, open_browser: bool) -> None:
-    with tempfile.TemporaryDirectory(prefix="agent-history-demo-") as folder:
-        config = Path(folder) / "config.yaml"
+    with scratch_folder() as folder:
+        config = folder / "config.yaml"
         config.touch()
         os.environ["AGENT_HISTORY_CONFIG"] = str(config)
-        _serve(_write_demo(Path(folder)), listener, open_browser)
+        _serve(_write_demo(folder), listener, open_browser)
 
 
 def _listener(port: int) -> socket.socket:

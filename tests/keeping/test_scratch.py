@@ -84,3 +84,29 @@ def test_an_export_follows_a_link_keeps_the_mode_and_spares_our_own_files(
         assert history.run("export", session.id, "-o", out).exit_code == 0
     assert (link.is_symlink(), page.stat().st_mode & 0o777, "cart" in page.read_text()) == (True, 0o644, True)
     assert history.run("export", session.id, "-o", archive.folder / "README.md").exit_code == 1
+
+
+@pytest.mark.parametrize(
+    ("step", "command"),
+    [
+        ("agent_history_ingest.readers.foreign_database:_connect", "sync --codex CODEX --db DB"),
+        ("agent_history_ingest.readers.codex_server.launching:_Server", "sync --codex-server CODEX --db DB"),
+        ("datasette_agent_history.cli.serve:_serve", "demo --port 0"),
+    ],
+)
+def test_copies_among_the_temporary_files_go_after_a_kill(history, tmp_path, step, command):
+    history.codex.session().prompt("A private matter")
+    history.save()
+    for name in ("state_5.sqlite", "state_5.sqlite-wal") if "foreign" in step else ():
+        (history.codex.folder / name).write_bytes(b"A private matter")
+    (temporary := tmp_path / "temporary").mkdir()
+    (tmp_path / "codex-program").mkdir()
+    (tmp_path / "codex-program/codex").touch(0o700)
+    words = [{"CODEX": history.codex.folder, "DB": history.db}.get(word, word) for word in command.split()]
+    environment = os.environ | {"TMPDIR": str(temporary), "PATH": str(tmp_path / "codex-program")}
+    killed = subprocess.run([sys.executable, "-c", KILLED_AT, step, *words], env=environment)
+    assert killed.returncode == -signal.SIGKILL and any(path.is_file() for path in temporary.rglob("*"))
+
+    history.sync()
+
+    assert list(temporary.iterdir()) == []

@@ -3,12 +3,13 @@
 import os
 import shutil
 import sqlite3
-import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
+
+from ..scratch import scratch_folder
 
 Record = dict[str, Any]
 Keep = Callable[[str, str, Record], None]
@@ -31,7 +32,7 @@ def open_foreign(path: Path) -> Iterator[sqlite3.Connection]:
             db = _connect(path, "mode=ro&readonly_shm=1")
         elif log.exists() or _state_of(journal):
             # SQLite writes when it indexes a log or undoes a half-made change, so let it do that to a copy.
-            copy = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="agent-history-"))) / "copy"
+            copy = stack.enter_context(scratch_folder()) / "copy"
             _copy_at_rest(path, copy)
             db = _connect(copy, "mode=rw")
         elif _uses_a_log(path):

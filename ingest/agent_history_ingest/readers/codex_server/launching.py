@@ -5,13 +5,13 @@ import queue
 import re
 import shutil
 import subprocess
-import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ... import limits
+from ...scratch import scratch_folder
 from ..reading import UnreadableError
 from . import client as rpc
 from . import snapshot
@@ -31,8 +31,8 @@ def launched(home: Path) -> Iterator[rpc.Client]:
         raise UnreadableError(
             "`codex` is not on PATH. Install it (npm install -g @openai/codex), or read the files with --codex"
         )
-    with tempfile.TemporaryDirectory(prefix="agent-history-codex-") as folder:
-        copy = Path(folder).resolve() / "codex"
+    with scratch_folder() as folder:
+        copy = folder.resolve() / "codex"
         copy.mkdir()
         try:
             snapshot.take(home, copy)
