@@ -1,5 +1,7 @@
 """Which thread descends from which, and who pays for what was copied."""
 
+import json
+import re
 from itertools import permutations
 
 import pytest
@@ -115,3 +117,52 @@ def test_an_undone_turn_is_flagged_and_still_billed(history, undo):
     history.sync()
 
     assert history.rows("select output_tokens, undone from turns order by seq") == [(1, 0), (20, 1), (300, 0)]
+
+
+def rewrite(history, thread, change):
+    (path,) = history.folder.rglob(f"*{thread.id}.jsonl")
+    lines = [change(json.loads(line)) for line in path.read_text("utf-8").splitlines()]
+    path.write_text("".join(json.dumps(line) + "\n" for line in lines if line), "utf-8")
+
+
+@pytest.mark.parametrize("turn_id", [None, "another-turn-altogether"])
+@pytest.mark.parametrize("damaged", ["original", "copy"])
+@pytest.mark.parametrize("first_to_arrive", ["original", "copy"])
+def test_a_codex_copy_is_billed_once_though_a_turn_lost_its_id(history, first_to_arrive, damaged, turn_id):
+    original = carry_on(history.codex.session(), 1)
+    threads = {"original": original, "copy": carry_on(original.fork(), 20)}
+    history.save()
+    (path,) = history.folder.rglob(f"*{original.id}.jsonl")
+    (fork,) = history.folder.rglob(f"*{threads['copy'].id}.jsonl")
+    # As a legacy fork is written by a release that has usage records.
+    first, *own = fork.read_text("utf-8").splitlines(keepends=True)
+    fork.write_text("".join([first, path.read_text("utf-8"), *own]), "utf-8")
+    copied_turn = re.search(r'"turn_id":"(.*?)"', path.read_text("utf-8"))[1]
+
+    def misname(line):
+        if (line["payload"].get("type"), line["payload"].get("turn_id")) == ("task_started", copied_turn):
+            line["payload"]["turn_id"] = turn_id
+        return line
+
+    rewrite(history, threads[damaged], misname)
+    late = fork if first_to_arrive == "original" else path
+    hidden = late.rename(late.with_suffix(".hidden"))
+    history.sync(save=False)
+    hidden.rename(late)
+    history.sync(save=False)
+
+    assert history.column("select output_tokens from threads order by lineage_depth") == [1, 20]
+    assert history.ask("duplicate_responses") == history.ask("rollups_match_facts") == []
+
+
+def test_codex_responses_that_have_only_their_id_in_common_are_each_billed(history):
+    main = carry_on(history.codex.session(), 1)
+    threads = [main, carry_on(main.fork(), 20), carry_on(history.codex.session(), 1)]
+    history.save()
+    for thread in threads:
+        rewrite(
+            history, thread, lambda line: line | {"payload": line["payload"] | {"response_id": "relayed"}}
+        )
+    history.sync(save=False)
+
+    assert history.column("select output_tokens from threads order by 1") == [1, 1, 20]

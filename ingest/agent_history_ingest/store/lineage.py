@@ -70,9 +70,13 @@ class Family:
     rank: dict[str, int] = field(default_factory=dict)
     moved: set[str] = field(default_factory=set)
 
-    def sharing_in_order(self) -> list[str]:
+    def sharing_in_order(self, also: set[str]) -> list[str]:
         """Threads that hold a row which another holds too, producers before those that copied them."""
-        return [thread for thread in self.rank if self.shared.get(thread) and thread in self.seen]
+        return [
+            thread
+            for thread in self.rank
+            if thread in also or (self.shared.get(thread) and thread in self.seen)
+        ]
 
     def store(self, db: sqlite3.Connection) -> set[str]:
         """Write edges and places. Returns the lineages that a thread has joined or left."""

@@ -1,10 +1,10 @@
 """Telling a row's producer from its copies, so that each is billed, counted and found once."""
 
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from . import search_index
-from .statements import run
+from .statements import choose, column, run
 from .tables import USAGE_COLUMNS
 
 _USAGE = ", ".join(USAGE_COLUMNS)
@@ -20,6 +20,41 @@ _SHARE_FULLEST_USAGE = f"""
             > (coalesce(own.output_tokens, -1), coalesce(own.input_tokens, -1))
     )
 """
+# A response without a key is told for a copy by its turn, and a damaged file may put it into another turn. Its id
+# alone would not do either: a relay or a reader may give two responses the same one.
+_SAME_RESPONSE = "partition by lineage_id, response_id, responses.input_tokens, responses.output_tokens"
+_REPEATING = f"""
+    select thread_id from (
+        select thread_id, count(*) over same as holders, count(copy_key) over same as keys
+        from main.threads cross join main.responses using (thread_id)
+        where lineage_id in (
+            select lineage_id from main.threads where thread_id in chosen group by 1
+            having count(*) > 1 and max(
+                exists (select 1 from main.responses where thread_id = threads.thread_id and copy_key is null)
+            )
+        )
+        window same as ({_SAME_RESPONSE})
+    )
+    where holders > 1 and keys < holders
+"""
+_MARK_REPEATED = f"""
+    update main.responses set origin = 'copied-context' where rowid in (
+        select row from (
+            select responses.rowid as row, row_number() over same as holder,
+                count(copy_key) over same < count(*) over same as lacks_key
+            from sharing cross join main.threads using (thread_id) cross join main.responses using (thread_id)
+            where responses.origin <> 'copied-context'
+            window same as ({_SAME_RESPONSE} order by rank)
+        )
+        where holder > 1 and lacks_key
+    )
+"""
+
+
+def repeating_responses(db: sqlite3.Connection, thread_ids: Iterable[str]) -> set[str]:
+    """The threads, in the lineages of these, that hold a response which another holds too without a key."""
+    choose(db, thread_ids)
+    return column(db, _REPEATING)
 
 
 def assign(db: sqlite3.Connection, in_order: Sequence[str], indexed_up_to: int) -> set[str]:
@@ -36,6 +71,7 @@ def assign(db: sqlite3.Connection, in_order: Sequence[str], indexed_up_to: int) 
     )
     db.execute(_SHARE_FULLEST_USAGE)
     run(db, "owners")
+    db.execute(_MARK_REPEATED)
     indexed = f"id in (select id from changing) and id <= {indexed_up_to:d}"
     search_index.remove_stored(db, indexed)
     db.execute("update main.items set origin = changing.origin from changing where changing.id = items.id")

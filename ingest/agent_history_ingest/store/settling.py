@@ -20,8 +20,9 @@ def settle(
     named = column(db, "select * from chosen union select thread_id from anchors where anchor in chosen")
     described = identity.describe(db, named)
     family = lineage.family_of(db, named)
-    sharing = ownership.assign(db, family.sharing_in_order(), indexed_up_to)
     lineages = family.store(db)
+    repeating = ownership.repeating_responses(db, family.seen)
+    sharing = ownership.assign(db, family.sharing_in_order(repeating), indexed_up_to)
     changed = described | sharing
     total_threads(db, changed)
     titles.choose_titles(db, changed)
