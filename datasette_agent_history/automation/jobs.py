@@ -8,7 +8,7 @@ from pathlib import Path
 from agent_history_ingest import locations
 from agent_history_ingest.readers import all_readers
 
-# Named one by one, so that no token is ever written to a file.
+# Named one by one, since any program can ask the supervisor for a service's environment.
 OWN_VARIABLES = ("AGENT_HISTORY_CONFIG", "AGENT_HISTORY_HOST_ID", "XDG_CONFIG_HOME", "XDG_DATA_HOME")
 _NOT_ONE_PATH = ("AGENT_HISTORY_HOST_ID", "PATH", "TZ")
 

@@ -1,18 +1,21 @@
 """The background service: `watch`, and optionally a weekly `digest --send`. There is one for each user."""
 
+import json
 import os
 import re
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from agent_history_ingest import locations
+from agent_history_ingest.config import load_config
 from agent_history_ingest.errors import BadInputError, HistoryError
 from agent_history_ingest.readers import all_readers
 
 from ..records import Record
+from ..warehouse import credentials
 from .jobs import OWN_VARIABLES, Job, job_in_force, log_file
 from .launchd import Launchd
 from .supervisor import PARTS, Part, Supervisor
@@ -42,6 +45,9 @@ class Service:
 
     def install(self, database: Path, weekly_digest: bool = False) -> None:
         job, supervisor = job_in_force(database), self._supervisor
+        secrets = credentials.in_force() and credentials.needed_by(each.target for each in load_config().push)
+        if secrets:
+            job.environment[credentials.FILE_VARIABLE] = str(credentials.service_file())
         for text in (*job.command(), *job.environment.values(), str(log_file("watch"))):
             if _UNWRITABLE.search(text):
                 raise BadInputError(
@@ -50,8 +56,11 @@ class Service:
         # Nothing is written where the supervisor does not answer.
         supervisor.state("watch")
         wanted = PARTS if weekly_digest else PARTS[:1]
+        self._remove_credentials()
         self._remove([part for part in self._parts() if part not in wanted])
         with _changing_files():
+            if secrets:
+                locations.write_private_file(credentials.service_file(), json.dumps(secrets).encode())
             for part in wanted:
                 locations.make_private_file(log_file(part))
                 log_file(part).chmod(0o600)
@@ -63,6 +72,7 @@ class Service:
 
     def uninstall(self) -> bool:
         """Whether there was anything to remove. The history and the logs stay."""
+        self._remove_credentials()
         if parts := self._parts():
             self._remove(parts)
             self._supervisor.reload()
@@ -86,7 +96,8 @@ class Service:
             "database": str(self._job().database) if parts else None,
             "watch": states.get("watch"),
             "digest": states.get("digest"),
-            "files": [str(path) for part in parts for path in self._supervisor.paths(part)],
+            "files": [str(path) for part in parts for path in self._supervisor.paths(part)]
+            + [str(path) for path in self._credentials()],
             "logs": [str(log_file(part)) for part in parts],
         }
 
@@ -121,6 +132,18 @@ class Service:
             return self._supervisor.parse(path.read_bytes())
         except (OSError, ValueError, LookupError, TypeError):
             raise HistoryError(f"Cannot read {path}. Run `agent-history service install` again.") from None
+
+    def _credentials(self) -> list[Path]:
+        paths = {credentials.service_file()}
+        # It may have been installed with another XDG_DATA_HOME.
+        with suppress(HistoryError, LookupError):
+            paths.add(Path(self._job().environment[credentials.FILE_VARIABLE]))
+        return sorted(path for path in paths if path.exists())
+
+    def _remove_credentials(self) -> None:
+        with _changing_files():
+            for path in self._credentials():
+                path.unlink()
 
     def _remove(self, parts: list[Part]) -> None:
         for part in parts:

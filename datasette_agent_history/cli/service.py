@@ -30,7 +30,8 @@ def service_command() -> None:
 def install_command(db: Path, weekly_digest: bool, as_json: bool) -> None:
     """Install the service, or replace it, and start it.
 
-    It keeps the database, the config file and the agents' variables that are in force now.
+    It keeps the database, the config file and the agents' variables that are in force now. If the config
+    file pushes to MotherDuck or a bucket, motherduck_token or the AWS_ variables go into a private file.
 
     \b
     Example:

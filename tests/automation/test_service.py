@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from agent_history_ingest.errors import HistoryError
 from datasette_agent_history.automation import service
 from datasette_agent_history.automation.launchd import Launchd
 from datasette_agent_history.automation.systemd import Systemd
@@ -119,3 +120,41 @@ def test_reindex_reads_the_services_sources_and_always_resumes(home, history, mo
     (home / "config.yaml").write_text("nonsense: 1")
     assert run("service", "reindex").exit_code == 2
     assert status()["running"]
+
+
+@either
+def test_pushes_get_their_credentials_from_one_private_file(home, history, supervisor, monkeypatch):
+    given = {
+        "motherduck_token": "md-hunter2",
+        "AWS_SECRET_ACCESS_KEY": "aws-hunter2",
+        "AWS_CONFIG_FILE": "aws",
+    }
+    seen = []
+    monkeypatch.setattr(os, "environ", os.environ | given)
+    (home / "config.yaml").write_text("push: ['md:team', 's3://bucket/history']")
+    installed = install("--db", history.db)
+    (kept,) = [path for path in home.rglob("*") if path.is_file() and b"hunter2" in path.read_bytes()]
+
+    assert "hunter2" not in installed.output and str(kept) in installed.output
+    assert kept not in supervisor.paths("watch") and kept.stat().st_mode & 0o777 == 0o600
+
+    def push(*_):
+        seen.append({name: os.environ.get(name) for name in given})
+        raise HistoryError("Not sent.")
+
+    job = supervisor.parse(supervisor.paths("watch")[0].read_bytes())
+    monkeypatch.setattr(os, "environ", job.environment | {"HOME": str(home)})
+    monkeypatch.setattr("datasette_agent_history.warehouse.pushing.push", push)
+    history.run("push")
+    assert seen == [given | {"AWS_CONFIG_FILE": str(home / "aws")}] * 2
+
+    run("service", "uninstall")
+    assert not kept.exists()
+
+
+def test_credentials_that_no_target_needs_are_not_kept(home, monkeypatch):
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "hunter2")
+    for config, is_kept in (("push: ['s3://bucket/history']", True), ("push: [team.duckdb]", False)):
+        (home / "config.yaml").write_text(config)
+        install()
+        assert any(b"hunter2" in path.read_bytes() for path in home.rglob("*") if path.is_file()) == is_kept
