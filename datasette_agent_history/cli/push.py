@@ -46,7 +46,7 @@ def push_command(
     ]
     results = push_all(db, replace(config, push=wanted), raising=bool(target))
     if as_json:
-        terminal.print_json({"results": results, "warnings": []})
+        terminal.print_json({"results": results, "warnings": _warnings(results)})
     print_pushes(results, quiet=as_json)
     if any(result["error"] for result in results):
         raise SystemExit(1)
@@ -56,11 +56,14 @@ def push_all(db: Path, config: Config, raising: bool = False) -> list[Record]:
     """A target that is down is caught up next time, and does not stop the others."""
     results = []
     for wanted in config.push:
+        from ..warehouse import credentials
         from ..warehouse.pushing import ARCHIVE_WARNING, push
 
         if wanted.archive:
             terminal.warn(ARCHIVE_WARNING)
         try:
+            if credentials.is_needed(wanted.target):
+                credentials.load()
             results.append(push(db, wanted, config.redact) | {"error": None})
         except HistoryError as error:
             if raising:
@@ -95,7 +98,13 @@ class Pusher:
             self.is_behind = True
 
 
+def _warnings(results: list[Record]) -> list[str]:
+    return [warning for result in results for warning in result.get("warnings", ())]
+
+
 def print_pushes(results: list[Record], quiet: bool = False) -> None:
+    for warning in _warnings(results):
+        terminal.warn(warning)
     for result in results:
         if result["error"]:
             terminal.warn(

@@ -4,7 +4,7 @@ import os
 import re
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +17,7 @@ from agent_history_ingest.locations import make_private_folder
 from . import views
 from .background import in_order
 from .layout import FORMAT, Partition, declared, quoted, raw_view, tables
-from .targets import Target, sources_of, without_tokens
+from .targets import Target, sources_of, without_tokens, workspace
 
 if TYPE_CHECKING:
     from .extraction import Extraction
@@ -57,7 +57,7 @@ class DatabaseTarget(Target):
         try:
             if self._is_file and not read_only:
                 make_private_folder(Path(self.name).absolute().parent)
-            with closing(duckdb.connect()) as db:
+            with workspace() as (db, _):
                 while True:
                     try:
                         db.execute(self._attachment(read_only))

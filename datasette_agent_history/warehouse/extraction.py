@@ -19,7 +19,7 @@ from ..publish.cells import Cells
 from ..publish.policy import POLICIES, PUBLIC_SETTINGS
 from ..redaction.redactor import Redactor
 from ..redaction.teaching import NAMES, redactor_for, redactor_for_facts
-from .layout import BY_MONTH, WHOLE_SOURCE, Partition, tables
+from .layout import BY_MONTH, WHOLE_SOURCE, Partition, synced_at, tables
 
 Rows = Sequence[Sequence[Any]]
 _ARROW = {
@@ -147,8 +147,7 @@ class Extraction:
             for (source_id,) in self._db.execute(
                 "select source_id from provenance where host_id <> ?", [self._host_id]
             )
-            if held.get(whole := Partition(source_id, WHOLE_SOURCE), "").partition(" ")[2]
-            > wanted[whole].partition(" ")[2]
+            if synced_at(held.get(whole := Partition(source_id, WHOLE_SOURCE), "")) > synced_at(wanted[whole])
         }
         return {
             partition: signature

@@ -60,6 +60,11 @@ def _type(name: str, kind: str) -> str:
     return "BOOLEAN" if name in _FLAGS else _TYPES[kind]
 
 
+def synced_at(signature: str) -> str:
+    """The signature of a source's own partition ends in the time of the sync that it is from."""
+    return signature.partition(" ")[2]
+
+
 def quoted(text: str) -> str:
     return "'{}'".format(text.replace("'", "''"))
 

@@ -8,22 +8,20 @@ and `views.sql`, which are only derived.
 import json
 import os
 import re
-import tempfile
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import chain
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from pyarrow import ArrowInvalid
+from pyarrow import ArrowInvalid, BufferReader
 
 from agent_history_ingest.errors import HistoryError
 
 from . import views
 from .background import in_order
-from .layout import FORMAT, Partition, quoted, raw_view, tables
+from .layout import FORMAT, WHOLE_SOURCE, Partition, quoted, raw_view, synced_at, tables
 from .storage import Storage
-from .targets import Target, sources_of, without_tokens
+from .targets import Target, sources_of, without_tokens, workspace
 
 if TYPE_CHECKING:
     from .extraction import Extraction
@@ -32,6 +30,11 @@ State = dict[str, dict[str, dict[str, Any]]]
 """By source and month: `signature`, and `files` by table."""
 _MOST_ATTEMPTS = 8
 _COMMIT = re.compile(r"commits/\d+-\w+\.json")
+
+
+class Snapshot(NamedTuple):
+    synced_at: str = ""
+    pieces_file: str | None = None
 
 
 class ParquetTarget(Target):
@@ -67,6 +70,24 @@ class ParquetTarget(Target):
                     f"{self.name} has a file under commits/ that no push wrote. Remove it."
                 ) from None
         raise HistoryError(f"{self.name} keeps changing. Try again.")
+
+    def snapshots(self) -> dict[str, Snapshot]:
+        """What the last push of each source left."""
+        with self._reporting():
+            return {
+                source: Snapshot(synced_at(whole["signature"]), whole["files"].get("archive_pieces"))
+                for source, months in _state(self._commits()).items()
+                if (whole := months.get(WHOLE_SOURCE))
+            }
+
+    def pieces_of(self, snapshot: Snapshot) -> set[str]:
+        from pyarrow import parquet
+
+        with self._reporting(), suppress(FileNotFoundError):
+            if snapshot.pieces_file:
+                file = parquet.ParquetFile(BufferReader(self.storage.read(snapshot.pieces_file)))
+                return set(file.read(["hash"])["hash"].to_pylist())
+        return set()
 
     def replace(self, wanted: Mapping[Partition, str], extraction: "Extraction") -> tuple[int, int]:
         with self._reporting():
@@ -170,15 +191,11 @@ class ParquetTarget(Target):
     def opened(self) -> Iterator[Any]:
         import duckdb
 
-        with (
-            self._reporting(),
-            tempfile.TemporaryDirectory(prefix="agent-history-") as folder,
-            duckdb.connect() as db,
-        ):
+        with self._reporting(), workspace() as (db, folder):
             if not (state := _state(self._commits())):
                 raise HistoryError(f"Nothing was pushed to {self.name}. Run `agent-history push` first.")
             try:
-                for statement in _raw_views(state, lambda path: self.storage.fetch(path, Path(folder))):
+                for statement in _raw_views(state, lambda path: self.storage.fetch(path, folder)):
                     db.execute(statement)
             except duckdb.Error as error:
                 raise HistoryError(f"{self.name}: {error}. If a push was running, try again.") from None

@@ -7,6 +7,7 @@ from agent_history_ingest.config import Push, Redaction
 from agent_history_ingest.database import is_published
 from agent_history_ingest.errors import BadInputError, HistoryError
 from agent_history_ingest.locking import write_lock
+from agent_history_ingest.scratch import clear_abandoned
 
 from ..connection import reading
 from ..records import Record
@@ -22,20 +23,23 @@ def push(history: Path, wanted: Push, settings: Redaction) -> Record:
     target = target_named(wanted.target)
     from . import raw_pieces
     from .extraction import Extraction
+    from .parquet_target import ParquetTarget
 
-    storage = getattr(target, "storage", None)
-    if wanted.archive and storage is None:
+    if wanted.archive and not isinstance(target, ParquetTarget):
         raise BadInputError("Raw pieces can only be sent to a folder or a bucket.")
+    clear_abandoned()
     # Two pushes of one history take turns, and neither holds up a sync.
     with reading(history) as db, write_lock(history.with_name(f"{history.name}-push"), "push", _WAIT_SECONDS):
         if is_published(db):
             raise BadInputError(f"{history} is a published copy. Push the original.")
         db.execute("begin")
         extraction = Extraction(db, wanted.level, wanted.tags, settings)
-        if storage:
-            sources = [source_id for (source_id,) in db.execute("select source_id from provenance")]
+        warnings: list[str] = []
+        if isinstance(target, ParquetTarget):
             try:
-                extraction.raw_pieces = raw_pieces.send(Archive(history), storage, sources, wanted.archive)
+                extraction.raw_pieces, warnings = raw_pieces.send(
+                    db, Archive(history), target, wanted.archive
+                )
             except OSError as error:
                 raise HistoryError(
                     f"{wanted.target}: {without_tokens(error.strerror or str(error))}"
@@ -43,4 +47,5 @@ def push(history: Path, wanted: Push, settings: Redaction) -> Record:
         signatures = extraction.signatures()
         written, removed = target.replace(signatures, extraction)
     counts = {"partitions": len(signatures), "partitions_written": written, "partitions_removed": removed}
-    return {"target": wanted.target, "level": wanted.level, "sources": len(sources_of(signatures)), **counts}
+    sent = {"target": wanted.target, "level": wanted.level, "sources": len(sources_of(signatures))}
+    return sent | counts | {"warnings": warnings}

@@ -1,39 +1,78 @@
-"""Sending the archive's pieces to a folder or bucket. They are not redacted."""
+"""Sending the archive's pieces to a folder or bucket. They are not redacted.
 
-from collections.abc import Iterable
+The target may hold the only copy of a piece, so one is deleted there only if this history can tell that it was dropped.
+"""
 
+import sqlite3
+from pathlib import PurePosixPath
+
+from agent_history_ingest.archive import accounting
 from agent_history_ingest.archive.catalogue import Archive
-from agent_history_ingest.archive.pieces import DamagedArchiveError
+from agent_history_ingest.archive.pieces import HASH, DamagedArchiveError
 from agent_history_ingest.errors import HistoryError
+from agent_history_ingest.sources import this_host
 
-from .storage import Storage
+from .parquet_target import ParquetTarget, Snapshot
 
 Listed = list[tuple[str, int, str, str]]
 """Hash, size, URL and source."""
+_SOURCES = "select source_id, host_id <> ?, coalesce(synced_at, '') from provenance"
+# An archive that was deleted whole, or that a merge left behind, has no marks to count as losses.
+_BEYOND_REACH = """
+    select 1 from ingest_ledger join sightings using (source_id, path)
+    where source_id = ? and not ingest_ledger.archived and (state = 'gone' or ?) limit 1
+"""
 
 
-def send(archive: Archive, storage: Storage, sources: Iterable[str], add: bool) -> dict[str, Listed]:
-    """Pieces that were forgotten here are deleted there, whether or not new ones are added."""
-    listed, there = {}, storage.listing("archive")
-    for source_id in set(sources).intersection(archive.source_ids()):
-        problems: list[str] = []
-        names = (
-            {name for manifest in archive.manifests(source_id, problems) for name in manifest.pieces}
-            if add or there
-            else set()
-        )
-        paths = {f"archive/{source_id}/{name}.zst": name for name in sorted(names)}
-        try:
-            for path in paths.keys() - there if add else ():
-                storage.write(path, archive.pieces.stored(paths[path]))
-        except DamagedArchiveError as error:
-            raise HistoryError(f"Cannot push: {error}. Run `agent-history status --verify`.") from None
-        for path in there - paths.keys():
-            if path.startswith(f"archive/{source_id}/") and not problems:
-                storage.delete(path)
+def send(
+    db: sqlite3.Connection, archive: Archive, target: ParquetTarget, add: bool
+) -> tuple[dict[str, Listed], list[str]]:
+    """Pieces that were forgotten here are deleted there, whether or not new ones are added. Also returns warnings."""
+    storage, listed, warnings = target.storage, {}, []
+    if not (sizes := storage.sizes("archive")) and not add:
+        return {}, []
+    snapshots, has_losses = target.snapshots(), None
+    for source_id, is_foreign, synced_at in db.execute(_SOURCES, [this_host(mint=False).host_id]).fetchall():
+        snapshot, folder = snapshots.get(source_id, Snapshot()), f"archive/{source_id}"
+        if is_foreign and snapshot.synced_at > synced_at:
+            continue
+        needed = {
+            f"{folder}/{name}.zst"
+            for manifest in archive.manifests(source_id, [])
+            for name in manifest.pieces
+        }
+        for path in sorted(needed - sizes.keys()) if add else ():
+            storage.write(path, content := _stored(archive, _name(path)))
+            sizes[path] = len(content)
+        surplus = {path for path in sizes.keys() - needed if path.startswith(f"{folder}/")}
+        if surplus and is_foreign:
+            # The rest are from a push of that machine's which is not complete.
+            committed = target.pieces_of(snapshot)
+            surplus = {path for path in surplus if _name(path) in committed}
+        if surplus and has_losses is None:
+            has_losses = bool(accounting.losses(db, archive))
+        if surplus and (has_losses or db.execute(_BEYOND_REACH, [source_id, is_foreign]).fetchone()):
+            needed |= {path for path in surplus if HASH.fullmatch(_name(path))}
+            warnings.append(
+                f"{storage.url(folder)} keeps {len(surplus):,} of its pieces although this archive does not name "
+                "them. The archive is incomplete, so they may be the only copies, but they may also hold forgotten "
+                "text. `agent-history status --verify` names any damage. To give them up, delete that folder and "
+                "push with --archive."
+            )
+        for path in surplus - needed:
+            storage.delete(path)
         listed[source_id] = [
-            (name, archive.pieces.path(name).stat().st_size, storage.url(path), source_id)
-            for path, name in paths.items()
-            if add or path in there
+            (_name(path), sizes[path], storage.url(path), source_id) for path in sorted(needed & sizes.keys())
         ]
-    return listed
+    return listed, warnings
+
+
+def _name(path: str) -> str:
+    return PurePosixPath(path).stem
+
+
+def _stored(archive: Archive, name: str) -> bytes:
+    try:
+        return archive.pieces.stored(name)
+    except DamagedArchiveError as error:
+        raise HistoryError(f"Cannot push: {error}. Run `agent-history status --verify`.") from None

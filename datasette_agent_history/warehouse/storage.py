@@ -2,13 +2,13 @@
 
 import os
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from agent_history_ingest.errors import BadInputError
-from agent_history_ingest.locations import make_private_file
+from agent_history_ingest.locations import make_private_file, make_private_folder
+from agent_history_ingest.scratch import scratch_folder
 
 
 class Storage:
@@ -36,10 +36,13 @@ class Storage:
         return f"{'' if self.is_local else 's3://'}{self._root}/{path}"
 
     def listing(self, folder: str) -> set[str]:
+        return set(self.sizes(folder))
+
+    def sizes(self, folder: str) -> dict[str, int]:
         entries = self._files.get_file_info(
             self._selector(f"{self._root}/{folder}", allow_not_found=True, recursive=True)
         )
-        return {entry.path[len(self._root) + 1 :] for entry in entries if entry.is_file}
+        return {entry.path[len(self._root) + 1 :]: entry.size for entry in entries if entry.is_file}
 
     def read(self, path: str) -> bytes:
         with self._files.open_input_stream(f"{self._root}/{path}", compression=None) as file:
@@ -56,26 +59,18 @@ class Storage:
     @contextmanager
     def writing(self, path: str) -> Iterator[Path]:
         """Yields a local file to fill. It takes its place only if the block succeeds."""
-        with tempfile.TemporaryDirectory(prefix="agent-history-") as scratch:
-            final = Path(self.url(path))
-            partial = (
-                final.with_name(f".{final.name}.{os.getpid()}.partial")
-                if self.is_local
-                else Path(scratch) / "file"
-            )
-            try:
-                make_private_file(partial)
-                yield partial
-                if self.is_local:
-                    partial.replace(final)
-                else:
-                    with (
-                        partial.open("rb") as source,
-                        self._files.open_output_stream(f"{self._root}/{path}", compression=None) as sink,
-                    ):
-                        shutil.copyfileobj(source, sink)
-            finally:
-                partial.unlink(missing_ok=True)
+        with scratch_folder(Path(self._root) if self.is_local else None) as scratch:
+            make_private_file(partial := scratch / "file")
+            yield partial
+            if self.is_local:
+                make_private_folder((final := Path(self.url(path))).parent)
+                partial.replace(final)
+            else:
+                with (
+                    partial.open("rb") as source,
+                    self._files.open_output_stream(f"{self._root}/{path}", compression=None) as sink,
+                ):
+                    shutil.copyfileobj(source, sink)
 
     def write(self, path: str, content: bytes) -> None:
         with self.writing(path) as file:

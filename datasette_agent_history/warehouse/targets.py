@@ -3,14 +3,16 @@
 import os
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, closing, contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from agent_history_ingest.errors import BadInputError, HistoryError
+from agent_history_ingest.scratch import scratch_folder
 
 from ..extras import require
-from .layout import Partition
+from .layout import Partition, quoted
 
 if TYPE_CHECKING:
     from .extraction import Extraction
@@ -30,6 +32,16 @@ class Target(ABC):
     @abstractmethod
     def opened(self) -> AbstractContextManager[Any]:
         """An in-memory DuckDB connection in which the schema `pushed` has the target's tables."""
+
+
+@contextmanager
+def workspace() -> Iterator[tuple[Any, Path]]:
+    """An in-memory DuckDB and a scratch folder. Left to itself, DuckDB spills rows into the working folder."""
+    import duckdb
+
+    with scratch_folder() as folder, closing(duckdb.connect()) as db:
+        db.execute(f"set temp_directory = {quoted(str(folder / 'spilled'))}")
+        yield db, folder
 
 
 def sources_of(partitions: Iterable[Partition]) -> set[str]:
@@ -57,7 +69,9 @@ def target_named(name: str) -> Target:
             raise BadInputError("A MotherDuck target is md: and a database's name, with no options.")
         # Without one, DuckDB would open a browser and wait, which a scheduled sync cannot.
         if not (os.environ.get("motherduck_token") or os.environ.get("MOTHERDUCK_TOKEN")):  # noqa: SIM112
-            raise HistoryError(f"{name} needs a token. Set the variable motherduck_token.")
+            raise HistoryError(
+                f"{name} needs a token. Set the variable motherduck_token. If the service pushes, install it again."
+            )
     if not name:
         raise BadInputError("The target's name is empty.")
     require("warehouse")

@@ -22,8 +22,12 @@ whole = extraction.as_arrow
 def dying(table, rows):
     return os.kill(os.getpid(), 9) if table == "items" else whole(table, rows)
 
-if sys.argv.pop() == "die":
+if (fate := sys.argv.pop()) == "die":
     extraction.as_arrow = dying
+elif fate == "die-writing":
+    from datasette_agent_history.warehouse import database_target, parquet_target
+
+    database_target.in_order = parquet_target.in_order = lambda: os.kill(os.getpid(), 9)
 cli()
 """
 
@@ -124,3 +128,18 @@ def test_a_bucket_takes_raw_pieces_and_one_that_is_missing_is_reported(laptop, b
     (piece,) = laptop.json("sql", "select url from archive_pieces", "--from", bucket)["results"]
     assert piece["url"].startswith(f"{bucket}/archive/")
     assert missing.exit_code == 1 and "no-such-bucket" in missing.stderr and KEY not in missing.output
+
+
+def test_the_next_push_clears_what_a_killed_one_left(laptop, place, tmp_path, monkeypatch):
+    def leftovers():
+        return [*tmp_path.rglob(".agent-history-????????????/"), *tmp_path.rglob("*.partial")]
+
+    (tmp_path / "temporary").mkdir()
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "temporary"))
+    laptop.say("Work", 20)
+    laptop.sync()
+    assert start_push(laptop, place, "die-writing").wait() == -signal.SIGKILL
+    assert leftovers()
+
+    assert start_push(laptop, place).wait() == 0
+    assert leftovers() == []
