@@ -10,7 +10,7 @@ _PARTINGS = [r"(?:\||\xe2\x94[\x82\x83]|\xe2\x95\x91)", r"\t", r"  +", ",", ";"]
 _PARTING = f"(?:{'|'.join(_PARTINGS)})"
 _CELL = r'"?[A-Za-z][\w ]{0,30}"?'
 HEADING = (
-    rf'(?m)(?:{_CELL} *{_PARTING} *"?({_NAME})"?(?: *{_PARTING} *{_CELL})*'
+    rf'(?m)(?:\w"? *{_PARTING} *"?({_NAME})"?(?: *{_PARTING} *{_CELL})*'
     rf'|^[^A-Za-z\n\0]{{0,12}}({_NAME})"?(?: *{_PARTING} *{_CELL})+)[ |\xe2\x94\x82\x83]*\r?\n'
 )
 _FURTHEST_BYTES = 100_000

@@ -27,25 +27,32 @@ CELL_BREAK = b"\n\0\n"
 """No rule matches across this, so many cells can be scanned as one text."""
 
 
+def _options(encoding: Any) -> Any:
+    options = re2.Options()
+    # With RE2's default, its automaton is thrown away and rebuilt over and over.
+    options.max_mem, options.encoding, options.log_errors = 64 * 1024**2, encoding, False
+    return options
+
+
+def _set_of(patterns: list[str], encoding: Any) -> Any:
+    found = re2.Set.SearchSet(_options(encoding))
+    for pattern in patterns:
+        found.Add(pattern.encode())
+    found.Compile()
+    return found
+
+
 class _Shapes:
     """One pass tells which shapes a text has at all; only those are then looked for."""
 
     def __init__(self, shapes: list[Shape], encoding: Any) -> None:
-        options = re2.Options()
-        # With RE2's default, its automaton is thrown away and rebuilt over and over.
-        options.max_mem, options.encoding, options.log_errors = 64 * 1024**2, encoding, False
-        self._shapes, self._set = shapes, re2.Set.SearchSet(options)
-        self._patterns = [re2.compile(shape.pattern.encode(), options) for shape in shapes]
-        for shape in shapes:
-            self._set.Add(shape.pattern.encode())
-        self._set.Compile()
+        self._shapes = shapes
+        self._patterns = [re2.compile(shape.pattern.encode(), _options(encoding)) for shape in shapes]
+        self._set = _set_of([shape.pattern for shape in shapes], encoding)
 
     def find(self, text: bytes) -> Iterator[tuple[int, int, str]]:
         for number in sorted(self._set.Match(text) or ()):
             shape = self._shapes[number]
-            if shape is ACROSS_LINES:
-                yield 0, 0, shape.kind
-                continue
             for span in _values(shape, self._patterns[number], text):
                 for start, end in shape.leads_to(text, *span) if shape.leads_to else [span]:
                     yield start, end, shape.kind
@@ -74,9 +81,17 @@ def _values(shape: Shape, pattern: Any, text: bytes) -> Iterator[tuple[int, int]
 
 
 @cache
-def _built_in(kept_kinds: tuple[str, ...]) -> _Shapes:
-    shapes = [shape for shape in (*SECRETS, *IDENTITIES, ACROSS_LINES) if shape.kind not in kept_kinds]
-    return _Shapes(shapes, re2.Options.Encoding.LATIN1)
+def _built_in(kept_kinds: tuple[str, ...]) -> list[_Shapes]:
+    """In one automaton, the states of the shapes that go by a name would multiply those of the others."""
+    shapes = [shape for shape in (*SECRETS, *IDENTITIES) if shape.kind not in kept_kinds]
+    named = [shape for shape in shapes if shape.kind == "secret"]
+    others = [shape for shape in shapes if shape not in named]
+    return [_Shapes(each, re2.Options.Encoding.LATIN1) for each in (others, named)]
+
+
+@cache
+def _across_lines() -> Any:
+    return _set_of([ACROSS_LINES], re2.Options.Encoding.LATIN1)
 
 
 def _configured(patterns: tuple[str, ...]) -> list[_Shapes]:
@@ -98,7 +113,7 @@ class Redactor:
 
     def __init__(self, settings: Redaction, kept_kinds: tuple[str, ...] = ()) -> None:
         self._kept_kinds = kept_kinds
-        self._shapes = [_built_in(kept_kinds), *_configured(settings.patterns)]
+        self._shapes = [*_built_in(kept_kinds), *_configured(settings.patterns)]
         self._exceptions = {value.encode().lower() for value in settings.exceptions}
         # A text is met when it is learnt from and again when it is redacted, and paths come again and again.
         self.spans_by_hash: dict[int, tuple[tuple[int, int, str], ...]] = {}
@@ -160,9 +175,8 @@ class Redactor:
         # A colour may be all that parts a key from the word before it.
         spaced = views.COLOURS.pieces.sub(lambda match: b" " * len(match[0]), text) if 0x1B in text else text
         for view in (views.View(spaced), *views.decodings(text)):
-            found = self._found_in(view.text)
-            yield view, found
-        if (0, 0, ACROSS_LINES.kind) in found and (bare := views.without_margins(view)):
+            yield view, self._found_in(view.text)
+        if _across_lines().Match(view.text) and (bare := views.without_margins(view)):
             yield bare, self._found_in(bare.text)
 
     def _found_in(self, text: bytes) -> list[tuple[int, int, str]]:
@@ -170,8 +184,7 @@ class Redactor:
 
     def _is_spared(self, text: bytes, start: int, end: int) -> bool:
         return bool(
-            start == end
-            or views.plain(text[start:end]).lower() in self._exceptions
+            views.plain(text[start:end]).lower() in self._exceptions
             or PLACEHOLDER.fullmatch(text, start, end)
             or text.startswith(b"[REDACTED:", start)
         )

@@ -364,10 +364,9 @@ IDENTITIES = [
     Shape("host", r"\b[a-z_][\w.-]*@([A-Za-z][\w-]*)(?::~|:/\S*[$#] | \S+ % )"),
 ]
 
-ACROSS_LINES = Shape(
-    "",
+ACROSS_LINES = (
     r"""PRIVATE KEY|Private-Lines|(?i:login|pass|pwd|secret|token|key|credential|authorization)[^\n\0]{0,40}\n"""
-    r"(?:[^\s\0]| *[0-9+-])",
+    r"(?:[^\s\0]| *[0-9+-])"
 )
 """Not a secret, but a sign that one may go on in the next line, behind a margin."""
 
