@@ -72,7 +72,7 @@ def is_listed_secret(name: bytes, value: bytes) -> bool:
 
 def _is_unlike_a_name(value: bytes) -> bool:
     is_code = _is_code(value, b"") and not _is_punctuated(value, b"", False)
-    if b" " in value or is_code or _TYPE.fullmatch(value) or re.search(rb"[:,{(]$|^--", value):
+    if b" " in value or is_code or _TYPE.fullmatch(value) or re.search(rb"[:,{(]$|^--|\.\.\.", value):
         return False
     is_words = re.fullmatch(
         rb"(?:(?:[a-z]+[0-9]{0,3}|[A-Z]+[0-9]{0,3}|[0-9]+)[_./:=-]+)+[A-Za-z0-9]{1,12}", value

@@ -145,11 +145,12 @@ _SECRET_NAME = (
     r"(?:[_-]?(?i:base|value|string|str|hex|b64|data|prod|production|live|dev|test|staging|old|new|[0-9]{1,2}))?"
 )
 _TYPE = r"[&A-Za-z][\w.'&\[\]<>| ]{0,30}?"
-_ASSIGNS = rf":=|=>|[?+]?=|: ?{_TYPE} ?=| (?:string|\[\]byte) =|:\*\* |:"
+_ASSIGNS = r":=|=>|[?+]?=| (?:string|\[\]byte) =|:\*\* |:(?: +(?:!!?|&)[a-z_]+ )?"
 # Between a name that is given as data and its value: further attributes, and in XML the tags.
 _THEN_VALUE = (
-    r"""(?:[\\"',;]*(?:\s+["']?(?i:type|id|class|description)["']? ?[:=] ?(?:"[^"\n\0]*"|\w+),?)*(?:\s|\\n)*[\\"']*"""
-    r"""\w*(?i:value)[\\"']* *[:=] *|</\w+>\s*<(?i:\w*value|string)>)"""
+    r"""(?:[\\"',;]*(?:\s*["']?(?i:type|id|class|description)["']? ?[:=] ?(?:"[^"\n\0]*"|\w+),?)*"""
+    r"""(?:\s+(?:# [^\n\0]*|[A-Za-z][\w .,'()-]*)\n)?(?:\s|\\n)*[\\"']*"""
+    r"""(?:\w*(?i:value)|content)[\\"']* *[:=] *|</\w+>\s*<(?i:\w*value|string)>|["']>)"""
 )
 # A literal's prefix, or what wraps it: b"…", SecretStr("…"), []byte("…"), ["…"].
 _OPENING = (
@@ -165,7 +166,8 @@ _QUOTED = [
     r"`([^`\n\0]+)`",
 ]
 # A quote or a backslash inside a bare value is part of it, unless it ends a string or starts an escape.
-_BARE = r"""([^\s"'`\\\0](?:[^\s"'`\\\0]|["'`][A-Za-z0-9]|\\[^\s"'\\nrtux\0])*)"""
+_BARE = r"""([^\s"'`\\\0](?:[^\s"'`\\\0]|["'`][A-Za-z0-9]|\\[^\s"'\\nrtux\0]|\\ \w)*)"""
+_CELL = r"""((?:[^\s|`"'\0]|["'][A-Za-z0-9])+)"""
 _VALUE = rf"(?:{_OPENING}(?:{'|'.join(_QUOTED)})|{_BARE})"
 _RULE = r"(?:\||\xe2\x94[\x82\x83]|\xe2\x95\x91)"
 # UTF-8, less the blocks of punctuation and symbols.
@@ -244,6 +246,8 @@ SECRETS = [
         rf"""({_SECRET_NAME})[\\"'`\]*]*([ \t]*(?:{_ASSIGNS})[ \t]*){_VALUE}""",
         _assigned,
     ),
+    # With a type. Both readings are tried, since `password: VALUE user=ann` looks the same.
+    Shape("secret", rf"({_SECRET_NAME})([ \t]*: ?{_TYPE} ?=[ \t]*){_VALUE}", _assigned),
     # What a value becomes, as plans and audit logs print it.
     Shape(
         "secret",
@@ -259,7 +263,8 @@ SECRETS = [
     ),
     Shape(
         "secret",
-        rf"""(?i:name|key|header|id)[\\"']* *[:=>] *(?:b?[\\"']+)?({_SECRET_NAME})({_THEN_VALUE}){_VALUE}""",
+        rf"""(?i:name|key|header|id)[\\"']* *[:=>] *(?:b?[\\"']+)?(?:[\w./-]*/)?"""
+        rf"({_SECRET_NAME})({_THEN_VALUE}){_VALUE}",
         _assigned,
     ),
     Shape(
@@ -277,14 +282,17 @@ SECRETS = [
     # A row of a table, with or without rules, or a setting whose name needs no sign after it.
     Shape(
         "secret",
-        rf"(?m)(?:^|{_RULE}|\t| {{2}}|\xe2\x86\x92|^[+-]|[0-9][:-]) *`?({_SECRET_NAME})`?(?: *(?:{_RULE}|\t)[ \t]*| +)"
-        rf"`?([^\s|`\0]+)`?(?: *(?:{_RULE}|\t|\r?$)| {{2}})",
+        rf"(?m)({_SECRET_NAME})`?(?: *(?:{_RULE}|\t|\.{{3,}} )[ \t]*| +)`?{_CELL}`?"
+        rf"""(?: *(?:{_RULE}|\t|\r?$)| {{2}}|["'])""",
         _paired,
     ),
-    Shape("secret", rf"({_SECRET_NAME})(: *[|>][+-]?\r?\n +){_VALUE}", _assigned),
+    Shape("secret", rf"""(?m)({_SECRET_NAME})[,;]([^\s,;"'\0]+)(?:\r?$|["'])""", _paired),
+    Shape(
+        "secret", rf"({_SECRET_NAME})(: *[|>][+-]?\r?\n +| *= *<<[-~]?'?[A-Z]+'?\r?\n *){_VALUE}", _assigned
+    ),
     Shape(
         "secret",
-        rf"""({_SECRET_NAME})["']? *[:=] *[(\[\\]?\r?\n[ \t]+(?:b?["'])?([^\s"'\0]+)["']?[,;]?\r?(?:\n|$)""",
+        rf"""({_SECRET_NAME})["']? *[:=] *[(\[\\]?\r?\n[ \t]+(?:b?["'])?([^\s"'\0]+)(?:["']|[,;]?\r?(?:\n|$))""",
         _paired,
     ),
     # The name and the value as two arguments: a constant in PHP, a default for a variable, a header.
@@ -296,7 +304,7 @@ SECRETS = [
     ),
     Shape(
         "secret",
-        r"""(?:\b|\\n)(?:set|with)_?(?i:password|secret|api_?key|token)\(\\?["']([^"'\s\\\0]+)\\?["']""",
+        r"""(?:\b|\\n)(?:(?:set|with)_?(?i:password|secret|api_?key|token)|Password)\(\\?["']([^"'\s\\\0]+)\\?["']""",
         _mixed,
     ),
     Shape("secret", rf"(?:PASSWORD|SECRET|TOKEN|API_KEY)_[A-Z0-9_]+ ?[=:] ?{_WORD}", _qualified),
@@ -338,7 +346,7 @@ SECRETS = [
     Shape("password", r"(?:\b|\\n)login \S+\s+password ([^\s\\\0]+)", _mixed),
     Shape(
         "password",
-        rf"\b(?i:password|passphrase|api key|secret|token) (?:is|was|to) `?{_WORD}",
+        rf"\b(?i:password|passphrase|api key|secret|token) (?:is|was|to|changed from \S+ to) `?{_WORD}",
         lambda match: _mixed(match) and _without_punctuation(match),
     ),
 ]

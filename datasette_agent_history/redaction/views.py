@@ -104,16 +104,18 @@ _PERCENT = Layer(re.compile(rb"(%%%s{2}|\+(?![\w.-]{0,64}(?:@|%%40)))" % _HEX), 
 _FILE = rb"(?:[A-Z]:)?(?:[\w@~-]{0,100}[./\\][\w.@~/\\-]{1,300}?|\w+file)"
 _MARGIN = b"|".join(
     [
-        rb" *[0-9]+(?:\t|\xe2\x86\x92|[:-]| *(?:\||\xe2\x94\x82)| (?=[ +-]))",  # cat -n, Read, grep -n, bat
+        rb" *L?[0-9]+(?:[.):]?[ \t]|[:-]|(?=[\xe2|]))(?: *\|)?",  # cat -n, Read, grep -n, bat
+        rb" *\xe2(?:\x86\x92|\x8b\xae|\x94[\x82\x83])",  # the arrows and rules of those, and of delta and terraform
         rb"%s(?:[:-][0-9]+[:-]|:(?=[^\n])|-(?=[ \t]))" % _FILE,  # grep -r, rg
-        rb" ?(?:[+!#]|[<>](?=[ >])|-(?!----[A-Z])|//)",  # diffs, quotations and comments
+        rb" *\+| ?(?:!|#(?![0-9]+ )|[<>](?=[ >])|-(?!----[A-Z])|//)",  # diffs, quotations and comments
         rb"\^?[0-9a-f]{7,40} [^()\n\0]{0,200}\([^()\n\0]{0,100} [0-9]+\)",  # git blame
         rb"(?:[^\t\n\0]{1,80}\t){0,2}\[?[0-9-]{10}[T ][0-9:.,]{8,20}Z?\]?(?= )",  # a log's time
-        rb"[\w.-]{1,60} +\|(?= )",  # docker compose
+        rb"[A-Z][a-z]{2} [ 0-9]{2} [0-9:]{8} \S{1,60} \S{1,60}:",  # syslog
+        rb"(?:[\w.-]{1,60} +\||\[[\w./: -]{1,100}\]|#[0-9]+ [0-9.]+|E)(?= )",  # compose, kubectl, docker, pytest
     ]
 )
 # Only from the second line on: what a margin can hide is that one line goes on from the one before.
-_MARGINS = Layer(re.compile(rb"(\n(?:%s){1,4})" % _MARGIN), lambda _: b"\n ")
+_MARGINS = Layer(re.compile(rb"(\n(?:%s){1,5})" % _MARGIN), lambda _: b"\n ")
 # Each sign starts with a fixed byte, which is looked for far faster than a choice of them.
 _SIGNS = [
     (0x1B, re.compile(rb"\x1b"), COLOURS),

@@ -59,6 +59,18 @@ user,api_key,plan¶svc,§,free
 NAME   TOKEN   AGE¶svc    §   3d
 machine example.com¶  login svc¶  password §
 write to §@corp.example
+{"Name":"/prod/db/password","Type":"SecureString","Value":"§"}
+- name: DB_PASSWORD¶  # rotated weekly¶  value: "§"
+<entry key="db.password">§</entry>
+<meta name="csrf-token" content="§">
+<td>password</td><td>§</td>
+password = <<EOF¶§¶EOF
+password: !!str §
+password: § user=ann
+password: Optional[str] = "§"
+DB_PASSWORD=a\ b§
+password changed from "old" to "§"
+token ........ §
 '''.strip().splitlines()
 ]
 BEGIN = "-----BEGIN EC PRIVATE " + "KEY-----"
@@ -93,6 +105,13 @@ MARGINS = {
     "blame": margin("9fceb02d (Dev 2025-01-02 10:11:12 +0000 {}) "),
     "CI log": margin("build\tRun tests\t2025-01-02T10:11:12.1234567Z "),
     "compose": margin("web-1  | "),
+    "kubectl": margin("[pod/web-1/app] "),
+    "docker build": margin("#8 0.4{} "),
+    "syslog": margin("Jan  2 10:11:12 box app[{}]: "),
+    "pytest": margin("E       "),
+    "delta": margin("{0:4}⋮{0:4}│"),
+    "list": margin("{}. "),
+    "bare numbers": margin("{} "),
 }
 ESCAPES = {
     "colours": coloured,
