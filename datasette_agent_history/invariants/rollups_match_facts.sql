@@ -69,7 +69,7 @@ where in_scope(turns.thread_id) and (
   or coalesce(turns.input_tokens, 0) <> coalesce(facts.input_tokens, 0)
   or coalesce(turns.cached_input_tokens, 0) <> coalesce(facts.cached_input_tokens, 0)
   or coalesce(turns.output_tokens, 0) <> coalesce(facts.output_tokens, 0)
-  or abs(coalesce(turns.usd, 0) - coalesce(facts.usd, 0)) > 0.000001
+  or abs(coalesce(turns.usd, 0) - coalesce(facts.usd, 0)) > 0.000001 + coalesce(facts.usd, 0) * 0.000000000001
 )
 union all
 select 'threads', threads.thread_id, null, 'responses'
@@ -81,7 +81,7 @@ where in_scope(threads.thread_id) and (
   or coalesce(threads.cache_write_input_tokens, 0) <> coalesce(facts.cache_write_input_tokens, 0)
   or coalesce(threads.output_tokens, 0) <> coalesce(facts.output_tokens, 0)
   or coalesce(threads.reasoning_output_tokens, 0) <> coalesce(facts.reasoning_output_tokens, 0)
-  or abs(coalesce(threads.usd, 0) - coalesce(facts.usd, 0)) > 0.000001
+  or abs(coalesce(threads.usd, 0) - coalesce(facts.usd, 0)) > 0.000001 + coalesce(facts.usd, 0) * 0.000000000001
 )
 union all
 select 'usage_totals', threads.thread_id, null, 'responses'
@@ -95,7 +95,7 @@ where in_scope(threads.thread_id) and (
   or coalesce(quarters.cache_write_input_tokens, 0) <> coalesce(facts.cache_write_input_tokens, 0)
   or coalesce(quarters.output_tokens, 0) <> coalesce(facts.output_tokens, 0)
   or coalesce(quarters.reasoning_output_tokens, 0) <> coalesce(facts.reasoning_output_tokens, 0)
-  or abs(coalesce(quarters.usd, 0) - coalesce(facts.usd, 0)) > 0.000001
+  or abs(coalesce(quarters.usd, 0) - coalesce(facts.usd, 0)) > 0.000001 + coalesce(facts.usd, 0) * 0.000000000001
 )
 union all
 select 'threads', threads.thread_id, null, 'turns or items'
@@ -122,7 +122,7 @@ where coalesce(totals.thread_count, 0) <> coalesce(facts.thread_count, 0)
   or coalesce(totals.cache_write_input_tokens, 0) <> coalesce(facts.cache_write_input_tokens, 0)
   or coalesce(totals.output_tokens, 0) <> coalesce(facts.output_tokens, 0)
   or coalesce(totals.reasoning_output_tokens, 0) <> coalesce(facts.reasoning_output_tokens, 0)
-  or abs(coalesce(totals.usd, 0) - coalesce(facts.usd, 0)) > 0.000001
+  or abs(coalesce(totals.usd, 0) - coalesce(facts.usd, 0)) > 0.000001 + coalesce(facts.usd, 0) * 0.000000000001
 union all
 select 'sessions', lineage_id, null, 'threads'
 from session_totals

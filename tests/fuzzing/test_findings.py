@@ -1,5 +1,6 @@
 """Inputs that once crashed or hung."""
 
+import json
 import time
 
 import pytest
@@ -65,3 +66,30 @@ def test_a_long_secret_that_repeats_itself_is_redacted_at_once():
 
     assert "/home/" not in redactor.clean("-----BEGIN PRIVATE KEY-----" + "/home/" * 10_000)
     assert time.process_time() - started < 3
+
+
+def test_rounding_in_a_huge_bill_is_no_mismatch(history):
+    session = history.claude.session()
+    session.prompt("Go")
+    session.reply("Done", output=10**9)
+    history.sync()
+    for table in ("responses", "turns", "threads", "usage_totals", "session_totals"):
+        history.rows(f"update {table} set usd = ?", 1e11 + (0.0001 if table == "responses" else 0))
+    assert history.ask("rollups_match_facts") == []
+
+    history.rows("update turns set usd = usd + 1")
+    assert len(history.ask("rollups_match_facts")) == 1
+
+
+@pytest.mark.parametrize(
+    "odd", [{"threads": "one-id"}, {"threads": [7]}, {"pending": 7}, {"pending": [[None]]}]
+)
+def test_a_forgotten_list_of_another_shape_stops_a_sync(history, odd):
+    history.claude.session().prompt("Go")
+    history.save()
+    head = {"format": 1, "threads": [], "heirs": [], "pending": None} | odd
+    (history.folder / "history-forgotten.jsonl").write_text(f"{json.dumps(head)}\n[]\n")
+
+    result = history.run("sync", "--claude", history.claude.folder)
+
+    assert result.exit_code == 1 and "It lists what you had forgotten" in result.stderr

@@ -217,3 +217,11 @@ def test_a_changed_schema_is_reported_and_stops_nothing_else(history, file):
     (problem,) = history.sync({"agents-sdk": file.parent}).problems
     assert "message_data" in str(problem)
     assert history.value("select count(*) from threads") == 1
+
+
+def test_a_session_whose_id_is_empty_gets_a_name(history, file):
+    write_session(file.with_name("chat.db"), "", [{"role": "user", "content": "Dig"}])
+    synced(history, file.with_name("chat.db"))
+
+    assert history.rows("select thread_id, text from items") == [("unnamed-session", "Dig")]
+    assert_sound(history)

@@ -366,3 +366,14 @@ def test_watching_the_real_server_leaves_no_mark_on_threads(history, home, monke
                 wait_until(lambda: "Jars" in history.column("select title from threads"))
         finally:
             server.terminate()
+
+
+@pytest.mark.parametrize("turns", [7, "some", {"id": "t"}])
+def test_turns_that_are_no_list_are_reported_and_other_threads_are_read(history, turns):
+    odd = {"id": ONE, "turns": turns}
+    answers = [("thread/read", {"threadId": ONE}, {"result": {"thread": odd}})]
+    with running(answers + invented({ONE: [], TWO: [said("Count.")]})) as (address, _, _):
+        report = history.sync({"codex-server": address}, workers=0)
+
+    assert "holds no list of turns" in history.value("select bad_positions from coverage")
+    assert (report.problems, history.column("select text from items")) == ([], ["Count."])

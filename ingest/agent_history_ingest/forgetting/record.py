@@ -48,10 +48,13 @@ def load(database: Path, with_keys: bool = True) -> Forgotten:
             if head["format"] > _FORMAT:
                 raise HistoryError(f"{path} was written by a newer release. Upgrade datasette-agent-history.")
             keys = json.loads(file.readline()) if with_keys else []
-        return Forgotten(set(head["threads"]), set(head["heirs"]), set(keys), head["pending"])
+        import msgspec
+
+        lists = {name: head[name] for name in ("threads", "heirs", "pending")}
+        return msgspec.convert(lists | {"keys": keys}, Forgotten)
     except (FileNotFoundError, NotADirectoryError):
         return Forgotten()
-    except (OSError, ValueError, KeyError, TypeError) as error:
+    except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
         raise HistoryError(
             f"{path} cannot be read ({error}). It lists what you had forgotten. Restore it, or delete it to let "
             "those threads be read again."

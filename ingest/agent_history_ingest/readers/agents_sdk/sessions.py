@@ -17,6 +17,7 @@ from ..timeline import Timeline
 from . import dialogue
 from .dialogue import Answer
 
+_UNNAMED = "unnamed-session"
 _COLUMNS = "id session_id message_data created_at"
 _USUAL_TABLE = "agent_messages"
 # All that the SDK leaves of a tool's failure.
@@ -77,7 +78,7 @@ def read(reading: Reading) -> None:
             rows = db.select(table, _COLUMNS, rest="order by session_id, id")
             for session_id, group in groupby(rows, lambda row: str(row["session_id"])):
                 if entries := list(_sound(reading, group)):
-                    _tell_session(reading, session_id, entries)
+                    _tell_session(reading, session_id or _UNNAMED, entries)
 
 
 def _sound(reading: Reading, rows: Iterable[Record]) -> Iterator[_Entry]:

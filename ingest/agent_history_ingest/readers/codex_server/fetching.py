@@ -93,6 +93,8 @@ def _fetch(client: Client, entry: Thread) -> tuple[Thread, list[Turn]]:
     if thread.history_mode != "paginated":
         whole = client.call("thread/read", which | {"includeTurns": True}).get("thread")
         found = whole.get("turns") if isinstance(whole, dict) else None
+        if not isinstance(found, list | None):
+            raise RefusedError("the app-server's answer to thread/read holds no list of turns")
         return thread, [lenient.coerce(turn, Turn) for turn in found or () if isinstance(turn, dict)]
     in_order = which | {"sortDirection": "asc"}
     pages = client.pages("thread/turns/list", in_order | {"itemsView": "notLoaded"})
