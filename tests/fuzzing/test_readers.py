@@ -11,23 +11,28 @@ import pytest
 
 import exported_traces as traces
 from agent_history_ingest.transcripts import ClaudeHome, CodexHome
-from fuzzing import SECONDS, seeds
+from fuzzing import IS_THOROUGH, seeds
 from fuzzing.mutation import Mutator
 from readers import test_claude_ai as claude_ai
+from readers import test_codex_server as codex_server
 from readers import test_conductor as conductor
 from readers import test_cursor as cursor
 from readers import test_gemini as gemini
 from readers import test_opencode as opencode
 from support import SHARED, History, run
 
-# These report what is wrong in the input, such as one response under two turn ids.
+# These report what is wrong in the input.
 CHECKS_OF_THE_INPUT = (
-    "duplicate_responses",
     "bad_lines",
     "unknown_lines",
     "child_before_parent",
     "token_parts_exceed_total",
 )
+# A mutation also gives one id to different responses, or to those of unrelated sessions. Neither is a copy.
+BILLED_TWICE = """
+    select response_id from responses join threads using (thread_id) where responses.origin <> 'copied-context'
+    group by lineage_id, response_id, responses.input_tokens, responses.output_tokens having count(*) > 1
+"""
 RECORDED = {
     "claude": ["recordings/claude/home"],
     "codex": ["recordings/codex/home"],
@@ -93,23 +98,84 @@ def write(runtime, folder):
     return folder
 
 
-async def faults_of(history, runtime, chance):
+def server_answers():
+    said, change = codex_server.said, {"path": "a.txt", "kind": {"type": "update"}, "diff": "@@\n-a\n+b"}
+    timed = {
+        "startedAtMs": 1790000000000,
+        "completedAtMs": 1790000001000,
+        "durationMs": 9,
+        "status": "failed",
+    }
+    items = [
+        said("Count."),
+        {"type": "reasoning", "id": "r", "summary": ["Look"], "content": ["first"]},
+        {"type": "commandExecution", "id": "c", "command": "ls", "exitCode": 2, "aggregatedOutput": "no"}
+        | timed,
+        {"type": "fileChange", "id": "f", "status": "completed", "changes": [change]},
+        {"type": "mcpToolCall", "id": "m", "server": "s", "tool": "t", "arguments": {"a": 1}} | timed,
+        {"type": "collabAgentToolCall", "tool": "spawnAgent", "receiverThreadIds": [codex_server.CHILD]},
+        {"type": "enteredReviewMode", "review": "all"},
+        {"type": "contextCompaction"},
+        {"type": "agentMessage", "id": "a", "text": "Twelve."},
+    ]
+    details = {"source": {"subAgent": "review"}, "status": {"type": "idle"}, "gitInfo": {"branch": "main"}}
+    threads = {codex_server.ONE: items, codex_server.CHILD: [said("Help.")]}
+    turn = {
+        "id": "t",
+        "status": "failed",
+        "items": items,
+        "error": {"message": "x", "codexErrorInfo": {"a": 1}},
+    }
+    legacy = {"id": codex_server.TWO, "forkedFromId": codex_server.ONE, "turns": [turn, turn | {"id": "u"}]}
+    return [
+        ("thread/list", {"archived": True}, codex_server.page([legacy])),
+        ("thread/read", {"threadId": codex_server.TWO}, {"result": {"thread": legacy}}),
+        *codex_server.invented(threads, hidden=[codex_server.CHILD], **details),
+    ]
+
+
+def sync_from_a_server(history, mutator):
+    answers = [
+        (method, asked, {"result": mutator.value(reply["result"])})
+        for method, asked, reply in server_answers()
+    ]
+    with codex_server.running(answers) as (address, _, _):
+        problems = history.sync({"codex-server": address}, workers=0).problems
+    return [problem for problem in problems if not problem.reason.startswith("the app-server")]
+
+
+def sync_from_files(history, runtime, chance):
     folder = history.folder / "source"
-    recorded = [SHARED / each for each in RECORDED.get(runtime, []) if SECONDS and (SHARED / each).is_dir()]
+    recorded = [
+        SHARED / each for each in RECORDED.get(runtime, []) if IS_THOROUGH and (SHARED / each).is_dir()
+    ]
     if recorded and chance.random() < 0.7:
         source = shutil.copytree(chance.choice(recorded), folder, copy_function=shutil.copyfile)
     else:
         source = write(runtime, folder)
     Mutator(chance).folder(folder)
+    problems = history.sync({runtime: source}, workers=0).problems
+    # A whole export may have been replaced by a number.
+    return [problem for problem in problems if "neither JSON nor a zip" not in problem.reason]
 
-    for problem in history.sync({runtime: source}, workers=0).problems:
+
+async def faults_of(history, runtime, chance):
+    if runtime == "codex-server":
+        problems = sync_from_a_server(history, Mutator(chance))
+    else:
+        problems = sync_from_files(history, runtime, chance)
+    for problem in problems:
         yield problem.reason
     for result in json.loads(history.run("check", "--json").stdout)["results"]:
+        if (runtime, result["name"]) == ("codex", "duplicate_responses"):
+            result["ok"] = not history.rows(BILLED_TWICE)
         if not result["ok"] and result["name"] not in CHECKS_OF_THE_INPUT:
             yield f"check {result['name']}"
     threads = history.column("select thread_id from threads")
-    threads = chance.sample(threads, min(len(threads), 4 if SECONDS else 1))
-    pages = ["?period=all", "?period=all&tz=%2B14", "sessions", "search?q=the", "health"] if SECONDS else [""]
+    threads = chance.sample(threads, min(len(threads), 4 if IS_THOROUGH else 1))
+    pages = (
+        ["?period=all", "?period=all&tz=%2B14", "sessions", "search?q=the", "health"] if IS_THOROUGH else [""]
+    )
     pages += [f"{page}/{quote(each, safe='')}" for each in threads for page in ("session", "lineage")]
     datasette = await history.serve()
     for page in pages:
@@ -126,7 +192,7 @@ async def faults_of(history, runtime, chance):
             yield f"{command[0]}: {result.output[:200]}"
 
 
-@pytest.mark.parametrize("runtime", [*RECORDED, "conductor", "cursor"])
+@pytest.mark.parametrize("runtime", [*RECORDED, "conductor", "cursor", "codex-server"])
 async def test_odd_values_break_nothing(tmp_path, runtime):
     faults = {}
     for seed in seeds():

@@ -1,28 +1,39 @@
 """Whatever is typed or found in a transcript gives a result or a message, and soon."""
 
+import json
 import shlex
 import time
 from contextlib import suppress
 from dataclasses import fields
+from pathlib import Path
 
 import pytest
 import yaml
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from agent_history_ingest import periods
+from agent_history_ingest import periods, repositories, terms
 from agent_history_ingest.config import Config, Redaction, load_config
 from agent_history_ingest.errors import HistoryError
-from agent_history_ingest.readers import shell
+from agent_history_ingest.forgetting.exclusion import Exclusion
+from agent_history_ingest.pricing.litellm import fetch_rates
+from agent_history_ingest.pricing.names import ModelNames
+from agent_history_ingest.readers import diffs, git_refs, images, shell, tool_text
+from agent_history_ingest.readers.codex_server import addresses
 from datasette_agent_history.asking import probes
 from datasette_agent_history.asking.question import read_question
 from datasette_agent_history.asking.registry import built_in
+from datasette_agent_history.automation import hook
 from datasette_agent_history.connection import reading
 from datasette_agent_history.errors.signatures import signature, telling_line
+from datasette_agent_history.pages import prose
+from datasette_agent_history.plugin import host_guard, traces
+from datasette_agent_history.profile import answers
 from datasette_agent_history.redaction.redactor import Redactor
 from datasette_agent_history.search.searching import search
+from datasette_agent_history.warehouse.translation import translated
 from fuzzing import SECONDS, seeds
-from fuzzing.mutation import NUMBERS, TEXTS, TIMES
+from fuzzing.mutation import NUMBERS, TEXTS, TIMES, Mutator
 
 SLOWEST_SECONDS = 5
 EXAMPLES = 100 if SECONDS else 25
@@ -164,3 +175,77 @@ def test_error_signatures():
             signature(telling_line(output[:16_000], is_command) or "")
 
     fuzz(repeated(made_of("Error: ¦assert ¦a¦A¦.¦/¦\\¦-¦1¦:¦'¦ ¦E  ¦thread '¦://¦[", 5)), parse)
+
+
+def mutated(document):
+    return st.randoms(use_true_random=True).map(lambda chance: json.dumps(Mutator(chance).value(document)))
+
+
+def test_patches_links_paths_and_images():
+    exclusion = Exclusion([Path("/work/café-*")])
+
+    def parse(text):
+        diffs.replaced(text[:50], text, text[::-1])
+        diffs.from_unified("a", text)
+        diffs.patch_changes(text, text[:50])
+        list(git_refs.pull_requests("thread", None, None, text))
+        tool_text.error_class(tool_text.plain(text), 1)
+        images.image_tokens(text.encode())
+        terms.parts(text, text)
+        repositories.repo_of_remote(text)
+        exclusion.covers(repositories.main_folder(text))
+        exclusion.covers_slug(text)
+        addresses.address_in(Path(text.replace("\0", "")))
+        host_guard.host_name(text[:64_000])
+
+    pieces = "*** Add File: ¦\n@@¦+¦https://¦a.b¦/¦/pull/¦@¦:¦.worktrees¦\\¦ws:/¦;base64,¦iVBORw0K¦/9j/¦UklGR¦AAAA¦aB¦猫"
+    fuzz(repeated(made_of(pieces, 5)), parse)
+
+
+def test_markdown_and_diffs_as_html():
+    def parse(text):
+        html = prose.markdown(text) + prose.diff(text)
+        assert not any(live in html for live in ("<script", "<img", 'href="javascript'))
+
+    pieces = "<script>¦<img ¦![¦[a](¦javascript:¦)¦```python\n¦`¦|a¦\n|-¦> ¦- ¦*¦--- a\n¦+++ a\n¦&#x3c;¦\n"
+    fuzz(repeated(made_of(pieces, 5)), parse)
+
+
+def test_price_tables_and_model_names(saved):
+    figures = {"input_cost_per_token": 1e-6, "output_cost_per_token": 2e-6}
+    entry = figures | {"litellm_provider": "anthropic", "mode": "chat", "max_input_tokens": 200_000}
+    entry |= {"input_cost_per_token_above_200k_tokens": 2e-6, "output_cost_per_token_priority": 4e-6}
+    tiered = {"tiered_pricing": [figures | {"range": [0, 9]}, figures | {"range": [9, 99]}]}
+    table = {"claude-x-20260101": entry | {"provider_specific_entry": {"fast": 6}}, "qwen": tiered}
+    models = repeated(made_of("claude¦-x¦-20260101¦us.¦anthropic.¦/¦@¦-v1:0¦[1m]¦.¦-latest¦:¦4", 4))
+
+    def parse(case):
+        ModelNames(rate.model for rate in fetch_rates(str(saved(case[0])))).find(case[1])
+
+    fuzz(st.tuples(mutated(table), models), parse)
+
+
+def test_json_from_exporters_hooks_and_models(saved, tmp_path):
+    span = {"object": "trace.span", "id": "s", "trace_id": "t", "span_data": {"type": "agent"}}
+    hooks = {"Stop": [{"matcher": "", "hooks": [{"type": "command", "command": "true"}]}], "SessionEnd": []}
+    document = {"data": [span, {"object": "trace", "id": "t"}], "hooks": hooks}
+    document |= {"profile": {"summary": "Cooks.", "tools": ["pan"]}, "projects": [{"name": "A", "body": "b"}]}
+    document |= {"transcript_path": "~/.claude/projects/a/b.jsonl"}
+
+    def parse(text):
+        hook._home_of(text.encode())
+        with suppress(answers.MalformedAnswerError):
+            answers.parse(text, "model", {"a": "A"})
+        with suppress(HistoryError):
+            assert all(json.loads(line)["id"] for line in traces._lines(text.encode()))
+        hook.install(path := saved(text), tmp_path / "history.db")
+        assert hook.uninstall(path)
+
+    fuzz(mutated(document) | repeated(made_of('<think>¦</think>¦{"profile":¦{"data":¦[¦{¦}¦"¦1', 4)), parse)
+
+
+@pytest.mark.xfail(reason="A missing value or argument is a traceback")
+def test_sql_for_a_target():
+    words = "(¦)¦,¦1¦.5¦/¦?¦:a¦:b¦'x'¦a¦ from ¦ limit ¦ cross join t on ¦ as integer)¦cast(¦json_each(¦total(¦week_of("
+    calls = "¦local_time(¦since_time(¦minutes_before(¦()"
+    fuzz(made_of(words + calls), lambda sql: translated(f"select {sql}", {"a": "it's"}))
