@@ -65,7 +65,16 @@ def run_sql(
     db: sqlite3.Connection, sql: str, values: Mapping[str, object], limit: int | None = None
 ) -> Answer:
     """A read-only connection would still let ATTACH and VACUUM INTO make files, so those are refused too."""
-    db.set_authorizer(_only_reading)
+    # On a served connection, another plugin's authorizer has the last word, and stays.
+    theirs, refusals = getattr(db, "authorizer", None), []
+
+    def authorize(*request: Any) -> int:
+        if _only_reading(*request) == sqlite3.SQLITE_OK:
+            return theirs(*request) if theirs else sqlite3.SQLITE_OK
+        refusals.append(request)
+        return sqlite3.SQLITE_DENY
+
+    db.set_authorizer(authorize)
     try:
         cursor = db.execute(sql, values)
         rows = cursor.fetchall() if limit is None else cursor.fetchmany(limit + 1)
@@ -75,12 +84,12 @@ def run_sql(
         name = getattr(error, "sqlite_errorname", "")
         if name.startswith(("SQLITE_CORRUPT", "SQLITE_IOERR", "SQLITE_INTERRUPT", "SQLITE_BUSY")):
             raise
-        refused = name in ("SQLITE_AUTH", "SQLITE_READONLY")
+        refused = refusals or name == "SQLITE_READONLY"
         raise BadInputError(
             "Only SQL that reads is allowed." if refused else f"SQL error: {error}."
         ) from None
     finally:
-        db.set_authorizer(None)
+        db.set_authorizer(theirs)
     return Answer(columns, [tuple(row) for row in rows[:limit]], limit is not None and len(rows) > limit)
 
 

@@ -1,40 +1,20 @@
 """Letting SQL on a history connection see the notes, read-only, as the schema `notes`."""
 
-import os
 import sqlite3
-from contextlib import suppress
 from pathlib import Path
 
 from agent_history_ingest.errors import HistoryError
 
 from .schema import APPLICATION_ID, STEPS, notes_path
 
-_ABSENT = 1
-
-
-def _identity(path: Path) -> int:
-    """A number that tells one notes file from another, and from none."""
-    try:
-        status = os.stat(path)  # noqa: PTH116
-    except OSError:
-        return _ABSENT
-    return 2 + status.st_ino % 2**30 if status.st_size else _ABSENT
-
 
 def attach(db: sqlite3.Connection, history: Path) -> None:
-    """Cheap when nothing has changed, so a long-lived connection calls it before every query."""
+    """Empty tables stand in while there are no notes."""
     path = notes_path(history)
-    identity = _identity(path)
-    if db.execute("pragma temp.user_version").fetchone()[0] == identity:
-        return
-    with suppress(sqlite3.OperationalError):
-        db.execute("detach notes")
-    if identity == _ABSENT or not _attach_file(db, path):
-        identity = _ABSENT
+    if not (path.exists() and _attach_file(db, path)):
         db.execute("attach ':memory:' as notes")
         for statement in (statement for step in STEPS for statement in step):
             db.execute(statement.format("notes"))
-    db.execute(f"pragma temp.user_version = {identity:d}")
 
 
 def _attach_file(db: sqlite3.Connection, path: Path) -> bool:

@@ -13,7 +13,6 @@ from datasette.plugins import pm
 from agent_history_ingest.errors import HistoryError
 
 from .. import connection
-from ..notes.attaching import attach
 from . import (
     cells,
     compat,
@@ -21,6 +20,7 @@ from . import (
     following,
     graphql,
     host_guard,
+    hosting,
     learning,
     pages,
     profiling,
@@ -34,9 +34,6 @@ from . import (
 from .host_guard import App
 from .web import View, links_to
 
-# Datasette's own defaults would cut a year of days short, and stop a question about a year of work.
-_ROOMIER = {"max_returned_rows": (1000, 20_000), "sql_time_limit_ms": (1000, 15_000)}
-
 
 @hookimpl
 def register_commands(cli: click.Group) -> None:
@@ -47,16 +44,11 @@ def register_commands(cli: click.Group) -> None:
 
 @hookimpl
 def startup(datasette: Any) -> Callable[[], Awaitable[None]]:
-    for name, history in served.histories(datasette).items():
-        compat.before_each_read(datasette.get_database(name), partial(attach, history=history.path))
-        compat.hide_attached_notes(datasette.get_database(name))
-        for setting, (default, roomier) in _ROOMIER.items():
-            if not history.published_level and getattr(datasette, setting) == default:
-                setattr(datasette, setting, roomier)
+    hosting.refresh(datasette, is_starting=True)
     return partial(compat.configure, datasette)
 
 
-@hookimpl
+@hookimpl(tryfirst=True)  # Another plugin's authorizer may forbid attaching the notes.
 def prepare_connection(conn: sqlite3.Connection, database: str, datasette: Any) -> None:
     if history := served.histories(datasette).get(database):
         connection.prepare(conn, history.path)
@@ -80,9 +72,9 @@ def register_routes(datasette: Any) -> list[tuple[str, View]]:
 def asgi_wrapper(datasette: Any) -> Callable[[App], App]:
     def wrap(app: App) -> App:
         app = table_csv.without_formulas(datasette, app)
-        return host_guard.guarded(
-            datasette, graphql.forwarding(datasette, questions.validating(datasette, app))
-        )
+        app = graphql.forwarding(datasette, questions.validating(datasette, app))
+        app = hosting.explaining_losses(datasette, app)
+        return hosting.refreshing(datasette, host_guard.guarded(datasette, app))
 
     return wrap
 

@@ -1,7 +1,6 @@
 """Everything that differs between Datasette 0.65 and 1.0."""
 
-import sqlite3
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from importlib import import_module
 from typing import Any
 
@@ -57,19 +56,16 @@ async def may(datasette: Any, actor: Any, action: str, database: str, query: str
     return bool(visible)
 
 
-def before_each_read(db: Any, prepare: Callable[[sqlite3.Connection], None]) -> None:
-    """Datasette keeps its connections, and has no hook for the moment that one is used again."""
-    name = "_execute_fn" if hasattr(db, "_execute_fn") else "execute_fn"
-    execute = getattr(db, name)
+def read_through(db: Any, execute: Callable[..., Awaitable[Any]]) -> None:
+    """Datasette has no hook for choosing the connection on which a read runs."""
+    setattr(db, "_execute_fn" if hasattr(db, "_execute_fn") else "execute_fn", execute)
 
-    async def prepared(function: Callable[[sqlite3.Connection], Any]) -> Any:
-        def both(connection: sqlite3.Connection) -> Any:
-            prepare(connection)
-            return function(connection)
 
-        return await execute(both)
-
-    setattr(db, name, prepared)
+def close_read_connections(db: Any) -> None:
+    """1.0 has read each database before any plugin starts. Its list does not tell a writer's connection apart."""
+    if IS_1_0 and db._write_thread is None and db._write_connection is None:
+        while db._all_connections:
+            db._all_connections.pop().close()
 
 
 def hide_attached_notes(db: Any) -> None:

@@ -3,10 +3,13 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
 from datasette.utils.asgi import AsgiStream
+
+from agent_history_ingest.errors import HistoryError
 
 from .. import status
 from .pages import PREFIX
@@ -29,12 +32,14 @@ async def _events(visit: Visit) -> Any:
         await write("retry: 100\n\n")
         sent, deadline = None, time.monotonic() + _STREAM_SECONDS
         while time.monotonic() < deadline:
-            revision = await visit.run(lambda db: status.revision(db, lineage_id))
-            # What is stuck changes with the clock alone.
-            revision = revision if lineage_id else f"{revision}-{datetime.now().minute}"
-            if revision != sent:
-                await write(f"data: {revision}\n\n")
-                sent = revision
+            # The file may be lost for a moment, while it is rebuilt.
+            with suppress(HistoryError):
+                revision = await visit.run(lambda db: status.revision(db, lineage_id))
+                # What is stuck changes with the clock alone.
+                revision = revision if lineage_id else f"{revision}-{datetime.now().minute}"
+                if revision != sent:
+                    await write(f"data: {revision}\n\n")
+                    sent = revision
             await asyncio.sleep(_POLL_SECONDS)
 
     return AsgiStream(stream, headers={"Cache-Control": "no-store"}, content_type="text/event-stream")

@@ -1,8 +1,11 @@
 """What datasette-graphql needs for a history: wide numbers, typed questions, tags, and the caller's identity."""
 
-import json
+import asyncio
 import re
+import sqlite3
+import time
 from contextvars import ContextVar
+from functools import partial
 from typing import Any
 from urllib.parse import urlencode
 
@@ -38,11 +41,29 @@ class Tag(graphene.ObjectType):  # type: ignore[misc]
     as_json = GenericScalar(resolver=lambda tag, info: tag, description="The whole tag as one object.")
 
 
+def _count_fetch(info: Any) -> None:
+    """datasette-graphql holds only its own fields to its limits. Its `graphql()` in a template has none."""
+    if "time_started" not in (context := info.context or {}):
+        return
+    context["num_queries_executed"] += 1
+    used = {
+        "time_limit_ms": (time.monotonic() - context["time_started"]) * 1000,
+        "num_queries_limit": context["num_queries_executed"],
+    }
+    for setting, amount in used.items():
+        if context[setting] and amount > context[setting]:
+            raise GraphQLError(
+                f"The query has passed datasette-graphql's {setting} of {context[setting]}. "
+                "Ask for less, or raise that setting."
+            )
+
+
 async def extra_fields(datasette: Any, database: str) -> list[tuple[str, Any]]:
     if not (history := histories(datasette).get(database)):
         return []
 
-    async def tags(root: object, info: object, key: str = "", subject_id: str = "") -> list[Record]:
+    async def tags(root: object, info: Any, key: str = "", subject_id: str = "") -> list[Record]:
+        _count_fetch(info)
         sql = "select * from tags where ? in ('', key) and ? in ('', subject_id) order by changed_at desc"
         return await run_on(datasette, history, lambda db: records(db, sql, [key, subject_id]))
 
@@ -69,7 +90,8 @@ async def _columns(datasette: Any, history: History, question: Question) -> dict
 
 
 def _question_field(datasette: Any, history: History, question: Question, columns: dict[str, Any]) -> Any:
-    async def resolve(root: object, info: object, /, **given: object) -> list[Record]:
+    async def resolve(root: object, info: Any, /, **given: object) -> list[Record]:
+        _count_fetch(info)
         # Through Datasette, so that its permissions and limits apply.
         query = urlencode(
             {name: value for name, value in given.items() if value is not None} | {"_shape": "objects"}
@@ -119,17 +141,21 @@ def forwarding(datasette: Any, app: App) -> App:
     return forward
 
 
-async def _prepared(datasette: Any, path: str) -> bool:
-    """If the path is a history's GraphQL endpoint, have its schema ready."""
+def _endpoint(datasette: Any, path: str) -> re.Match[str] | None:
     prefix = (datasette.plugin_config("datasette-graphql") or {}).get("path", "/graphql")
     path = "/" + path.removeprefix(datasette.setting("base_url")).lstrip("/")
-    if not (match := re.fullmatch(rf"{re.escape(prefix)}(?:/([^/]+?)(?:\.graphql)?)?", path)):
-        return False
-    if not (
-        history := histories(datasette).get(
-            tilde_decode(match[1]) if match[1] else datasette.get_database().name
-        )
-    ):
+    return re.fullmatch(rf"{re.escape(prefix)}(?:/([^/]+?)(?:\.graphql)?)?", path)
+
+
+def history_at(datasette: Any, path: str) -> History | None:
+    if not (served := histories(datasette)) or not (match := _endpoint(datasette, path)):
+        return None
+    return served.get(tilde_decode(match[1]) if match[1] else datasette.get_database().name)
+
+
+async def _prepared(datasette: Any, path: str) -> bool:
+    """If the path is a history's GraphQL endpoint, have its schema ready."""
+    if not (history := history_at(datasette, path)) or not (match := _endpoint(datasette, path)):
         return False
     await datasette.invoke_startup()
     schema = await datasette_graphql.schema_for_database_via_cache(datasette, match[1])
@@ -141,6 +167,15 @@ async def _prepared(datasette: Any, path: str) -> bool:
     return True
 
 
+def _tags_of(kind: str, db: sqlite3.Connection) -> dict[str, dict[str, str | None]]:
+    found: dict[str, dict[str, str | None]] = {}
+    for subject, key, value in db.execute(
+        "select subject_id, key, value from tags where subject_kind = ?", [kind]
+    ):
+        found.setdefault(subject, {})[key] = value
+    return found
+
+
 def _adapt(types: dict[str, Any], datasette: Any, history: History) -> None:
     for table in history.tables.keys() & types.keys():
         for name, field in types[table].fields.items():
@@ -150,12 +185,13 @@ def _adapt(types: dict[str, Any], datasette: Any, history: History) -> None:
                 field.type = GraphQLFloat  # A view's computed columns have no declared type.
     for table, (kind, key) in _TAGGED_TYPES.items():
 
-        async def tags(row: object, info: object, kind: str = kind, key: str = key) -> object:
-            sql = "select json_group_object(key, value) from tags where subject_kind = ? and subject_id = ?"
-            values = [kind, getattr(row, key)]
-            return json.loads(
-                await run_on(datasette, history, lambda db: db.execute(sql, values).fetchone()[0])
-            )
+        async def tags(row: object, info: Any, kind: str = kind, key: str = key) -> object:
+            # One fetch for all the rows of a query, or a long list would use up its limit.
+            fetches = {} if info.context is None else info.context.setdefault("agent_history_tags", {})
+            if kind not in fetches:
+                _count_fetch(info)
+                fetches[kind] = asyncio.ensure_future(run_on(datasette, history, partial(_tags_of, kind)))
+            return (await fetches[kind]).get(getattr(row, key), {})
 
         types[table].fields["tags"] = GraphQLField(
             types["GenericScalar"], resolve=tags, description="Its tags, by key."

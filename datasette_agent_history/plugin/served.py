@@ -2,12 +2,14 @@
 
 import copy
 import sqlite3
-from contextlib import closing
-from dataclasses import dataclass
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
+
+from datasette.utils import tilde_decode
 
 from agent_history_ingest import database
 from agent_history_ingest.config import Config, load_config
@@ -26,6 +28,8 @@ class History:
     published_level: str | None
     is_current: bool
     """False for a file from another release. It is guarded like the rest, but gets no pages."""
+    is_readable: bool = True
+    """False while its file is missing, or is no longer a history."""
 
     @cached_property
     def tables(self) -> dict[str, dict[str, Any]]:
@@ -46,18 +50,38 @@ def histories(datasette: Any) -> dict[str, History]:
     return {history.name: history for history in every_history(datasette) if history.is_current}
 
 
+def history_at(datasette: Any, path: str) -> History | None:
+    """The one to which a page of ours, or of Datasette's, belongs."""
+    path = path.removeprefix(datasette.setting("base_url")).lstrip("/").removeprefix("-/history/")
+    route = tilde_decode(path.partition("/")[0].partition(".")[0])
+    found = (each for each in every_history(datasette) if datasette.get_database(each.name).route == route)
+    return next(found, None)
+
+
 def _recognised(name: str, db: Any) -> History | None:
-    if db not in _histories:
-        if db.is_memory or not db.path:
-            return None
-        try:
-            with closing(database.connect_read_only(Path(db.path))) as connection:
-                if not connection.execute("select 1 from sqlite_master").fetchone():
-                    return None  # A sync may be about to fill it, so look again next time.
-                _histories[db] = _history(name, Path(db.path), connection)
-        except (sqlite3.Error, HistoryError):
-            return None
-    return _histories[db]
+    if db not in _histories and db.path and not db.is_memory:
+        # A sync may be about to fill it, so then look again next time.
+        with suppress(sqlite3.Error, HistoryError):
+            _histories[db] = _read(name, Path(db.path))
+    return _histories.get(db)
+
+
+def look_again(db: Any) -> History:
+    """At a history whose file has changed. While that is lost, it stays guarded as it was."""
+    before, now = _histories[db], None
+    assert before is not None
+    with suppress(sqlite3.Error, HistoryError):
+        now = _read(before.name, before.path)
+    now = now or replace(before, is_readable=False)
+    _histories[db] = history = before if now == before else now
+    return history
+
+
+def _read(name: str, path: Path) -> History | None:
+    with closing(database.connect_read_only(path)) as connection:
+        if not connection.execute("select 1 from sqlite_master").fetchone():
+            raise HistoryError(f"{path} is empty.")
+        return _history(name, path, connection)
 
 
 def _history(name: str, path: Path, connection: sqlite3.Connection) -> History | None:

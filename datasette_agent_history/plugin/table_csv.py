@@ -2,11 +2,9 @@
 
 from typing import Any
 
-from datasette.utils import tilde_decode
-
 from ..spreadsheet import inert_rows
 from .host_guard import App
-from .served import every_history
+from .served import history_at
 
 
 def without_formulas(datasette: Any, app: App) -> App:
@@ -33,6 +31,4 @@ def _is_ours(datasette: Any, scope: Any) -> bool:
         scope["path"].endswith(".csv") or b"_format=csv" in scope["query_string"]
     ):
         return False
-    path = scope["path"].removeprefix(datasette.setting("base_url")).lstrip("/")
-    route = tilde_decode(path.partition("/")[0].partition(".")[0])
-    return any(datasette.get_database(each.name).route == route for each in every_history(datasette))
+    return history_at(datasette, scope["path"]) is not None

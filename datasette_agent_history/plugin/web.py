@@ -55,12 +55,23 @@ def error_json(message: str, status: int) -> Response:
     )
 
 
+def unreadable(history: History) -> HistoryError:
+    return HistoryError(
+        f"The file of the database {history.name} is missing, or is no longer a history. "
+        "It is served again as soon as `agent-history sync` has built it."
+    )
+
+
 async def run_on(
     datasette: Any, history: History, function: Callable[[sqlite3.Connection], Result]
 ) -> Result:
+    db = datasette.get_database(history.name)
+
     def within_time_limit(connection: sqlite3.Connection) -> Result:
+        if getattr(connection, "is_stand_in", False):
+            raise unreadable(history)
         try:
-            with sqlite_timelimit(connection, datasette.sql_time_limit_ms):
+            with sqlite_timelimit(connection, db.ds.sql_time_limit_ms):
                 return function(connection)
         except sqlite3.DatabaseError as error:
             if "interrupted" in str(error):
@@ -69,7 +80,7 @@ async def run_on(
                 ) from None
             raise HistoryError(f"The database cannot be read: {error}.") from None
 
-    result: Result = await datasette.get_database(history.name).execute_fn(within_time_limit)
+    result: Result = await db.execute_fn(within_time_limit)
     return result
 
 
@@ -145,7 +156,9 @@ class Visit:
             | context
         )
         # Highlighting a long session takes long enough to hold up other requests.
-        body = await self.run(lambda _: render(template, full))
+        body = await self.datasette.get_database(self.history.name).execute_fn(
+            lambda _: render(template, full)
+        )
         return self.send(body, "text/html", status, Content_Security_Policy=policy)
 
     async def page(self, template: str, document: Record, **more: object) -> Response:
