@@ -1,4 +1,4 @@
-"""A second process that scans the later tool output of a large history while the first scans the rest."""
+"""A second process that scans a large history's tool output from the end, until it meets the first."""
 
 import multiprocessing
 import sys
@@ -15,9 +15,11 @@ from ..connection import reading
 from .redactor import Redactor
 
 _LARGE_BYTES = 50 * 1024**2
-_LATER_BLOBS = """
-    select cast(input as blob), cast(diff as blob), cast(output as blob) from item_blobs
-    where rowid > (select max(rowid) from item_blobs) * 0.3
+_SLICES = 64
+_SLICE = f"""
+    with last (id) as (select max(rowid) from item_blobs)
+    select cast(input as blob), cast(diff as blob), cast(output as blob) from last cross join item_blobs
+    where item_blobs.rowid between last.id * (:number - 1) / {_SLICES} + 1 and last.id * :number / {_SLICES}
 """
 
 
@@ -31,18 +33,28 @@ def scanning_ahead(history: Path, settings: Redaction, redactor: Redactor) -> It
         return
 
     def remember(scan: Future[dict[int, Any]]) -> None:
-        if not scan.exception():
-            redactor.spans_by_hash.update(scan.result())
+        if scan.cancelled() or scan.exception() or not (spans := scan.result()):
+            return
+        if all(key in redactor.spans_by_hash for key in spans):
+            for each in scans:
+                each.cancel()
+        redactor.spans_by_hash.update(spans)
 
     with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
-        pool.submit(_scan, history, settings).add_done_callback(remember)
-        yield
+        scans = [pool.submit(_scan, history, settings, number) for number in range(_SLICES, 0, -1)]
+        for scan in scans:
+            scan.add_done_callback(remember)
+        try:
+            yield
+        except BaseException:
+            pool.shutdown(cancel_futures=True)
+            raise
 
 
-def _scan(history: Path, settings: Redaction) -> dict[int, Any]:
+def _scan(history: Path, settings: Redaction, number: int) -> dict[int, Any]:
     redactor = Redactor(settings)
     with reading(history) as db:
-        for texts in db.execute(_LATER_BLOBS):
+        for texts in db.execute(_SLICE, {"number": number}):
             for text in filter(None, texts):
                 redactor.recognise(text)
     return redactor.spans_by_hash

@@ -14,7 +14,7 @@ from agent_history_ingest.errors import BadInputError
 
 from . import judging, views
 from .known_values import Finding, KnownValues, Match
-from .shapes import ACROSS_LINES, IDENTITIES, IDENTITY_KINDS, SECRETS, Shape, parts_of
+from .shapes import IDENTITIES, IDENTITY_KINDS, SECRETS, Shape, parts_of
 from .words import ORDINARY
 
 STAND_IN_KINDS = ("project", "owner", "branch", "server")
@@ -27,28 +27,18 @@ CELL_BREAK = b"\n\0\n"
 """No rule matches across this, so many cells can be scanned as one text."""
 
 
-def _options(encoding: Any) -> Any:
-    options = re2.Options()
-    # With RE2's default, its automaton is thrown away and rebuilt over and over.
-    options.max_mem, options.encoding, options.log_errors = 64 * 1024**2, encoding, False
-    return options
-
-
-def _set_of(patterns: list[str], encoding: Any) -> Any:
-    found = re2.Set.SearchSet(_options(encoding))
-    for pattern in patterns:
-        found.Add(pattern.encode())
-    found.Compile()
-    return found
-
-
 class _Shapes:
     """One pass tells which shapes a text has at all; only those are then looked for."""
 
     def __init__(self, shapes: list[Shape], encoding: Any) -> None:
-        self._shapes = shapes
-        self._patterns = [re2.compile(shape.pattern.encode(), _options(encoding)) for shape in shapes]
-        self._set = _set_of([shape.pattern for shape in shapes], encoding)
+        options = re2.Options()
+        # With RE2's default, its automaton is thrown away and rebuilt over and over.
+        options.max_mem, options.encoding, options.log_errors = 64 * 1024**2, encoding, False
+        self._shapes, self._set = shapes, re2.Set.SearchSet(options)
+        self._patterns = [re2.compile(shape.pattern.encode(), options) for shape in shapes]
+        for shape in shapes:
+            self._set.Add(shape.pattern.encode())
+        self._set.Compile()
 
     def find(self, text: bytes) -> Iterator[tuple[int, int, str]]:
         for number in sorted(self._set.Match(text) or ()):
@@ -89,11 +79,6 @@ def _built_in(kept_kinds: tuple[str, ...]) -> list[_Shapes]:
     return [_Shapes(each, re2.Options.Encoding.LATIN1) for each in (others, named)]
 
 
-@cache
-def _across_lines() -> Any:
-    return _set_of([ACROSS_LINES], re2.Options.Encoding.LATIN1)
-
-
 def _configured(patterns: tuple[str, ...]) -> list[_Shapes]:
     for pattern in patterns:
         try:
@@ -128,7 +113,7 @@ class Redactor:
     def _finding(self, kind: str, spelling: bytes, stand_in: str | None = None) -> Finding:
         """However a value is escaped, it is one finding."""
         if spelling.lower() not in self._spellings:
-            forms = [spelling, *(view.text for view in views.decodings(spelling))]
+            forms = views.spellings(spelling)
             if not (finding := self.findings.get(forms[-1].lower())):
                 self._numbers[kind] += 1
                 placeholder = (stand_in or f"[REDACTED:{kind}-{self._numbers[kind]}]").encode()
@@ -157,34 +142,18 @@ class Redactor:
         return self._finding(kind, value.encode(), stand_in).placeholder.decode()
 
     def _spans(self, text: bytes) -> list[tuple[int, int, str]]:
-        spans: list[tuple[int, int, str]] = []
-        met = Counter[bytes]()
-        for view, found in self._in_each_view(text):
-            values = Counter(view.text[start:end] for start, end, _ in found)
-            # Finding the way back is costly, and most views show only what the one before did.
-            if new := values - met:
-                met |= values
-                spans += [
-                    (*view.in_original(start, end), kind)
-                    for start, end, kind in found
-                    if view.text[start:end] in new and not self._is_spared(view.text, start, end)
-                ]
+        spans = (
+            (*view.in_original(start, end), kind)
+            for view in views.every_view(text)
+            for shapes in self._shapes
+            for start, end, kind in shapes.find(view.text)
+            if not self._is_spared(view.text, start, end)
+        )
         return list(dict.fromkeys(spans))
-
-    def _in_each_view(self, text: bytes) -> Iterator[tuple[views.View, list[tuple[int, int, str]]]]:
-        # A colour may be all that parts a key from the word before it.
-        spaced = views.COLOURS.pieces.sub(lambda match: b" " * len(match[0]), text) if 0x1B in text else text
-        for view in (views.View(spaced), *views.decodings(text)):
-            yield view, self._found_in(view.text)
-        if _across_lines().Match(view.text) and (bare := views.without_margins(view)):
-            yield bare, self._found_in(bare.text)
-
-    def _found_in(self, text: bytes) -> list[tuple[int, int, str]]:
-        return [span for shapes in self._shapes for span in shapes.find(text)]
 
     def _is_spared(self, text: bytes, start: int, end: int) -> bool:
         return bool(
-            views.plain(text[start:end]).lower() in self._exceptions
+            (self._exceptions and views.spellings(text[start:end])[-1].lower() in self._exceptions)
             or PLACEHOLDER.fullmatch(text, start, end)
             or text.startswith(b"[REDACTED:", start)
         )

@@ -78,7 +78,8 @@ def text_columns(db: sqlite3.Connection, schema: str) -> dict[str, list[str]]:
 
 
 def every_text(db: sqlite3.Connection, schema: str) -> Iterator[Text]:
-    for table, columns in text_columns(db, schema).items():
+    """Tool output comes last, since a second process may be scanning it meanwhile."""
+    for table, columns in sorted(text_columns(db, schema).items(), key=lambda each: each[0] == "item_blobs"):
         yield from _texts(db, f"{schema}.{table}", table, columns)
     yield from _tags(db)
 

@@ -286,7 +286,7 @@ SECRETS = [
         rf"""(?: *(?:{_RULE}|\t|\r?$)| {{2}}|["'])""",
         _paired,
     ),
-    Shape("secret", rf"""(?m)({_SECRET_NAME})[,;]([^\s,;"'\0]+)(?:\r?$|["'])""", _paired),
+    Shape("secret", rf"""(?m)({_SECRET_NAME})[,;]([^\s,;="'\0]+=*)(?:\r?$|["'])""", _paired),
     Shape(
         "secret", rf"({_SECRET_NAME})(: *[|>][+-]?\r?\n +| *= *<<[-~]?'?[A-Z]+'?\r?\n *){_VALUE}", _assigned
     ),
@@ -371,12 +371,6 @@ IDENTITIES = [
     Shape("user", r"\b([a-z_][\w.-]*)@[A-Za-z][\w-]*(?::~|:/\S*[$#] | \S+ % )", _personal),
     Shape("host", r"\b[a-z_][\w.-]*@([A-Za-z][\w-]*)(?::~|:/\S*[$#] | \S+ % )"),
 ]
-
-ACROSS_LINES = (
-    r"""PRIVATE KEY|Private-Lines|(?i:login|pass|pwd|secret|token|key|credential|authorization)[^\n\0]{0,40}\n"""
-    r"(?:[^\s\0]| *[0-9+-])"
-)
-"""Not a secret, but a sign that one may go on in the next line, behind a margin."""
 
 
 def _without_punctuation(match: Any) -> Span | None:

@@ -8,11 +8,13 @@ import html
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-_MOST_LAYERS = 8
+import re2
+
+_MOST_LAYERS, _NEARBY_BYTES = 8, 120
 _LETTER_ESCAPES = dict(zip(b"nrte", b"\n\r\t\x1b", strict=True))
 
 
@@ -23,8 +25,12 @@ class Layer(NamedTuple):
 
 
 class View:
-    def __init__(self, text: bytes, outer: "View | None" = None, layer: Layer | None = None) -> None:
-        self.text, self._outer, self._layer = text, outer, layer
+    """An outer view less one layer, or else the part of it that starts at `offset`."""
+
+    def __init__(
+        self, text: bytes, outer: "View | None" = None, layer: Layer | None = None, offset: int = 0
+    ) -> None:
+        self.text, self._outer, self._layer, self._offset = text, outer, layer, offset
 
     def without(self, layer: Layer) -> "View | None":
         text = b"".join(_decoded(layer.pieces.split(self.text), layer))
@@ -41,6 +47,8 @@ class View:
     def in_original(self, start: int, end: int) -> tuple[int, int]:
         if not self._outer:
             return start, end
+        if not self._layer:
+            return self._outer.in_original(start + self._offset, end + self._offset)
         inner, outer = self._offsets
         first, last = bisect_right(inner, start) - 1, bisect_left(inner, end) - 1
         return self._outer.in_original(
@@ -84,7 +92,7 @@ def _unquoted(piece: bytes) -> bytes:
 
 _HEX = rb"[0-9A-Fa-f]"
 _CONTROL = rb"\[[0-9;:?]*[A-Za-z]|\][^\x07\x1b\n\0]{0,2000}(?:\x07|\x1b\\)|\(B"
-COLOURS = Layer(re.compile(rb"(\x1b(?:%s))" % _CONTROL), lambda _: b"")
+_COLOURS = Layer(re.compile(rb"(\x1b(?:%s))" % _CONTROL), lambda _: b"")
 # `cat -v` and some logs spell the escape character out, and others drop it.
 _DEAD_COLOURS = Layer(
     re.compile(rb"((?:\^\[|\xe2\x90\x9b|ESC|#033|\x1b)?\[[0-9;]*[mK](?!\]))"), lambda _: b""
@@ -97,7 +105,7 @@ _BACKSLASHES = Layer(
     _unescaped,
 )
 _ENTITY = rb"&(?:#[0-9]{1,7}|#[Xx]%s{1,6}|[A-Za-z]{2,8});" % _HEX
-_TAG = rb"</?(?:span|font|b|i|u|em|strong|mark|code|pre|br|p|div|li|t[dhr]|d[td])(?: [^<>\n\0]{0,200})?/?>"
+_TAG = rb"</?(?:span|font|b|i|u|em|strong|mark|code|pre|br|p|div|li|t[dhr]|d[td])(?: [^<>\n\0]*)?/?>"
 _HTML = Layer(re.compile(rb"(%s|%s)" % (_ENTITY, _TAG)), _without_markup)
 # A form writes a space as a plus, but one in an address is meant.
 _PERCENT = Layer(re.compile(rb"(%%%s{2}|\+(?![\w.-]{0,64}(?:@|%%40)))" % _HEX), _unquoted)
@@ -116,9 +124,15 @@ _MARGIN = b"|".join(
 )
 # Only from the second line on: what a margin can hide is that one line goes on from the one before.
 _MARGINS = Layer(re.compile(rb"(\n(?:%s){1,5})" % _MARGIN), lambda _: b"\n ")
+_LINES_WITH_MARGINS = re.compile(rb"(?:\n(?:%s)[^\n]*+)++" % _MARGIN)
+# A line after which a secret may go on, up to the first character of the next that is no indentation.
+_GOES_ON = (
+    rb"PRIVATE KEY|(?:(?i:login) \S+|(?i:login|pass|pwd|secret|token|key|credential|authorization|cookie|private-lines)"
+    rb"[^\n\0().]{0,40}\(?)\r?\n(?:[^\s\0]| *[0-9+\xe2-])"
+)
 # Each sign starts with a fixed byte, which is looked for far faster than a choice of them.
 _SIGNS = [
-    (0x1B, re.compile(rb"\x1b"), COLOURS),
+    (0x1B, re.compile(rb"\x1b"), _COLOURS),
     (ord("&"), re.compile(_ENTITY), _HTML),
     (ord("\\"), re.compile(rb"\\"), _BACKSLASHES),
     (ord("%"), re.compile(rb"%%%s{2}" % _HEX), _PERCENT),
@@ -127,21 +141,87 @@ _SIGNS = [
 ]
 
 
-def decodings(text: bytes) -> Iterator[View]:
-    """The text after each step of taking off colours and escapes."""
-    view = View(text)
-    for _ in range(_MOST_LAYERS):
-        for byte, sign, layer in _SIGNS:
-            if byte in view.text and sign.search(view.text) and (inner := view.without(layer)):
-                yield (view := inner)
-                break
+@cache
+def _gates() -> tuple[Any, Any]:
+    """`_GOES_ON`, alone and as the first of a set whose second is any sign. Most texts have neither."""
+    options = re2.Options()
+    options.encoding = re2.Options.Encoding.LATIN1
+    either = re2.Set.SearchSet(options)
+    either.Add(_GOES_ON)
+    either.Add(b"|".join(sign.pattern for _, sign, _ in _SIGNS))
+    either.Compile()
+    return re2.compile(_GOES_ON, options), either
+
+
+def every_view(text: bytes) -> list[View]:
+    """The text itself, its decodings, and what is left of both without margins."""
+    # A colour may be all that parts a key from the word before it.
+    views = [View(_COLOURS.pieces.sub(lambda match: b" " * len(match[0]), text) if 0x1B in text else text)]
+    signs = _gates()[1].Match(text) or ()
+    if 0 in signs:
+        views += _without_margins(views[0])
+    for part in _escaped_parts(text) if 1 in signs else ():
+        if steps := _steps(part):
+            views += [*steps, *_without_margins(steps[-1])]
+    return views
+
+
+def decodings(text: bytes) -> list[View]:
+    """Each escaped or coloured part of a text, after each step of decoding."""
+    return [step for part in _escaped_parts(text) for step in _steps(part)]
+
+
+def spellings(value: bytes) -> list[bytes]:
+    """The whole of a value after each step of decoding, with the plainest last."""
+    return [value, *(view.text for view in _steps(View(value)))]
+
+
+def _escaped_parts(text: bytes) -> list[View]:
+    """The lines around each escape. Colours may mark only the heading of a long table, so they give the whole."""
+    whole, places = View(text), []
+    for byte, sign, layer in _SIGNS:
+        end = 0
+        while text.find(byte, end) >= 0 and (match := sign.search(text, end)):
+            if layer in (_COLOURS, _DEAD_COLOURS):
+                return [whole]
+            end = _line_end(text, match.end())
+            places.append((match.start(), end))
+    spans: list[list[int]] = []
+    for start, end in sorted(places):
+        if not spans or start > spans[-1][1] + 4 * _NEARBY_BYTES:
+            spans.append([_line_start(text, max(start - _NEARBY_BYTES, 0)), 0])
+        spans[-1][1] = max(spans[-1][1], _line_end(text, end + _NEARBY_BYTES))
+    return [View(text[start:end], whole, offset=start) for start, end in spans]
+
+
+def _steps(view: View) -> list[View]:
+    steps: list[View] = []
+    while len(steps) < _MOST_LAYERS:
+        layers = (layer for byte, sign, layer in _SIGNS if byte in view.text and sign.search(view.text))
+        if not (inner := next(filter(None, map(view.without, layers)), None)):
+            break
+        steps.append(view := inner)
+    return steps
+
+
+def _without_margins(view: View) -> Iterator[View]:
+    """Each run of lines with margins in which a secret may go on from one line to the next."""
+    text, end = view.text, 0
+    while b"\n" in text and (sign := _gates()[0].search(text, end)):
+        if sign[0] == b"PRIVATE KEY":
+            # Its start may have been cut off, so that the sign is in its last line.
+            start, end = 0, len(text)
+        elif run := _LINES_WITH_MARGINS.match(text, end := text.index(b"\n", sign.start())):
+            start, end = _line_start(text, _line_start(text, end)), run.end()
         else:
-            return
+            continue
+        if bare := View(text[start:end], view, offset=start).without(_MARGINS):
+            yield bare
 
 
-def without_margins(view: View) -> View | None:
-    return view.without(_MARGINS)
+def _line_start(text: bytes, end: int) -> int:
+    return max(text.rfind(b"\n", 0, end), 0)
 
 
-def plain(text: bytes) -> bytes:
-    return [text, *(view.text for view in decodings(text))][-1]
+def _line_end(text: bytes, start: int) -> int:
+    return end if (end := text.find(b"\n", start)) >= 0 else len(text)

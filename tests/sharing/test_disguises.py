@@ -148,6 +148,18 @@ def test_a_form_is_seen_through_any_margin_and_any_escapes(form):
 
 
 @pytest.mark.parametrize("escape", ESCAPES)
+def test_a_secret_is_found_in_place_amid_ordinary_lines(escape):
+    filler, form = "x = 1\n" * 100, MARGINS["Read"](f"env:\n- name: DB_PASSWORD\n  value: {SECRET}\nend")
+    text = f"{filler}{ESCAPES[escape](form)}\n{filler}"
+
+    cleaned = Redactor(Redaction()).clean(text)
+
+    assert not survives(text)
+    assert cleaned.startswith(filler)
+    assert cleaned.endswith(filler)
+
+
+@pytest.mark.parametrize("escape", ESCAPES)
 def test_a_known_value_goes_however_it_is_escaped(escape):
     redactor, value = Redactor(Redaction()), f'ä&{SECRET[:9]}/"<{SECRET[9:]}'
     redactor.clean(f"password: '{value}'")
