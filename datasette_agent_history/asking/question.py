@@ -82,11 +82,12 @@ def parse(name: str, text: str) -> Question:
     entries: list[list[str]] = []
     lines = text.strip().split("\n")
     while lines:
-        if (match := _HEADER.fullmatch(lines[0].strip())) and match[1] in _KEYS:
+        line = lines[0].replace("\xa0", " ")  # What is copied from a web page may have no-break spaces.
+        if (match := _HEADER.fullmatch(line.strip())) and match[1] in _KEYS:
             entries.append([match[1], match[2].strip()])
-        elif entries and lines[0].startswith("--  "):
-            entries[-1][1] += " " + lines[0][2:].strip()
-        elif lines[0].strip():
+        elif entries and line.startswith("--  "):
+            entries[-1][1] += " " + line[2:].strip()
+        elif line.strip():
             break
         del lines[0]
     header = {key: value for key, value in entries if key != "param" and value}

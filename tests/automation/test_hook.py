@@ -96,6 +96,7 @@ def test_a_failure_is_logged(history, settings, monkeypatch):
         (None, 25, 30),
         ("{", 40, 30),
         ('{"cleanupPeriodDays": 3}', 0, 3),
+        ('{"cleanupPeriodDays": 3.0}', 0, 3),
         ('{"cleanupPeriodDays": 0}', 0, 0),
         ('{"cleanupPeriodDays": 365}', 40, None),
     ],

@@ -8,6 +8,7 @@ import pytest
 from agent_history_ingest.config import Redaction, load_config
 from agent_history_ingest.errors import BadInputError
 from agent_history_ingest.readers import shell
+from datasette_agent_history.asking.question import parse
 from datasette_agent_history.redaction.redactor import Redactor
 
 
@@ -66,6 +67,15 @@ def test_a_long_secret_that_repeats_itself_is_redacted_at_once():
 
     assert "/home/" not in redactor.clean("-----BEGIN PRIVATE KEY-----" + "/home/" * 10_000)
     assert time.process_time() - started < 3
+
+
+def test_a_question_header_may_have_no_break_spaces():
+    header = "-- kind: zero\n-- param: n (integer, default 10) The\n--  least.\n".replace(" ", "\xa0")
+
+    question = parse("mine", f"{header}select :n")
+
+    assert question.kind == "zero"
+    assert [(each.name, each.default, each.help) for each in question.declared] == [("n", "10", "The least.")]
 
 
 def test_rounding_in_a_huge_bill_is_no_mismatch(history):

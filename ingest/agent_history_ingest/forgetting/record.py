@@ -48,10 +48,7 @@ def load(database: Path, with_keys: bool = True) -> Forgotten:
             if head["format"] > _FORMAT:
                 raise HistoryError(f"{path} was written by a newer release. Upgrade datasette-agent-history.")
             keys = json.loads(file.readline()) if with_keys else []
-        import msgspec
-
-        lists = {name: head[name] for name in ("threads", "heirs", "pending")}
-        return msgspec.convert(lists | {"keys": keys}, Forgotten)
+        return _checked({name: head[name] for name in ("threads", "heirs", "pending")} | {"keys": keys})
     except (FileNotFoundError, NotADirectoryError):
         return Forgotten()
     except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
@@ -59,6 +56,15 @@ def load(database: Path, with_keys: bool = True) -> Forgotten:
             f"{path} cannot be read ({error}). It lists what you had forgotten. Restore it, or delete it to let "
             "those threads be read again."
         ) from None
+
+
+def _checked(lists: dict[str, object]) -> Forgotten:
+    import msgspec
+
+    try:
+        return msgspec.convert(lists, Forgotten)
+    except msgspec.ValidationError as error:
+        raise ValueError(error) from None
 
 
 def save(database: Path, forgotten: Forgotten) -> None:

@@ -71,7 +71,10 @@ class ClaudeReader(Reader):
             days = json.loads(settings.read_bytes())[self.retention_setting] if settings.is_file() else None
         except (OSError, ValueError, KeyError, TypeError, RecursionError):
             days = None
-        return days if type(days) is int and days >= 0 else _DEFAULT_RETENTION_DAYS
+        is_whole = type(days) is int or (
+            type(days) is float and days.is_integer()
+        )  # To Claude Code, 3.0 is 3.
+        return int(days) if days is not None and is_whole and days >= 0 else _DEFAULT_RETENTION_DAYS
 
     def resume_command(self, thread_id: str) -> list[str]:
         return ["claude", "--resume", thread_id]
