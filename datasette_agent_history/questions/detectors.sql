@@ -21,7 +21,7 @@ recent_turns as materialized (
 ),
 calls as materialized (
   select item_id, thread_id, turn_id, seq, ts, tool, status, error_class, command,
-    substr(coalesce(command, path, tool), 1, 200) as subject
+    coalesce(command, path, tool) as subject
   from items
   where turn_id in (select turn_id from recent_turns) and kind = 'tool_call' and origin <> 'copied-context'
     and ts <= minutes_ago(0)
@@ -92,13 +92,17 @@ findings (detector, thread_id, item_id, detail, since_at) as (
   from calls
   where status in ('failed', 'denied') and ts >= minutes_ago(:fresh_minutes)
   union all
-  select 'fresh_error', thread_id, null, substr(coalesce(max(message), max(cause), 'A request failed.'), 1, 200), ts
+  select 'fresh_error', thread_id, null, coalesce(max(message), max(cause), 'A request failed.'), ts
   from events
   where thread_id in (select thread_id from recent) and kind = 'api_error' and origin <> 'copied-context'
     and ts between minutes_ago(:fresh_minutes) and minutes_ago(0)
   group by thread_id, ts
 )
-select detector, thread_id, title, project, item_id, detail, since_at
+select detector, thread_id, title, project, item_id,
+  -- Cut between words, since half a secret would no longer be recognised as one.
+  case when length(detail) <= 230 then detail
+    else rtrim(substr(detail, 1, 230), replace(substr(detail, 1, 230), ' ', '')) || '…' end as detail,
+  since_at
 from findings
 join recent using (thread_id)
 order by since_at desc, detector, thread_id, item_id

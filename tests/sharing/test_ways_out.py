@@ -74,6 +74,18 @@ async def test_errors_are_redacted_before_they_are_cut_or_masked(history, said):
     assert [part for part in ("ghp_", "plum", "orchard") if part in json.dumps(answer)] == []
 
 
+@pytest.mark.parametrize("padding", [150, 180, 200])
+def test_a_detector_cuts_no_secret_in_half(history, said, padding):
+    said("Deploy it").run(f"deploy {'x' * padding} {github_token()} --now", "Error", exit_code=1)
+    history.sync()
+    now = history.value("select max(ts) from items")
+
+    [found] = history.json("ask", "detectors", "-p", "now", now)["results"]
+
+    assert "deploy xxx" in found["detail"]
+    assert github_token() in found["detail"] or found["detail"].endswith("x …")
+
+
 def test_a_digest_is_redacted(history, said, configure):
     session = said("Look it up")
     session.run("env", "DB_PASSWORD=orchard77")
