@@ -33,8 +33,17 @@ def below(text: bytes, start: int, end: int) -> Iterator[tuple[int, int]]:
         if not max(len(names) - 1, -place, 2) <= len(cells) <= len(names):
             if re.search(rb"[A-Za-z]|\0|^\s*$", row[0]):
                 return
+        elif _is_heading([text[slice(*cell)] for cell in cells[place:]]):
+            return  # It leads to the rows below it, and reading them twice would take quadratic time.
         elif judging.is_listed_secret(name, text[slice(*cells[place])]):
             yield cells[place]
+
+
+def _is_heading(cells: list[bytes]) -> bool:
+    name, *others = cells
+    return bool(re.fullmatch(_NAME.encode(), name)) and all(
+        re.fullmatch(_CELL.encode(), cell) for cell in others if cell
+    )
 
 
 def _cells(parting: re.Pattern[bytes], line: bytes, offset: int) -> list[tuple[int, int]]:

@@ -8,6 +8,7 @@ from urllib.parse import quote, quote_plus
 import pytest
 
 from agent_history_ingest.config import Redaction
+from datasette_agent_history.redaction import judging
 from datasette_agent_history.redaction.redactor import Redactor
 from invented import ALNUM, noise, password
 
@@ -182,6 +183,14 @@ def test_a_known_value_goes_however_it_is_escaped(escape):
 )
 def test_only_the_value_goes(text, cleaned):
     assert Redactor(Redaction()).clean(text.replace("§", SECRET)) == cleaned
+
+
+def test_each_row_of_a_table_is_judged_once_however_often_its_heading_repeats(monkeypatch):
+    judged, judge = [], judging.is_listed_secret
+    monkeypatch.setattr(judging, "is_listed_secret", lambda *pair: judged.append(pair) or judge(*pair))
+
+    assert not survives("user,token\nann,none\n" * 50 + f"svc,{SECRET}\n")
+    assert judged.count((b"token", b"none")) == 50
 
 
 @pytest.mark.parametrize("local", ["zoë.x", "sean.o'x", "d’arcy", "zoe\u0308.x", "иван", "田中.taro", "Ñu_9"])
