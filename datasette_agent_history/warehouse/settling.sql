@@ -1,6 +1,9 @@
 -- DuckDB's SQL. The schema `pushed` holds each source's rows as its own machine had them. These views settle
 -- what no one machine could, by the rules that `merge` follows: a thread that several pushed, and a fork whose
 -- parent is on another.
+--
+-- A file holds its views parsed, and DuckDB 1 must run those that DuckDB 2 stored. It cannot if they call `if`.
+-- Their `with` clauses are joined into one, so no two may use the same name.
 
 -- The sources whose rows of a thread count, fullest first. A second-hand telling has ids of its own, so it
 -- gives way to a better one. Release 0.1.0 did not say which it sent, so its rows count alone or not at all.
@@ -14,7 +17,8 @@ qualify place = 1 or stand_in = first_value(stand_in) over best;
 create or replace view pushed.fullest as
 select own.* replace (
   coalesce(parent_thread_id, max(parent_thread_id) over copies) as parent_thread_id,
-  coalesce(max(if(relation = 'continued', relation, null)) over copies, relation, max(relation) over copies) as relation,
+  coalesce(max(case when relation = 'continued' then relation end) over copies, relation, max(relation) over copies)
+    as relation,
   max(updated_at) over copies as updated_at, min(opened_at) over copies as opened_at
 )
 from pushed.threads as own left join pushed.versions using (thread_id, source_id)
@@ -145,7 +149,7 @@ select row.* exclude (month) replace (
   first_value(inference_geo) over fullest as inference_geo,
   first_value(usd) over fullest as usd,
   first_value(pricing_version) over fullest as pricing_version,
-  if(lost.copy_key is null, own_origin, 'copied-context') as origin
+  case when lost.copy_key is null then own_origin else 'copied-context' end as origin
 )
 from pushed.responses as row
 join pushed.versions using (thread_id, source_id)
@@ -163,8 +167,8 @@ qualify row_number() over (partition by row.thread_id, response_id order by plac
 create or replace view items as
 select row.* exclude (month) replace (
   cast(hash(item_id) >> 11 as bigint) as id,
-  if(lost.copy_key is not null or (row.copy_key is null and lost_turns.turn_id is not null), 'copied-context', own_origin)
-  as origin
+  case when lost.copy_key is not null or (row.copy_key is null and lost_turns.turn_id is not null)
+    then 'copied-context' else own_origin end as origin
 )
 from pushed.items as row
 join pushed.versions using (thread_id, source_id)
@@ -176,8 +180,8 @@ qualify row_number() over (
 
 create or replace view events as
 select row.* exclude (month) replace (
-  if(lost.copy_key is not null or (row.copy_key is null and lost_turns.turn_id is not null), 'copied-context', own_origin)
-  as origin
+  case when lost.copy_key is not null or (row.copy_key is null and lost_turns.turn_id is not null)
+    then 'copied-context' else own_origin end as origin
 )
 from pushed.events as row
 join pushed.versions using (thread_id, source_id)
@@ -190,14 +194,14 @@ select * from responses where origin <> 'copied-context';
 
 -- What the turns of a recounted thread add up to.
 create or replace view pushed.turn_totals as
-with used as (
+with used_by_turn as (
   select
     thread_id, turn_id, count(*) as response_count, count(*) - count(usd) as unpriced_responses,
     cast(sum(columns('^(input|cached_input|output)_tokens$')) as bigint), max(input_tokens) as peak_input_tokens,
     round(sum(usd), 10) as usd
   from usage_events semi join pushed.recounted using (thread_id) group by thread_id, turn_id
 ),
-worked as (
+worked_by_turn as (
   select
     thread_id, turn_id, count(*) filter (where kind = 'prompt') as prompts,
     count(*) filter (where kind = 'tool_call' and enclosing_item_id is null) as tool_calls,
@@ -205,11 +209,11 @@ worked as (
     cast(sum(duration_ms) filter (where enclosing_item_id is null) as bigint) as tool_ms
   from items semi join pushed.recounted using (thread_id) where origin <> 'copied-context' group by thread_id, turn_id
 )
-select * from used full join worked using (thread_id, turn_id);
+select * from used_by_turn full join worked_by_turn using (thread_id, turn_id);
 
 create or replace view turns as
 with once as (
-  select row.* exclude (month) replace (if(is_lost, 'copied-context', own_origin) as origin)
+  select row.* exclude (month) replace (case when is_lost then 'copied-context' else own_origin end as origin)
   from pushed.turns as row
   join pushed.versions using (thread_id, source_id)
   left join (select turn_id, true as is_lost from pushed.lost_turns) using (turn_id)
@@ -228,7 +232,7 @@ select once.* replace (
 from once semi join pushed.recounted using (thread_id) left join pushed.turn_totals as total using (thread_id, turn_id);
 
 create or replace view token_counts as
-select row.* exclude (month) replace (if(is_lost, 'copied-context', own_origin) as origin)
+select row.* exclude (month) replace (case when is_lost then 'copied-context' else own_origin end as origin)
 from pushed.token_counts as row
 join pushed.versions using (thread_id, source_id)
 left join (select turn_id, true as is_lost from pushed.lost_turns) using (turn_id)
@@ -297,25 +301,26 @@ timed as (
 )
 select own.* exclude (month, opened_at, fullness) replace (
   places.lineage_id as lineage_id, places.lineage_depth as lineage_depth,
-  if(own.title_source = 'prompt' and opening is not null,
-    if(length(opening) <= 100, opening, regexp_replace(left(opening, 101), ' [^ ]*$|.$', '') || '…'), own.title
-  ) as title,
+  case when own.title_source = 'prompt' and opening is not null then
+    case when length(opening) <= 100 then opening else regexp_replace(left(opening, 101), ' [^ ]*$|.$', '') || '…' end
+    else own.title end as title,
   coalesce(used.model, own.model) as model,
   coalesce(timed.started_at, own.started_at) as started_at,
-  if(anew, coalesce(timed.turn_count, 0), own.turn_count) as turn_count,
-  if(anew, timed.active_ms, own.active_ms) as active_ms,
-  if(anew, coalesce(worked.prompts, 0), own.prompts) as prompts,
-  if(anew, coalesce(worked.tool_calls, 0), own.tool_calls) as tool_calls,
-  if(anew, coalesce(worked.tool_errors, 0), own.tool_errors) as tool_errors,
-  if(anew, coalesce(used.response_count, 0), own.response_count) as response_count,
-  if(anew, coalesce(used.unpriced_responses, 0), own.unpriced_responses) as unpriced_responses,
-  if(anew, used.input_tokens, own.input_tokens) as input_tokens,
-  if(anew, used.cached_input_tokens, own.cached_input_tokens) as cached_input_tokens,
-  if(anew, used.cache_write_input_tokens, own.cache_write_input_tokens) as cache_write_input_tokens,
-  if(anew, used.cache_write_1h_input_tokens, own.cache_write_1h_input_tokens) as cache_write_1h_input_tokens,
-  if(anew, used.output_tokens, own.output_tokens) as output_tokens,
-  if(anew, used.reasoning_output_tokens, own.reasoning_output_tokens) as reasoning_output_tokens,
-  if(anew, used.usd, own.usd) as usd
+  case when anew then coalesce(timed.turn_count, 0) else own.turn_count end as turn_count,
+  case when anew then timed.active_ms else own.active_ms end as active_ms,
+  case when anew then coalesce(worked.prompts, 0) else own.prompts end as prompts,
+  case when anew then coalesce(worked.tool_calls, 0) else own.tool_calls end as tool_calls,
+  case when anew then coalesce(worked.tool_errors, 0) else own.tool_errors end as tool_errors,
+  case when anew then coalesce(used.response_count, 0) else own.response_count end as response_count,
+  case when anew then coalesce(used.unpriced_responses, 0) else own.unpriced_responses end as unpriced_responses,
+  case when anew then used.input_tokens else own.input_tokens end as input_tokens,
+  case when anew then used.cached_input_tokens else own.cached_input_tokens end as cached_input_tokens,
+  case when anew then used.cache_write_input_tokens else own.cache_write_input_tokens end as cache_write_input_tokens,
+  case when anew then used.cache_write_1h_input_tokens else own.cache_write_1h_input_tokens end
+    as cache_write_1h_input_tokens,
+  case when anew then used.output_tokens else own.output_tokens end as output_tokens,
+  case when anew then used.reasoning_output_tokens else own.reasoning_output_tokens end as reasoning_output_tokens,
+  case when anew then used.usd else own.usd end as usd
 )
 from pushed.fullest as own
 join pushed.places on places.thread_id = own.thread_id

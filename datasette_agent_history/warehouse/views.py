@@ -9,6 +9,7 @@ from agent_history_ingest.database import empty_history
 
 _OWN_VIEWS = ("turn_summaries", "tool_timeline", "file_diffs", "session_metrics")
 _DEFINITION = re.compile(r"^create (?:or replace )?view ([\w.]+) as\s(.*?)(?:;\n|\Z)", re.I | re.M | re.S)
+_WITH = re.compile(r"with (?:recursive )?(.*?\))\n(select\b.*)", re.S)
 _USED = re.compile(r"\b(?:from|join)\s+([\w.]+)", re.I)
 
 
@@ -31,12 +32,19 @@ def steps(name: str) -> list[str]:
     return [each for each in queries() if each in needed]
 
 
+def _as_clauses(name: str) -> str:
+    """Side by side, since DuckDB 1.4 loses a `with` that DuckDB 2 stored inside another."""
+    if match := _WITH.fullmatch(queries()[name]):
+        return f"{match[1]},\n{name} as (\n{match[2]}\n)"
+    return f"{name} as (\n{queries()[name]}\n)"
+
+
 def statements() -> list[str]:
     """Each view holds its steps, since DuckDB plans and runs a view that it reads once for every mention."""
     settling = "|".join(name.removeprefix("pushed.") for name in queries() if "." in name)
     found = []
     for name in queries():
-        parts = ",\n".join(f"{step} as (\n{queries()[step]}\n)" for step in steps(name))
-        query = re.sub(rf"\bpushed\.({settling})\b", r"\1", f"with {parts}\nselect * from {name}")
+        parts = ",\n".join(map(_as_clauses, steps(name)))
+        query = re.sub(rf"\bpushed\.({settling})\b", r"\1", f"with recursive {parts}\nselect * from {name}")
         found.append(f"create or replace view {name} as\n{query}")
     return found

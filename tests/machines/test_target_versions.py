@@ -1,5 +1,6 @@
 """Machines with different releases share one target."""
 
+import re
 import struct
 from contextlib import contextmanager
 
@@ -76,6 +77,11 @@ def test_a_new_file_is_one_that_duckdb_1_4_opens(laptop, tmp_path):
 
     # The header is a checksum, "DUCK" and the storage number. DuckDB 1.4 reads numbers 64 to 67.
     assert struct.unpack_from("<8x4sQ", target.read_bytes()) == (b"DUCK", 67)
+    with duckdb.connect(target, read_only=True) as db:
+        views = dict(db.execute("select view_name, sql from duckdb_views() where not internal").fetchall())
+    assert "usage_events" in views
+    # As DuckDB 2 stores them, a call of `if` fails in DuckDB 1.5, and a nested `with` in 1.4.
+    assert [name for name, sql in views.items() if re.search(r'\bif"?\(|\(WITH\b', sql)] == []
 
 
 @pytest.mark.parametrize(("version", "is_advised"), [("2.0.1", True), ("1.5.6", False)])
