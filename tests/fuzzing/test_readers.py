@@ -155,8 +155,9 @@ def sync_from_files(history, runtime, chance):
         source = write(runtime, folder)
     Mutator(chance).folder(folder)
     problems = history.sync({runtime: source}, workers=0).problems
-    # A whole export may have been replaced by a number.
-    return [problem for problem in problems if "neither JSON nor a zip" not in problem.reason]
+    # A whole export, or the row that says whose a Cursor store is, may have been replaced by a number.
+    refusals = ("neither JSON nor a zip", "its meta row names no chat")
+    return [problem for problem in problems if not any(each in problem.reason for each in refusals)]
 
 
 async def faults_of(history, runtime, chance):
