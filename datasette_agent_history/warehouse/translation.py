@@ -52,7 +52,11 @@ def translated(sql: str, parameters: Mapping[str, object] | Sequence[object]) ->
         raise CannotRunError("Full-text search does not run on a target. Run it on a history database.")
     # Innermost first, since a rewrite copies what lies below it.
     for node in reversed(list(tree.dfs())):
-        if (rewritten := _rewritten(node)) is not None:
+        try:
+            rewritten = _rewritten(node)
+        except IndexError:
+            raise CannotRunError(f"That SQL gives too few arguments in {node.sql()}.") from None
+        if rewritten is not None:
             node.replace(rewritten)
     return tree.sql("duckdb", unsupported_level=sqlglot.ErrorLevel.IGNORE, comments=False), names
 
@@ -64,7 +68,10 @@ def _with_values(sql: str, parameters: Mapping[str, object] | Sequence[object]) 
     def value(match: Any) -> str:
         if not match[1] and match[0] != "?":
             return str(match[0])
-        given = parameters[match[1]] if isinstance(parameters, Mapping) else next(in_order)
+        try:
+            given = parameters[match[1]] if isinstance(parameters, Mapping) else next(in_order)
+        except (KeyError, StopIteration):
+            raise CannotRunError(f"That SQL has the parameter {match[0]}, but no value for it.") from None
         return "null" if given is None else quoted(given) if isinstance(given, str) else str(given)
 
     return PLACEHOLDER.sub(value, sql)

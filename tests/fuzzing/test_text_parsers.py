@@ -244,7 +244,6 @@ def test_json_from_exporters_hooks_and_models(saved, tmp_path):
     fuzz(mutated(document) | repeated(made_of('<think>¦</think>¦{"profile":¦{"data":¦[¦{¦}¦"¦1', 4)), parse)
 
 
-@pytest.mark.xfail(reason="A missing value or argument is a traceback")
 def test_sql_for_a_target():
     words = "(¦)¦,¦1¦.5¦/¦?¦:a¦:b¦'x'¦a¦ from ¦ limit ¦ cross join t on ¦ as integer)¦cast(¦json_each(¦total(¦week_of("
     calls = "¦local_time(¦since_time(¦minutes_before(¦()"

@@ -168,6 +168,9 @@ def test_what_cannot_run_on_a_target_says_so(laptop, tmp_path):
         (["show", session.id, "--query", "cart"], "Full-text search"),
         (["sql", "select * from sightings"], "sightings, which is not pushed"),
         (["sql", "delete from threads"], "Only a SELECT"),
+        (["sql", "select ?"], "the parameter ?, but no value"),
+        (["sql", "select total()"], "too few arguments in TOTAL()"),
+        (["sql", "select * from json_each()"], "too few arguments in JSON_EACH()"),
     ):
         result = laptop.run(*command, "--from", target)
         assert result.exit_code and reason in result.stderr
