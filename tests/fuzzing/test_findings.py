@@ -103,3 +103,15 @@ def test_a_forgotten_list_of_another_shape_stops_a_sync(history, odd):
     result = history.run("sync", "--claude", history.claude.folder)
 
     assert result.exit_code == 1 and "It lists what you had forgotten" in result.stderr
+
+
+@pytest.mark.parametrize("odd", [{"format": None}, {"runtime": []}, {"root": 7}, {"labels": "a"}])
+def test_a_description_of_a_source_with_an_odd_value_is_written_again(history, odd):
+    history.claude.session().prompt("Go")
+    history.sync()
+    (path,) = history.folder.rglob("source.json")
+    sound = json.loads(path.read_bytes())
+    path.write_text(json.dumps(sound | odd))
+
+    assert "written again" in " ".join(history.sync().warnings)
+    assert json.loads(path.read_bytes()) == sound

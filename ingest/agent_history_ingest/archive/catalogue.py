@@ -51,6 +51,17 @@ class Manifest:
         return [name for version in self.versions for name in version.pieces]
 
 
+@dataclass
+class _Description:
+    runtime: str
+    root: str
+    host_id: str
+    hostname: str | None = None
+    os_user: str | None = None
+    labels: dict[str, str] = field(default_factory=dict)
+    format: int = FORMAT
+
+
 def name_of(path: str) -> str:
     """What a unit's manifest is called, without the ending."""
     return hashlib.sha256(as_text(path).encode()).hexdigest()[:32]
@@ -76,11 +87,15 @@ class Archive:
         return sorted(path.name for path in self.folder.glob("sources/*") if path.is_dir())
 
     def source(self, source_id: str) -> dict[str, Any]:
+        import msgspec
+
         path = self.source_folder(source_id) / "source.json"
-        described = _read(path)
-        if not isinstance(described, dict) or not {"runtime", "root", "host_id"} <= described.keys():
-            raise DamagedArchiveError(path, "does not describe a source")
-        if described.get("format", FORMAT) > FORMAT:
+        described: dict[str, Any] = _read(path)
+        try:
+            written_in = msgspec.convert(described, _Description).format
+        except (msgspec.ValidationError, UnicodeError):
+            raise DamagedArchiveError(path, "does not describe a source") from None
+        if written_in > FORMAT:
             raise HistoryError(
                 f"{self.folder} was written by a newer release. Upgrade datasette-agent-history."
             )
