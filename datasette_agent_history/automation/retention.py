@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from agent_history_ingest import times
+from agent_history_ingest.host import this_host
 from agent_history_ingest.readers import all_readers
-from agent_history_ingest.sources import this_host
 
 from ..formatting import counted
 from ..records import Record

@@ -6,7 +6,7 @@ import click
 
 from agent_history_ingest import companions
 from agent_history_ingest.config import load_config
-from agent_history_ingest.sources import this_host
+from agent_history_ingest.host import this_host
 
 from .. import status
 from ..connection import reading

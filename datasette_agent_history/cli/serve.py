@@ -18,8 +18,9 @@ from agent_history_ingest.archive.catalogue import Archive
 from agent_history_ingest.config import Config, load_config
 from agent_history_ingest.database import open_to_read
 from agent_history_ingest.errors import BadInputError, DamagedDatabaseError, HistoryError, LockedError
+from agent_history_ingest.host import Host
 from agent_history_ingest.scratch import scratch_folder
-from agent_history_ingest.sources import Host, Source, choose_sources
+from agent_history_ingest.sources import Source, choose_sources
 from agent_history_ingest.store.connection import writing
 from agent_history_ingest.syncing import sync
 from agent_history_ingest.syncing.plan import survey

@@ -10,11 +10,11 @@ from ..connection import reading
 from ..formatting import duration, local_time, money
 from ..identifiers import shortest
 from ..records import Record
-from ..sessions.export import RELATIONS, SPEAKERS, facts_of, usage_of
 from ..sessions.glimpse import show
 from ..sessions.lineage import lineage
 from ..sessions.thread import resume, thread_record
 from ..sessions.turns import call_summary, event_summary, in_time_order, whole_thread
+from ..sessions.wording import RELATIONS, SPEAKERS, facts_of, usage_of
 from . import options, terminal
 from .targets import from_target, reading_from
 

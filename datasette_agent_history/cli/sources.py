@@ -7,8 +7,9 @@ import click
 
 from agent_history_ingest.config import load_config
 from agent_history_ingest.database import open_to_read
+from agent_history_ingest.host import this_host
 from agent_history_ingest.locations import as_text
-from agent_history_ingest.sources import choose_sources, this_host
+from agent_history_ingest.sources import choose_sources
 from agent_history_ingest.syncing.plan import Survey, survey
 
 from .. import status

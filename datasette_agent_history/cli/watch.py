@@ -13,7 +13,8 @@ import click
 from agent_history_ingest import times
 from agent_history_ingest.config import Config, FollowedConfig
 from agent_history_ingest.errors import HistoryError
-from agent_history_ingest.sources import Source, choose_sources, this_host
+from agent_history_ingest.host import this_host
+from agent_history_ingest.sources import Source, choose_sources
 from agent_history_ingest.syncing import SyncReport
 from agent_history_ingest.syncing.plan import Choices
 from agent_history_ingest.syncing.run import Sync

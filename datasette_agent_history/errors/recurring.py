@@ -12,7 +12,7 @@ from agent_history_ingest.errors import BadInputError, NotFoundError
 
 from ..asking.macros import expand
 from ..records import Record, records
-from ..search.searching import Clean
+from ..search.excerpts import Clean
 from ..sessions.selection import SELECTED, values_of, warnings_about
 from .remedies import remedy
 from .signatures import ends_of, signature, telling_line

@@ -3,7 +3,7 @@
 import sqlite3
 
 from ..records import Record, record, records
-from ..search.searching import Clean
+from ..search.excerpts import Clean
 
 _FURTHEST_ITEMS = 400
 _MOST_LISTED, _LONGEST_SUMMARY = 12, 200

@@ -16,7 +16,7 @@ from agent_history_ingest.errors import BadInputError, HistoryError
 
 from ..asking.parameters import Parameter
 from ..records import Record
-from ..search.searching import Clean
+from ..search.excerpts import Clean
 from .tools import Tool
 
 MOST_CHARACTERS = 24_000

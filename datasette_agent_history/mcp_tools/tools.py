@@ -17,7 +17,8 @@ from ..errors.recurring import errors
 from ..playbook.rules import recall
 from ..records import Record
 from ..redaction.teaching import NAMES, redactor_for
-from ..search.searching import Clean, search
+from ..search.excerpts import Clean
+from ..search.searching import search
 from ..sessions.glimpse import show
 from ..sessions.lineage import lineage
 from ..sessions.listing import recent

@@ -11,8 +11,8 @@ from markupsafe import Markup
 
 from .. import formatting
 from ..search.excerpts import pieces
-from ..sessions.export import RELATIONS, SPEAKERS
 from ..sessions.turns import event_summary
+from ..sessions.wording import RELATIONS, SPEAKERS
 from . import cards, prose
 from .links import anchor
 

@@ -17,7 +17,7 @@ from ..asking.parameters import Parameter
 from ..mcp_tools.registration import bounded, register
 from ..mcp_tools.tools import Asker, Tool, cleaner, offered_tools
 from ..records import Record
-from ..search.searching import Clean
+from ..search.excerpts import Clean
 from . import compat
 from .served import config_of, every_history, histories, registry_of
 from .web import RefusedError, run_on

@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
 from agent_history_ingest.errors import BadInputError
@@ -11,13 +11,11 @@ from ..notes.tags import annotate
 from ..records import Record, record, records
 from ..sessions.listing import described
 from ..sessions.selection import values_of, warnings_about, without_duplicates
-from .excerpts import excerpt
+from .excerpts import Clean, excerpt
 from .query import Query, parse
 from .ranking import COLUMNS, Candidate, Retrieval
 from .related import related
 
-Clean = Callable[[str], str]
-"""Applied to a text before any of it is cut away."""
 _WITH_RELATED = 3
 _KEPT = ("id", "title", "project", "runtime", "git_branch", "started_at", "updated_at", "usd", "tags")
 _ITEM = ("item_id", "thread_id", "turn_id", "ts", "kind", "tool")

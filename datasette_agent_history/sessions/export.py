@@ -7,25 +7,14 @@ from collections.abc import Iterator
 from agent_history_ingest.errors import BadInputError
 from agent_history_ingest.terms import DIALOGUE_KINDS
 
-from ..formatting import compact, counted, duration, money
 from ..markdown import inert
 from ..records import Record
 from .lineage import lineage
 from .thread import thread_record
 from .turns import call_summary, event_summary, in_time_order, whole_thread
+from .wording import RELATIONS, SPEAKERS, facts_of, usage_of
 
 DEPTHS = {"prompts": "kind = 'prompt'", "dialogue": f"kind in {DIALOGUE_KINDS}", "full": "true"}
-SPEAKERS = {
-    "prompt": "You",
-    "brief": "Brief",
-    "message": "Agent",
-    "reasoning": "Reasoning",
-    "compaction": "Summary of earlier work",
-    "context": "Injected context",
-    "notice": "Notice",
-    "unknown": "Unknown speaker",
-}
-RELATIONS = {"subagent": "Sub-agent", "fork": "Fork", "continued": "Continuation"}
 
 
 def export(db: sqlite3.Connection, prefix: str, depth: str = "dialogue") -> Record:
@@ -42,25 +31,6 @@ def export(db: sqlite3.Connection, prefix: str, depth: str = "dialogue") -> Reco
             if turns or is_first:
                 threads.append({"record": thread_record(db, member["thread_id"]), "turns": turns})
     return {"depth": depth, **threads[0], "descendants": threads[1:]}
-
-
-def facts_of(thread: Record) -> list[str]:
-    facts = [thread["runtime"], thread["model"], thread["project"], thread["git_branch"]]
-    return [
-        *filter(None, facts),
-        *usage_of(thread),
-        *[f"{duration(thread['active_ms'])} active"] * bool(thread["active_ms"]),
-    ]
-
-
-def usage_of(row: Record) -> list[str]:
-    if row["input_tokens"] is None and row["output_tokens"] is None:
-        return []
-    unpriced = (
-        [f"{counted(row['unpriced_responses'], 'response')} unpriced"] if row["unpriced_responses"] else []
-    )
-    cost = [] if row["usd"] is None else [money(row["usd"])]
-    return [f"{compact(row['input_tokens'])} in, {compact(row['output_tokens'])} out", *cost, *unpriced]
 
 
 def as_markdown(document: Record) -> str:

@@ -5,9 +5,8 @@ import sqlite3
 from agent_history_ingest.terms import DIALOGUE_KINDS
 
 from ..records import Record
-from ..search.excerpts import cut
+from ..search.excerpts import Clean, cut
 from ..search.query import Query, parse
-from ..search.searching import Clean
 from .thread import DESCENDANTS, thread_record
 from .turns import item_ids, load_items
 

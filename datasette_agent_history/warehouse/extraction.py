@@ -13,7 +13,7 @@ import pyarrow
 
 from agent_history_ingest import __version__
 from agent_history_ingest.config import Redaction
-from agent_history_ingest.sources import this_host
+from agent_history_ingest.host import this_host
 
 from ..publish.cells import Cells
 from ..publish.policy import POLICIES, PUBLIC_SETTINGS

@@ -4,7 +4,7 @@ from contextlib import closing
 from functools import cache
 from typing import NamedTuple
 
-from agent_history_ingest.database import empty_history
+from agent_history_ingest.store.statements import empty_history
 
 from ..publish.policy import POLICIES
 

@@ -11,7 +11,8 @@ from agent_history_ingest.scratch import clear_abandoned
 
 from ..connection import reading
 from ..records import Record
-from .targets import sources_of, target_named, without_tokens
+from .naming import target_named
+from .targets import sources_of, without_tokens
 
 ARCHIVE_WARNING = (
     "The archive's pieces are your transcripts as they are, secrets included. Nothing in them is redacted."

@@ -10,7 +10,7 @@ from agent_history_ingest.archive import accounting
 from agent_history_ingest.archive.catalogue import Archive
 from agent_history_ingest.archive.pieces import HASH, DamagedArchiveError
 from agent_history_ingest.errors import HistoryError
-from agent_history_ingest.sources import this_host
+from agent_history_ingest.host import this_host
 
 from .parquet_target import ParquetTarget, Snapshot
 

@@ -11,7 +11,8 @@ import duckdb
 from agent_history_ingest.errors import CannotRunError
 
 from . import views
-from .targets import target_named, without_tokens
+from .naming import target_named
+from .targets import without_tokens
 from .translation import DUCKDB, translated
 
 _AS_STORED = {"TIMESTAMP": """strftime("{0}", '%Y-%m-%dT%H:%M:%S.%gZ')""", "BOOLEAN": 'cast("{0}" as bigint)'}

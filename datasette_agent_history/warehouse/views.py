@@ -5,7 +5,7 @@ from contextlib import closing
 from functools import cache
 from pathlib import Path
 
-from agent_history_ingest.database import empty_history
+from agent_history_ingest.store.statements import empty_history
 
 _OWN_VIEWS = ("turn_summaries", "tool_timeline", "file_diffs", "session_metrics")
 _DEFINITION = re.compile(r"^create (?:or replace )?view ([\w.]+) as\s(.*?)(?:;\n|\Z)", re.I | re.M | re.S)

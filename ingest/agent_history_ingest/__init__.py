@@ -6,12 +6,13 @@ The public API is the names in `__all__`; docs/python-api.md describes them.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from .release import __version__ as __version__
+
 if TYPE_CHECKING:
     from .errors import BadInputError, HistoryError, LockedError, NotFoundError
     from .sessions import Session, TimelineEvent, TokenUsage, load_sessions, parse_session_file
     from .syncing import SyncReport, sync
 
-__version__ = "0.2.0"
 __all__ = [
     "BadInputError",
     "HistoryError",

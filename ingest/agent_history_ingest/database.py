@@ -85,11 +85,3 @@ def setting(db: sqlite3.Connection, key: str) -> str | None:
 
 def is_published(db: sqlite3.Connection) -> bool:
     return setting(db, "published_level") is not None
-
-
-def empty_history() -> sqlite3.Connection:
-    """The tables and views with no rows, in memory, for those who need their columns."""
-    db = sqlite3.connect(":memory:")
-    for script in sorted(Path(__file__).parent.glob("store/sql/[0-9]*.sql")):
-        db.executescript(script.read_text("utf-8"))
-    return db

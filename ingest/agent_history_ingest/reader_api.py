@@ -1,8 +1,8 @@
 """What a reader in another package may import. docs/adding-a-reader.md shows how."""
 
-from .readers import Folder, Reader, Unit
+from .readers.discovery import Folder, Unit
 from .readers.jsonl import Lines
-from .readers.reader import Whereabouts
+from .readers.reader import Reader, Whereabouts
 from .readers.reading import Reading, UnreadableError
 from .readers.timeline import Timeline
 from .rows import Claim, Event, Message, Response, Sighting, ToolCall, Turn

@@ -16,11 +16,12 @@ from typing import Literal
 from . import times
 from .config import Config, load_config
 from .errors import BadInputError, HistoryError
+from .host import Host
 from .periods import moment, time_zone
 from .readers import Folder, all_readers
 from .readers.jsonl import open_utf8
 from .readers.reading import UnreadableError
-from .sources import Host, Paths, Source, choose_sources
+from .sources import Paths, Source, choose_sources
 from .store.connection import writing
 from .syncing.plan import Survey, survey
 from .syncing.run import Sync

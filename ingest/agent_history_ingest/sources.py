@@ -1,10 +1,8 @@
 """Which stores to read: those named, else the config file's, else the standard places."""
 
-import getpass
 import glob
 import hashlib
 import os
-import platform
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -13,17 +11,11 @@ from typing import Literal
 
 from . import locations
 from .config import Config
-from .errors import BadInputError, HistoryError
+from .errors import BadInputError
+from .host import Host
 from .readers import all_readers, reader_for
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
-
-
-@dataclass(frozen=True)
-class Host:
-    host_id: str
-    hostname: str | None = None
-    os_user: str | None = None
 
 
 @dataclass(frozen=True)
@@ -35,38 +27,6 @@ class Source:
     def id_on(self, host: Host) -> str:
         identity = "\0".join([host.host_id, self.runtime, locations.as_text(self.root)])
         return hashlib.sha256(identity.encode("utf-8", "replace")).hexdigest()[:10]
-
-
-def user_name() -> str | None:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):
-        return None
-
-
-def this_host(mint: bool = True) -> Host:
-    return Host(
-        os.environ.get("AGENT_HISTORY_HOST_ID") or _stored_host_id(mint), platform.node(), user_name()
-    )
-
-
-def _stored_host_id(mint: bool) -> str:
-    path = locations.data_folder() / "host-id"
-    try:
-        if not path.exists() or not path.stat().st_size:
-            if not mint:
-                return ""
-            from .locking import write_lock
-
-            locations.make_private_folder(path.parent)
-            with write_lock(path, "sync"):
-                if not path.exists() or not path.stat().st_size:
-                    locations.write_private_file(path, os.urandom(8).hex().encode())
-        return path.read_text("utf-8-sig", "replace").strip()
-    except OSError as error:
-        raise HistoryError(
-            f"Cannot keep this machine's id in {path}: {error.strerror}. Set AGENT_HISTORY_HOST_ID instead."
-        ) from None
 
 
 def check_labels(labels: Mapping[str, str]) -> None:

@@ -1,11 +1,12 @@
 """Holding the archive to the ledger: which files it should have and does not."""
 
+import json
 import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..locations import as_text
 from .catalogue import Archive, name_of
@@ -161,3 +162,14 @@ def warnings(db: sqlite3.Connection, archive: Archive) -> list[str]:
             "deletes them."
         )
     return found
+
+
+_DESCRIBING = ("runtime", "root", "host_id", "hostname", "os_user", "labels")
+
+
+def description(db: sqlite3.Connection, source_id: str) -> dict[str, Any] | None:
+    """What the archive must know of a source."""
+    row = db.execute(
+        f"select {', '.join(_DESCRIBING)} from provenance where source_id = ?", [source_id]
+    ).fetchone()
+    return row and dict(zip(_DESCRIBING, row, strict=True)) | {"labels": json.loads(row[-1])}

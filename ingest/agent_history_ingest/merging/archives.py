@@ -3,13 +3,13 @@
 import sqlite3
 
 from ..archive import accounting, joining
+from ..archive.accounting import description
 from ..archive.catalogue import Archive
 from ..archive.pieces import DamagedArchiveError
 from ..forgetting.record import Forgotten
 from ..forgetting.remainder import remainders
 from ..locations import as_text
 from ..store.statements import column
-from ..syncing.bookkeeping import description
 from .inputs import Input
 
 Taken = list[tuple[bool, str, str]]

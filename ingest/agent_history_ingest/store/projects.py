@@ -1,11 +1,10 @@
 """Which repository and project a thread belongs to. What is learnt of a folder holds for all threads in it."""
 
-import os
 import sqlite3
-import subprocess
 from collections.abc import Iterable
 
-from ..repositories import folder_name, repo_of_remote
+from ..git import ask_git
+from ..repositories import folder_name
 from .statements import choose, column
 
 _EVIDENCE = ("git", "origin", "pull request")
@@ -64,20 +63,3 @@ def learn(db: sqlite3.Connection, host_id: str, folder: str, repo: str, evidence
         return False
     db.execute("insert or replace into folders values (?, ?, ?, ?)", [host_id, folder, repo, evidence])
     return True
-
-
-def ask_git(folder: str) -> str | None:
-    # A network path in a transcript must not make this machine call out.
-    if folder.startswith(("\\\\", "//")) or not os.path.isabs(folder) or not os.path.isdir(folder):  # noqa: PTH112, PTH117
-        return None
-    environment = {
-        name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_WORK_TREE")
-    }
-    try:
-        command = ["git", "-C", folder, "config", "--local", "--get", "remote.origin.url"]
-        answer = subprocess.run(
-            command, capture_output=True, timeout=5, env=environment, stdin=subprocess.DEVNULL
-        )
-    except (OSError, subprocess.TimeoutExpired):
-        return None
-    return repo_of_remote(answer.stdout.decode("utf-8", "replace"))

@@ -38,3 +38,11 @@ def column(db: sqlite3.Connection, sql: str, *parameters: object) -> set[str]:
 
 def set_setting(db: sqlite3.Connection, key: str, value: str | None) -> None:
     db.execute("insert or replace into settings values (?, ?)", [key, value])
+
+
+def empty_history() -> sqlite3.Connection:
+    """The tables and views with no rows, in memory, for those who need their columns."""
+    db = sqlite3.connect(":memory:")
+    for script in sorted(Path(__file__).parent.glob("sql/[0-9]*.sql")):
+        db.executescript(script.read_text("utf-8"))
+    return db

@@ -3,27 +3,18 @@
 import json
 import sqlite3
 from collections.abc import Iterable
-from typing import Any
 
-from .. import __version__, times
+from .. import times
 from ..database import SCHEMA_VERSION
+from ..host import Host
 from ..locations import as_text
 from ..readers import reader_for
-from ..sources import Host
+from ..release import __version__
 from ..store.statements import column
 from .plan import Survey
 from .report import SyncReport
 
 _MOST_RUNS_KEPT = 2000
-_DESCRIBING = ("runtime", "root", "host_id", "hostname", "os_user", "labels")
-
-
-def description(db: sqlite3.Connection, source_id: str) -> dict[str, Any] | None:
-    """What the archive must know of a source."""
-    row = db.execute(
-        f"select {', '.join(_DESCRIBING)} from provenance where source_id = ?", [source_id]
-    ).fetchone()
-    return row and dict(zip(_DESCRIBING, row, strict=True)) | {"labels": json.loads(row[-1])}
 
 
 def note_source(db: sqlite3.Connection, found: Survey, window_cutoff: str) -> None:

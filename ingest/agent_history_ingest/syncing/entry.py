@@ -7,8 +7,9 @@ from pathlib import Path
 
 from ..config import MOST_WINDOW_DAYS, load_config
 from ..errors import BadInputError, DamagedDatabaseError
+from ..host import this_host
 from ..locking import WAIT_SECONDS
-from ..sources import Paths, check_labels, choose_sources, this_host
+from ..sources import Paths, check_labels, choose_sources
 from ..store.connection import require_sound, set_aside, writing
 from .plan import Choices, Survey, survey
 from .report import Progress, SyncReport

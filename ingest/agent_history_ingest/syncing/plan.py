@@ -12,9 +12,10 @@ from ..archive.catalogue import Archive, Manifest
 from ..forgetting.exclusion import Exclusion
 from ..forgetting.owning import is_owned
 from ..forgetting.record import Forgotten
+from ..host import Host
 from ..locations import as_text
 from ..readers import Folder, Unit, reader_for
-from ..sources import Host, Source
+from ..sources import Source
 from .report import Problem
 
 SideFiles = dict[str, tuple[str | Manifest, int]]

@@ -4,14 +4,15 @@ import sqlite3
 from dataclasses import replace
 from pathlib import Path
 
+from ..archive.accounting import description
 from ..archive.catalogue import Archive
 from ..archive.pieces import DamagedArchiveError
 from ..database import setting
+from ..host import Host
 from ..locations import as_text
 from ..readers import all_readers
-from ..sources import Host, Source
+from ..sources import Source
 from ..store.statements import set_setting
-from .bookkeeping import description
 from .plan import Job, Survey, has_lost, ledger_entry
 from .report import Problem
 

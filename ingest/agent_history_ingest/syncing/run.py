@@ -17,10 +17,10 @@ from ..config import Config
 from ..database import setting
 from ..forgetting import record
 from ..forgetting.exclusion import Exclusion
+from ..host import Host
 from ..locations import as_text
 from ..readers import reader_for
 from ..scratch import clear_abandoned
-from ..sources import Host
 from ..store import prices, search_index
 from ..store.connection import transaction
 from . import bookkeeping, rebuilding
@@ -99,7 +99,7 @@ class Sync:
         surveys = [
             s
             for s in surveys
-            if s.units or s.source_id in archived or bookkeeping.description(db, s.source_id)
+            if s.units or s.source_id in archived or accounting.description(db, s.source_id)
         ]
         only_named = any(found.source.named_by == "flag" for found in surveys) and not self.choices.full
         for source_id in set(archived) - {found.source_id for found in surveys}:
@@ -122,11 +122,11 @@ class Sync:
         is_archived = self._archive.source_folder(found.source_id).is_dir()
         if is_archived or (self.choices.archive and found.units):
             self._archive.describe_source(
-                found.source_id, bookkeeping.description(self._db, found.source_id) or {}
+                found.source_id, accounting.description(self._db, found.source_id) or {}
             )
 
     def _earlier_labels(self, found: Survey) -> dict[str, str]:
-        if stored := bookkeeping.description(self._db, found.source_id):
+        if stored := accounting.description(self._db, found.source_id):
             return dict(stored["labels"])
         try:
             return dict(self._archive.source(found.source_id).get("labels", {}))

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import msgspec
 
@@ -19,12 +19,11 @@ from ..readers import Reader
 from ..readers.foreign_database import Record
 from ..readers.reading import Coverage, Reading
 from ..rows import Row
+from ..store.batch import Batch
 from ..store.tables import COVERAGE, LEDGER
 from .plan import Job
 from .replaying import unpacked
-
-if TYPE_CHECKING:
-    from .parsing import Parser
+from .tasks import Outcome, Setup
 
 _TAIL_BYTES = 256 * 1024
 _TIMESTAMP = re.compile(rb'"timestamp"\s*:\s*"([0-9T:.+Z-]{19,35})"')
@@ -34,9 +33,22 @@ class CaughtError(Exception):
     """The unit holds something forgotten, so it must be read again, and archived as rows rather than as it is."""
 
 
+class Parsing(Protocol):
+    """Whoever gathers the rows of several units, and hands them on."""
+
+    setup: Setup
+    batch: Batch
+    outcome: Outcome
+
+    @property
+    def is_full(self) -> bool: ...
+
+    def deliver(self) -> None: ...
+
+
 class UnitReading(Reading):
     def __init__(
-        self, parser: "Parser", reader: Reader, source_id: str, job: Job, sieve: Sieve | None
+        self, parser: Parsing, reader: Reader, source_id: str, job: Job, sieve: Sieve | None
     ) -> None:
         super().__init__(job.unit, job.location)
         self._parser, self._reader, self._source_id, self._job = parser, reader, source_id, job

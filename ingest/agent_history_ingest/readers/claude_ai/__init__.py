@@ -6,17 +6,16 @@ from typing import TYPE_CHECKING
 
 from ..discovery import Folder, Unit
 from ..reader import Reader
+from .names import CONVERSATIONS, WHAT_TO_GIVE
 
 if TYPE_CHECKING:
     from ..reading import Reading
 
-CONVERSATIONS = re.compile(r"(?:^|/)conversations[^/]*\.json$", re.I)
 _ACCOUNT_DATA = re.compile(
     r"(?:users?|account|memor(?:y|ies)|light_metadata|login\w*|projects|frames|claude_code_cloud)(?![a-z])"
     r"|.*manifest|\._",
     re.I,
 )
-WHAT_TO_GIVE = "Download the export's conversations zip, and give that"
 
 
 class ClaudeAiReader(Reader):

@@ -18,7 +18,7 @@ from .. import lenient
 from ..compressed import as_file, zip_members
 from ..reading import Reading, UnreadableError
 from ..revisits import digest
-from . import CONVERSATIONS, WHAT_TO_GIVE
+from .names import CONVERSATIONS, WHAT_TO_GIVE
 from .records import Block, Conversation
 
 _PIECE = 1 << 18

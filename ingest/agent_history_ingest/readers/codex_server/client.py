@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from ... import __version__
+from ...release import __version__
 from .. import lenient
 from ..reading import UnreadableError
 
