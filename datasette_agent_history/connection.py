@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from agent_history_ingest.database import open_to_read
+from agent_history_ingest.machine.database import open_to_read
 
 from .asking import functions
 from .notes.attaching import attach

@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from agent_history_ingest.errors import HistoryError
+from agent_history_ingest.model.errors import HistoryError
 
 _MODULES = {"warehouse": ("duckdb", "pyarrow", "sqlglot"), "profile": ("llm",)}
 

@@ -4,7 +4,7 @@ import json
 import sqlite3
 from collections.abc import Collection, Iterable, Mapping
 
-from agent_history_ingest.periods import moment, time_zone
+from agent_history_ingest.model.periods import moment, time_zone
 
 from .asking.macros import expand
 from .asking.parameters import FILTERS, checked

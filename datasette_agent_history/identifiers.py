@@ -2,7 +2,7 @@
 
 import sqlite3
 
-from agent_history_ingest.errors import BadInputError, NotFoundError
+from agent_history_ingest.model.errors import BadInputError, NotFoundError
 
 from .records import Record, records
 

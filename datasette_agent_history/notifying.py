@@ -5,8 +5,8 @@ import subprocess
 import tempfile
 from typing import Any
 
-from agent_history_ingest.config import Config
-from agent_history_ingest.errors import HistoryError
+from agent_history_ingest.machine.config import Config
+from agent_history_ingest.model.errors import HistoryError
 
 TIMEOUT_SECONDS = 60.0
 _MOST_BYTES_QUOTED = 500

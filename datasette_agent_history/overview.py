@@ -4,8 +4,8 @@ import sqlite3
 from collections.abc import Mapping
 from datetime import date, datetime, timedelta
 
-from agent_history_ingest.errors import BadInputError
-from agent_history_ingest.periods import moment, time_zone
+from agent_history_ingest.model.errors import BadInputError
+from agent_history_ingest.model.periods import moment, time_zone
 
 from . import status
 from .asking.answers import ask

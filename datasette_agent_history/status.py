@@ -3,7 +3,7 @@
 import hashlib
 import sqlite3
 
-from agent_history_ingest.database import setting
+from agent_history_ingest.machine.database import setting
 
 from .records import Record, record, records
 

@@ -19,8 +19,8 @@ import psutil
 from agent_history_ingest import sync
 from agent_history_ingest.archive import capturing
 from agent_history_ingest.archive.catalogue import Archive
+from agent_history_ingest.demo.transcripts import ClaudeHome, CodexHome
 from agent_history_ingest.syncing import parsing, tasks
-from agent_history_ingest.transcripts import ClaudeHome, CodexHome
 from snapshots import differences, snapshot
 
 PRESENCE = ("source_gone", "state", "size", "problem")

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from agent_history_ingest import sync
-from agent_history_ingest.transcripts import ClaudeHome, CodexHome
+from agent_history_ingest.demo.transcripts import ClaudeHome, CodexHome
 from datasette_agent_history.asking.answers import ask
 from datasette_agent_history.asking.checks import check
 from datasette_agent_history.asking.registry import built_in, look_up

@@ -6,7 +6,7 @@ import tracemalloc
 import pytest
 import zstandard
 
-from agent_history_ingest import limits
+from agent_history_ingest.model import limits
 from agent_history_ingest.syncing import parsing
 from exported_traces import simple_run
 

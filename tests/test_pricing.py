@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from agent_history_ingest.errors import BadInputError, HistoryError
+from agent_history_ingest.model.errors import BadInputError, HistoryError
 from agent_history_ingest.pricing import litellm
 from agent_history_ingest.pricing.book import PriceBook
 from agent_history_ingest.pricing.litellm import fetch_rates

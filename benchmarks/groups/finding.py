@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
 
-from agent_history_ingest.locking import write_lock
+from agent_history_ingest.machine.locking import write_lock
 
 from ..bench import Bench
 from ..measurements import Timing

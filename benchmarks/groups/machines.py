@@ -9,8 +9,8 @@ from statistics import median
 from unittest.mock import patch
 
 from agent_history_ingest import sync
-from agent_history_ingest.config import Push, Redaction
-from agent_history_ingest.transcripts import ClaudeHome
+from agent_history_ingest.demo.transcripts import ClaudeHome
+from agent_history_ingest.machine.config import Push, Redaction
 from datasette_agent_history.warehouse.pushing import push
 
 from ..bench import COMMAND, Bench

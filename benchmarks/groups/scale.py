@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Iterator
 from statistics import median
 
-from agent_history_ingest.transcripts import ClaudeHome
+from agent_history_ingest.demo.transcripts import ClaudeHome
 
 from ..bench import Bench
 from ..measurements import MB, Measurement, Share, Size, Timing

@@ -13,7 +13,7 @@ from statistics import median, quantiles
 from typing import Any
 from urllib.request import ProxyHandler, build_opener
 
-from agent_history_ingest.transcripts import ClaudeHome
+from agent_history_ingest.demo.transcripts import ClaudeHome
 
 from ..appending import append_turn
 from ..bench import COMMAND, Bench

@@ -10,7 +10,7 @@ from statistics import median
 
 import psutil
 
-from agent_history_ingest.transcripts import ClaudeHome
+from agent_history_ingest.demo.transcripts import ClaudeHome
 
 from ..appending import append_turn
 from ..bench import COMMAND, Bench

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from agent_history_ingest.errors import BadInputError
+from agent_history_ingest.model.errors import BadInputError
 
 from ..identifiers import candidates, require_one
 from ..records import Record

@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Collection
 from pathlib import Path
 
-from agent_history_ingest.errors import CannotRunError
+from agent_history_ingest.model.errors import CannotRunError
 
 from ..connection import reading
 from ..records import Record

@@ -4,7 +4,7 @@ import sqlite3
 from datetime import datetime
 from functools import lru_cache
 
-from agent_history_ingest.periods import moment, time_zone
+from agent_history_ingest.model.periods import moment, time_zone
 
 
 @lru_cache(maxsize=200_000)

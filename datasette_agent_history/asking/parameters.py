@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from agent_history_ingest.errors import BadInputError
-from agent_history_ingest.periods import moment, time_zone
+from agent_history_ingest.model.errors import BadInputError
+from agent_history_ingest.model.periods import moment, time_zone
 
 KINDS = ("text", "integer", "number", "time")
 LONGEST_VALUE = 1000

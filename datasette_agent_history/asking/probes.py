@@ -10,9 +10,9 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from agent_history_ingest.documents import read_yaml
-from agent_history_ingest.errors import BadInputError
-from agent_history_ingest.periods import moment, time_zone
+from agent_history_ingest.machine.documents import read_yaml
+from agent_history_ingest.model.errors import BadInputError
+from agent_history_ingest.model.periods import moment, time_zone
 
 from ..records import Record
 from .answers import Answer, ask

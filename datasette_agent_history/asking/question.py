@@ -6,8 +6,8 @@ from functools import cache, cached_property
 from pathlib import Path
 from urllib.parse import urlencode
 
-from agent_history_ingest.documents import read_text
-from agent_history_ingest.errors import BadInputError
+from agent_history_ingest.machine.documents import read_text
+from agent_history_ingest.model.errors import BadInputError
 
 from .macros import SQLITE, Dialect, expand, parameter_names
 from .parameters import BY, FILTERS, KINDS, NOW, Parameter

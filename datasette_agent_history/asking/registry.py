@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 
-from agent_history_ingest.errors import BadInputError
+from agent_history_ingest.model.errors import BadInputError
 
 from .question import Question, read_question
 

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from datetime import UTC
 from pathlib import Path
 
-from agent_history_ingest import companions, locations, periods, times
-from agent_history_ingest.config import Config
-from agent_history_ingest.errors import BadInputError, HistoryError
+from agent_history_ingest.machine import companions, locations
+from agent_history_ingest.machine.config import Config
+from agent_history_ingest.model import periods, times
+from agent_history_ingest.model.errors import BadInputError, HistoryError
 
 from ..asking.answers import ask
 from ..asking.checks import check

@@ -11,8 +11,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from agent_history_ingest import locations, times
-from agent_history_ingest.errors import HistoryError, LockedError
+from agent_history_ingest.machine import locations
+from agent_history_ingest.model import times
+from agent_history_ingest.model.errors import HistoryError, LockedError
 from agent_history_ingest.readers.claude import ClaudeReader
 
 from .jobs import OWN_VARIABLES, Job, log_file, variables

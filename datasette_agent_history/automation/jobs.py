@@ -5,7 +5,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from agent_history_ingest import locations
+from agent_history_ingest.machine import locations
 from agent_history_ingest.readers import all_readers
 
 # Named one by one, since any program can ask the supervisor for a service's environment.

@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 from xml.parsers.expat import ExpatError
 
-from agent_history_ingest.errors import HistoryError
+from agent_history_ingest.model.errors import HistoryError
 
 from .jobs import Job, log_file
 from .supervisor import ARGUMENTS, Part, Supervisor

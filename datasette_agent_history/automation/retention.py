@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from agent_history_ingest import times
-from agent_history_ingest.host import this_host
+from agent_history_ingest.machine.host import this_host
+from agent_history_ingest.model import times
 from agent_history_ingest.readers import all_readers
 
 from ..formatting import counted

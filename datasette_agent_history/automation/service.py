@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from agent_history_ingest import locations
-from agent_history_ingest.config import load_config
-from agent_history_ingest.errors import BadInputError, HistoryError
+from agent_history_ingest.machine import locations
+from agent_history_ingest.machine.config import load_config
+from agent_history_ingest.model.errors import BadInputError, HistoryError
 from agent_history_ingest.readers import all_readers
 
 from ..records import Record

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import ClassVar, Literal
 
-from agent_history_ingest.errors import HistoryError
+from agent_history_ingest.model.errors import HistoryError
 
 from .jobs import Job
 

@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from agent_history_ingest import __version__
-from agent_history_ingest.errors import HistoryError
+from agent_history_ingest.model.errors import HistoryError
 
 from .terminal import safe
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import click
 
-from agent_history_ingest.config import load_config
-from agent_history_ingest.errors import BadInputError
-from agent_history_ingest.periods import time_zone
+from agent_history_ingest.machine.config import load_config
+from agent_history_ingest.model.errors import BadInputError
+from agent_history_ingest.model.periods import time_zone
 
 from ..asking.answers import Answer, ask, run_sql
 from ..asking.macros import dialect_of, expand, parameter_names

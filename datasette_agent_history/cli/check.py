@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from agent_history_ingest.config import load_config
-from agent_history_ingest.errors import BadInputError
+from agent_history_ingest.machine.config import load_config
+from agent_history_ingest.model.errors import BadInputError
 
 from ..asking.answers import ask
 from ..asking.checks import check, result_of

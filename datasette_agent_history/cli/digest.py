@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from agent_history_ingest.config import load_config
+from agent_history_ingest.machine.config import load_config
 
 from ..automation.digest import digest
 from ..formatting import counted, local_time, money

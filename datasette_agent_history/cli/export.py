@@ -4,10 +4,10 @@ from pathlib import Path
 
 import click
 
-from agent_history_ingest import companions
-from agent_history_ingest.config import load_config
-from agent_history_ingest.errors import BadInputError, HistoryError
-from agent_history_ingest.scratch import replace_file
+from agent_history_ingest.machine import companions
+from agent_history_ingest.machine.config import load_config
+from agent_history_ingest.machine.scratch import replace_file
+from agent_history_ingest.model.errors import BadInputError, HistoryError
 
 from ..connection import reading
 from ..sessions.export import DEPTHS

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from agent_history_ingest.errors import HistoryError, NotFoundError
+from agent_history_ingest.model.errors import HistoryError, NotFoundError
 from agent_history_ingest.store.connection import writing
 
 from ..connection import reading
@@ -50,8 +50,8 @@ def forget_command(
     """
     from agent_history_ingest.archive import accounting
     from agent_history_ingest.archive.catalogue import Archive
-    from agent_history_ingest.forgetting import purging
-    from agent_history_ingest.forgetting.record import Forgotten
+    from agent_history_ingest.editing import purging
+    from agent_history_ingest.withholding.record import Forgotten
 
     if not (prefixes or sessions or filters["project"] or filters["before"]):
         raise click.UsageError("Say what to forget: an ID, --project or --before.")

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from agent_history_ingest import companions
-from agent_history_ingest.config import load_config
-from agent_history_ingest.host import this_host
+from agent_history_ingest.machine import companions
+from agent_history_ingest.machine.config import load_config
+from agent_history_ingest.machine.host import this_host
 
 from .. import status
 from ..connection import reading
@@ -28,7 +28,7 @@ def merge_command(others: tuple[Path, ...], archive: bool | None, db: Path, as_j
     Example:
       agent-history merge laptop.db desktop.db --db all.db
     """
-    from agent_history_ingest.merging.merge import merge
+    from agent_history_ingest.editing.merge import merge
 
     from ..notes.merging import merge_notes, read_notes
 

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import click
 
-from agent_history_ingest.config import load_config
+from agent_history_ingest.machine.config import load_config
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from agent_history_ingest.host import user_name
+from agent_history_ingest.machine.host import user_name
 
 from ..connection import reading
 from ..formatting import counted, local_time

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import click
 
-from agent_history_ingest import times
-from agent_history_ingest.config import load_config
-from agent_history_ingest.database import open_to_read, setting
+from agent_history_ingest.machine.config import load_config
+from agent_history_ingest.machine.database import open_to_read, setting
+from agent_history_ingest.model import times
 from agent_history_ingest.pricing.snapshot import SNAPSHOT_DATE, snapshot_rates
 from agent_history_ingest.store import prices
 from agent_history_ingest.store.connection import transaction, writing

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from agent_history_ingest.config import CHUNK_TOKENS, Config, load_config
-from agent_history_ingest.errors import HistoryError
+from agent_history_ingest.machine.config import CHUNK_TOKENS, Config, load_config
+from agent_history_ingest.model.errors import HistoryError
 
 from ..formatting import compact, counted, money
 from ..records import Record

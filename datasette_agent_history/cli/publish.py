@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from agent_history_ingest.config import LEVELS, load_config
+from agent_history_ingest.machine.config import LEVELS, load_config
 
 from ..formatting import counted
 from ..publish.selection import Selection

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import click
 
-from agent_history_ingest.config import LEVELS, Config, Push, load_config
-from agent_history_ingest.errors import BadInputError, HistoryError
+from agent_history_ingest.machine.config import LEVELS, Config, Push, load_config
+from agent_history_ingest.model.errors import BadInputError, HistoryError
 
 from ..formatting import counted
 from ..records import Record

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from agent_history_ingest.archive.catalogue import Archive
-from agent_history_ingest.host import this_host
+from agent_history_ingest.machine.host import this_host
 
 from ..connection import reading
 from ..identifiers import resolve

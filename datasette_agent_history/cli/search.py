@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from agent_history_ingest.periods import time_zone
+from agent_history_ingest.model.periods import time_zone
 
 from ..connection import reading
 from ..formatting import counted, local_time

@@ -15,16 +15,16 @@ from pathlib import Path
 import click
 
 from agent_history_ingest.archive.catalogue import Archive
-from agent_history_ingest.config import Config, load_config
-from agent_history_ingest.database import open_to_read
-from agent_history_ingest.errors import BadInputError, DamagedDatabaseError, HistoryError, LockedError
-from agent_history_ingest.host import Host
-from agent_history_ingest.scratch import scratch_folder
-from agent_history_ingest.sources import Source, choose_sources
+from agent_history_ingest.machine.config import Config, load_config
+from agent_history_ingest.machine.database import open_to_read
+from agent_history_ingest.machine.host import Host
+from agent_history_ingest.machine.scratch import scratch_folder
+from agent_history_ingest.model.errors import BadInputError, DamagedDatabaseError, HistoryError, LockedError
 from agent_history_ingest.store.connection import writing
 from agent_history_ingest.syncing import sync
 from agent_history_ingest.syncing.plan import survey
 from agent_history_ingest.syncing.run import Sync
+from agent_history_ingest.syncing.sources import Source, choose_sources
 
 from . import options, terminal
 from .source_options import Named, archive_flag, source_flags

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 from click.core import ParameterSource
 
-from agent_history_ingest.config import load_config
+from agent_history_ingest.machine.config import load_config
 
 from ..automation.service import Service
 from . import options, terminal

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import click
 
-from agent_history_ingest.config import load_config
-from agent_history_ingest.database import open_to_read
-from agent_history_ingest.host import this_host
-from agent_history_ingest.locations import as_text
-from agent_history_ingest.sources import choose_sources
+from agent_history_ingest.machine.config import load_config
+from agent_history_ingest.machine.database import open_to_read
+from agent_history_ingest.machine.host import this_host
+from agent_history_ingest.machine.locations import as_text
 from agent_history_ingest.syncing.plan import Survey, survey
+from agent_history_ingest.syncing.sources import choose_sources
 
 from .. import status
 from ..records import Record

@@ -9,8 +9,8 @@ import click
 
 from agent_history_ingest.archive import accounting
 from agent_history_ingest.archive.catalogue import Archive
-from agent_history_ingest.database import open_to_read
-from agent_history_ingest.errors import HistoryError
+from agent_history_ingest.machine.database import open_to_read
+from agent_history_ingest.model.errors import HistoryError
 from agent_history_ingest.store.connection import require_sound
 
 from ..automation.retention import retention_warnings

@@ -9,9 +9,9 @@ from typing import Any
 
 import click
 
-from agent_history_ingest.config import MOST_WINDOW_DAYS, load_config
-from agent_history_ingest.database import open_to_read
-from agent_history_ingest.errors import HistoryError
+from agent_history_ingest.machine.config import MOST_WINDOW_DAYS, load_config
+from agent_history_ingest.machine.database import open_to_read
+from agent_history_ingest.model.errors import HistoryError
 from agent_history_ingest.syncing import SyncReport, sync
 from agent_history_ingest.syncing.report import Progress
 

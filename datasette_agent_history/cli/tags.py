@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from agent_history_ingest.host import user_name
+from agent_history_ingest.machine.host import user_name
 
 from ..connection import reading
 from ..notes.tags import COLUMNS, SUBJECT_KINDS, list_tags, remove_tag, set_tag

@@ -10,14 +10,14 @@ from pathlib import Path
 
 import click
 
-from agent_history_ingest import times
-from agent_history_ingest.config import Config, FollowedConfig
-from agent_history_ingest.errors import HistoryError
-from agent_history_ingest.host import this_host
-from agent_history_ingest.sources import Source, choose_sources
+from agent_history_ingest.machine.config import Config, FollowedConfig
+from agent_history_ingest.machine.host import this_host
+from agent_history_ingest.model import times
+from agent_history_ingest.model.errors import HistoryError
 from agent_history_ingest.syncing import SyncReport
 from agent_history_ingest.syncing.plan import Choices
 from agent_history_ingest.syncing.run import Sync
+from agent_history_ingest.syncing.sources import Source, choose_sources
 from agent_history_ingest.syncing.watching import Watch
 
 from ..asking.answers import ask

@@ -6,9 +6,9 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from itertools import islice
 
-from agent_history_ingest import times
-from agent_history_ingest.database import setting
-from agent_history_ingest.errors import BadInputError, NotFoundError
+from agent_history_ingest.machine.database import setting
+from agent_history_ingest.model import times
+from agent_history_ingest.model.errors import BadInputError, NotFoundError
 
 from ..asking.macros import expand
 from ..records import Record, records

@@ -13,10 +13,10 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from agent_history_ingest import companions
-from agent_history_ingest.database import is_published
-from agent_history_ingest.errors import HistoryError
-from agent_history_ingest.locations import make_private_file
+from agent_history_ingest.machine import companions
+from agent_history_ingest.machine.database import is_published
+from agent_history_ingest.machine.locations import make_private_file
+from agent_history_ingest.model.errors import HistoryError
 
 from .signatures import HEAD_CHARACTERS, TAIL_CHARACTERS, VERSION, signature, telling_line
 

@@ -12,7 +12,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import Field
 
-from agent_history_ingest.errors import BadInputError, HistoryError
+from agent_history_ingest.model.errors import BadInputError, HistoryError
 
 from ..asking.parameters import Parameter
 from ..records import Record

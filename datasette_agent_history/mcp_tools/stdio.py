@@ -8,8 +8,8 @@ from pathlib import Path
 from mcp.server.mcpserver import Context, MCPServer
 
 from agent_history_ingest import __version__
-from agent_history_ingest.config import load_config
-from agent_history_ingest.errors import HistoryError
+from agent_history_ingest.machine.config import load_config
+from agent_history_ingest.model.errors import HistoryError
 
 from ..asking.registry import registry
 from ..connection import reading

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from agent_history_ingest.config import Config
+from agent_history_ingest.machine.config import Config
 
 from ..asking.answers import Answer, ask, run_sql
 from ..asking.checks import check

@@ -3,7 +3,7 @@
 import sqlite3
 from pathlib import Path
 
-from agent_history_ingest.errors import HistoryError
+from agent_history_ingest.model.errors import HistoryError
 
 from .schema import APPLICATION_ID, STEPS, notes_path
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from agent_history_ingest.companions import NOTES
+from agent_history_ingest.machine.companions import NOTES
 
 APPLICATION_ID = 0x41484E54  # "AHNT"
 

@@ -5,9 +5,9 @@ import sqlite3
 from collections.abc import Iterable
 from pathlib import Path
 
-from agent_history_ingest import times
-from agent_history_ingest.database import is_published
-from agent_history_ingest.errors import BadInputError, HistoryError, NotFoundError
+from agent_history_ingest.machine.database import is_published
+from agent_history_ingest.model import times
+from agent_history_ingest.model.errors import BadInputError, HistoryError, NotFoundError
 
 from ..identifiers import AFTER_ANY_TEXT, resolve
 from ..records import Record, records

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from agent_history_ingest.errors import HistoryError
-from agent_history_ingest.locations import make_private_file
+from agent_history_ingest.machine.locations import make_private_file
+from agent_history_ingest.model.errors import HistoryError
 
 from .attaching import version
 from .schema import APPLICATION_ID, STEPS, notes_path

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from agent_history_ingest.terms import DIALOGUE_KINDS
+from agent_history_ingest.model.terms import DIALOGUE_KINDS
 
 from ..records import Record
 from ..sessions.turns import call_summary, in_time_order

@@ -11,10 +11,10 @@ from difflib import SequenceMatcher
 from itertools import groupby
 from pathlib import Path
 
-from agent_history_ingest import times
-from agent_history_ingest.database import is_published
-from agent_history_ingest.errors import BadInputError, HistoryError, NotFoundError
-from agent_history_ingest.terms import parts
+from agent_history_ingest.machine.database import is_published
+from agent_history_ingest.model import times
+from agent_history_ingest.model.errors import BadInputError, HistoryError, NotFoundError
+from agent_history_ingest.model.terms import parts
 
 from ..identifiers import resolve
 from ..markdown import inert

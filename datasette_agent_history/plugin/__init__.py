@@ -10,7 +10,7 @@ import click
 from datasette import hookimpl
 from datasette.plugins import pm
 
-from agent_history_ingest.errors import HistoryError
+from agent_history_ingest.model.errors import HistoryError
 
 from .. import connection
 from . import (

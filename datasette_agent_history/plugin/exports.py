@@ -5,7 +5,7 @@ import sqlite3
 
 from datasette.utils.asgi import Response
 
-from agent_history_ingest.config import Redaction
+from agent_history_ingest.machine.config import Redaction
 
 from ..sessions.sharing import FORMATS, as_text, shared
 from .pages import PREFIX

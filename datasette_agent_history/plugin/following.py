@@ -9,7 +9,7 @@ from typing import Any
 
 from datasette.utils.asgi import AsgiStream
 
-from agent_history_ingest.errors import HistoryError
+from agent_history_ingest.model.errors import HistoryError
 
 from .. import status
 from .pages import PREFIX

@@ -10,8 +10,8 @@ from typing import Any
 import click
 from mcp.server.mcpserver import Context, MCPServer
 
-from agent_history_ingest.config import Config
-from agent_history_ingest.errors import BadInputError, HistoryError
+from agent_history_ingest.machine.config import Config
+from agent_history_ingest.model.errors import BadInputError, HistoryError
 
 from ..asking.parameters import Parameter
 from ..mcp_tools.registration import bounded, register

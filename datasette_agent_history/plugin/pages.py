@@ -9,7 +9,7 @@ from itertools import groupby
 
 from datasette.utils.asgi import Response
 
-from agent_history_ingest.errors import BadInputError
+from agent_history_ingest.model.errors import BadInputError
 
 from .. import status
 from ..asking.registry import questions_in

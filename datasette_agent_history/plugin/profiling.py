@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from datasette.utils.asgi import Response
 
-from agent_history_ingest.config import Config
-from agent_history_ingest.errors import BadInputError, HistoryError, LockedError, NotFoundError
+from agent_history_ingest.machine.config import Config
+from agent_history_ingest.model.errors import BadInputError, HistoryError, LockedError, NotFoundError
 
 from ..records import Record
 from .pages import AS_JSON, PREFIX

@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl
 
 from datasette.utils.asgi import Response
 
-from agent_history_ingest.errors import BadInputError, HistoryError
+from agent_history_ingest.model.errors import BadInputError, HistoryError
 
 from ..asking.answers import Answer, ask, values_for
 from ..asking.parameters import FILTERS

@@ -11,9 +11,9 @@ from weakref import WeakKeyDictionary
 
 from datasette.utils import tilde_decode
 
-from agent_history_ingest import database
-from agent_history_ingest.config import Config, load_config
-from agent_history_ingest.errors import HistoryError
+from agent_history_ingest.machine import database
+from agent_history_ingest.machine.config import Config, load_config
+from agent_history_ingest.model.errors import HistoryError
 
 from .. import table_metadata
 from ..asking.registry import Registry, registry

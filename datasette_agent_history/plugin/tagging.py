@@ -5,8 +5,8 @@ from urllib.parse import parse_qsl
 
 from datasette.utils.asgi import Response
 
-from agent_history_ingest.errors import BadInputError
-from agent_history_ingest.host import user_name
+from agent_history_ingest.machine.host import user_name
+from agent_history_ingest.model.errors import BadInputError
 
 from ..notes.tags import SUBJECT_KINDS, list_tags, remove_tag, set_tag
 from ..records import Record

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from datasette.utils.asgi import Response
 
-from agent_history_ingest import trace_spools
-from agent_history_ingest.errors import BadInputError, HistoryError
-from agent_history_ingest.readers import lenient
+from agent_history_ingest.machine import trace_spools
+from agent_history_ingest.model.errors import BadInputError, HistoryError
+from agent_history_ingest.reading import lenient
 
 from .pages import PREFIX
 from .served import listed_setting

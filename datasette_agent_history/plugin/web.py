@@ -13,8 +13,8 @@ from urllib.parse import unquote
 from datasette.utils import sqlite_timelimit, tilde_decode, tilde_encode
 from datasette.utils.asgi import Forbidden, NotFound, Response
 
-from agent_history_ingest.errors import BadInputError, HistoryError, NotFoundError
-from agent_history_ingest.periods import time_zone
+from agent_history_ingest.model.errors import BadInputError, HistoryError, NotFoundError
+from agent_history_ingest.model.periods import time_zone
 
 from ..asking.registry import Registry
 from ..pages.links import Links, with_query

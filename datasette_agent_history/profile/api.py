@@ -7,8 +7,8 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 
-from agent_history_ingest.config import load_config
-from agent_history_ingest.errors import BadInputError, HistoryError, NotFoundError
+from agent_history_ingest.machine.config import load_config
+from agent_history_ingest.model.errors import BadInputError, HistoryError, NotFoundError
 
 from .. import status
 from ..connection import reading

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import msgspec
 
-from agent_history_ingest import times
-from agent_history_ingest.errors import HistoryError, NotFoundError
-from agent_history_ingest.locations import write_private_file
+from agent_history_ingest.machine.locations import write_private_file
+from agent_history_ingest.model import times
+from agent_history_ingest.model.errors import HistoryError, NotFoundError
 
 from ..formatting import counted
 from ..markdown import inert

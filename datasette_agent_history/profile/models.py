@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from agent_history_ingest.errors import BadInputError, HistoryError
+from agent_history_ingest.model.errors import BadInputError, HistoryError
 
 from ..extras import require
 from .prompts import Request

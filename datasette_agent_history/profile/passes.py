@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from agent_history_ingest import times
+from agent_history_ingest.model import times
 
 from ..connection import reading
 from . import documents, prompts

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from agent_history_ingest.config import Config
+from agent_history_ingest.machine.config import Config
 from agent_history_ingest.pricing.book import PriceBook
 
 from ..connection import reading

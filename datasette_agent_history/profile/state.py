@@ -8,9 +8,9 @@ from pathlib import Path
 import filelock
 import msgspec
 
-from agent_history_ingest.companions import PROFILE
-from agent_history_ingest.errors import HistoryError, LockedError
-from agent_history_ingest.locations import make_private_folder, write_private_file
+from agent_history_ingest.machine.companions import PROFILE
+from agent_history_ingest.machine.locations import make_private_folder, write_private_file
+from agent_history_ingest.model.errors import HistoryError, LockedError
 
 from ..records import Record
 from .answers import Answer

@@ -4,8 +4,8 @@ import sqlite3
 from collections import defaultdict
 from functools import lru_cache
 
-from agent_history_ingest.repositories import folder_name
-from agent_history_ingest.terms import DIALOGUE_KINDS
+from agent_history_ingest.model.repositories import folder_name
+from agent_history_ingest.model.terms import DIALOGUE_KINDS
 
 from ..redaction.redactor import STAND_IN_KINDS, Redactor
 from ..redaction.scanning import chunks

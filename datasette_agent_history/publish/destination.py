@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from agent_history_ingest.errors import BadInputError, HistoryError
-from agent_history_ingest.locations import make_private_folder
-from agent_history_ingest.scratch import scratch_folder
+from agent_history_ingest.machine.locations import make_private_folder
+from agent_history_ingest.machine.scratch import scratch_folder
+from agent_history_ingest.model.errors import BadInputError, HistoryError
 
 REPORT = "report.json"
 MARK = "datasette-agent-history publication"

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from agent_history_ingest.config import LEVELS
+from agent_history_ingest.machine.config import LEVELS
 
 
 class Policy(NamedTuple):

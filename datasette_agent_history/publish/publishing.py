@@ -7,11 +7,12 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from agent_history_ingest import __version__, times
-from agent_history_ingest.config import LEVELS, Redaction
-from agent_history_ingest.database import is_published
-from agent_history_ingest.errors import BadInputError, HistoryError, NotFoundError
-from agent_history_ingest.locations import write_private_file
+from agent_history_ingest import __version__
+from agent_history_ingest.machine.config import LEVELS, Redaction
+from agent_history_ingest.machine.database import is_published
+from agent_history_ingest.machine.locations import write_private_file
+from agent_history_ingest.model import times
+from agent_history_ingest.model.errors import BadInputError, HistoryError, NotFoundError
 from agent_history_ingest.store import copies
 
 from .. import status

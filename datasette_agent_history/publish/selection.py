@@ -3,8 +3,8 @@
 import sqlite3
 from dataclasses import dataclass
 
-from agent_history_ingest.errors import NotFoundError
-from agent_history_ingest.periods import moment, time_zone
+from agent_history_ingest.model.errors import NotFoundError
+from agent_history_ingest.model.periods import moment, time_zone
 
 from ..asking.macros import expand
 from ..asking.parameters import FILTERS, checked

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from agent_history_ingest.config import Redaction
+from agent_history_ingest.machine.config import Redaction
 
 from ..connection import reading
 from .redactor import Redactor

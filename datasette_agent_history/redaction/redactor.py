@@ -9,8 +9,8 @@ from typing import Any
 
 import re2
 
-from agent_history_ingest.config import Redaction
-from agent_history_ingest.errors import BadInputError
+from agent_history_ingest.machine.config import Redaction
+from agent_history_ingest.model.errors import BadInputError
 
 from . import judging, views
 from .known_values import Finding, KnownValues, Match

@@ -16,11 +16,11 @@ from pathlib import Path
 
 import msgspec
 
-from agent_history_ingest import companions
-from agent_history_ingest.config import Redaction
-from agent_history_ingest.database import is_published
-from agent_history_ingest.errors import HistoryError
-from agent_history_ingest.locations import write_private_file
+from agent_history_ingest.machine import companions
+from agent_history_ingest.machine.config import Redaction
+from agent_history_ingest.machine.database import is_published
+from agent_history_ingest.machine.locations import write_private_file
+from agent_history_ingest.model.errors import HistoryError
 
 from .ahead import scanning_ahead
 from .redactor import Redactor

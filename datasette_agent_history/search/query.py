@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 
-from agent_history_ingest.errors import BadInputError
-from agent_history_ingest.terms import UNSPACED
+from agent_history_ingest.model.errors import BadInputError
+from agent_history_ingest.model.terms import UNSPACED
 
 LONGEST_QUERY = 1000
 _TERM = re.compile(r'["“”]([^"“”]*)["“”]|([^\s"“”]+)')

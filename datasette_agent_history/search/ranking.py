@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from agent_history_ingest.terms import DIALOGUE_KINDS
+from agent_history_ingest.model.terms import DIALOGUE_KINDS
 
 from ..asking.macros import expand
 from ..notes.tags import TITLE

@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
-from agent_history_ingest.errors import BadInputError
+from agent_history_ingest.model.errors import BadInputError
 
 from ..notes.tags import annotate
 from ..records import Record, record, records

@@ -4,8 +4,8 @@ import re
 import sqlite3
 from collections.abc import Iterator
 
-from agent_history_ingest.errors import BadInputError
-from agent_history_ingest.terms import DIALOGUE_KINDS
+from agent_history_ingest.model.errors import BadInputError
+from agent_history_ingest.model.terms import DIALOGUE_KINDS
 
 from ..markdown import inert
 from ..records import Record

@@ -2,7 +2,7 @@
 
 import sqlite3
 
-from agent_history_ingest.terms import DIALOGUE_KINDS
+from agent_history_ingest.model.terms import DIALOGUE_KINDS
 
 from ..records import Record
 from ..search.excerpts import Clean, cut

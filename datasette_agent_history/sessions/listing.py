@@ -4,7 +4,7 @@ import json
 import sqlite3
 from collections.abc import Iterable, Mapping
 
-from agent_history_ingest.errors import BadInputError
+from agent_history_ingest.model.errors import BadInputError
 
 from ..asking.macros import expand
 from ..notes.tags import TITLE, annotate

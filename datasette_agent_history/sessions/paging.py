@@ -4,9 +4,9 @@ import json
 import sqlite3
 from typing import NamedTuple
 
-from agent_history_ingest.database import COPIED
-from agent_history_ingest.errors import BadInputError, HistoryError, NotFoundError
-from agent_history_ingest.terms import DIALOGUE_KINDS
+from agent_history_ingest.machine.database import COPIED
+from agent_history_ingest.model.errors import BadInputError, HistoryError, NotFoundError
+from agent_history_ingest.model.terms import DIALOGUE_KINDS
 
 from ..notes.tags import annotate
 from ..records import Record, record, records

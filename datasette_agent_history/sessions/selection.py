@@ -5,8 +5,8 @@ import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 
-from agent_history_ingest import times
-from agent_history_ingest.database import is_published
+from agent_history_ingest.machine.database import is_published
+from agent_history_ingest.model import times
 
 from ..asking.parameters import FILTERS, Parameter, checked
 from ..formatting import duration

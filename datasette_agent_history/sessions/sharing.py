@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Callable
 from typing import Any
 
-from agent_history_ingest.config import Redaction
+from agent_history_ingest.machine.config import Redaction
 
 from ..records import Record
 from .export import as_markdown, export

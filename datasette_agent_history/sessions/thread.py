@@ -5,8 +5,8 @@ import shlex
 import sqlite3
 import sys
 
-from agent_history_ingest.database import is_published
-from agent_history_ingest.errors import HistoryError
+from agent_history_ingest.machine.database import is_published
+from agent_history_ingest.model.errors import HistoryError
 
 from ..identifiers import resolve
 from ..notes.tags import annotate

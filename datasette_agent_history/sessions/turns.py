@@ -4,7 +4,7 @@ import json
 import sqlite3
 from collections.abc import Sequence
 
-from agent_history_ingest.database import COPIED
+from agent_history_ingest.machine.database import COPIED
 
 from ..formatting import compact
 from ..notes.tags import annotate

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from agent_history_ingest import locations
-from agent_history_ingest.errors import HistoryError
+from agent_history_ingest.machine import locations
+from agent_history_ingest.model.errors import HistoryError
 
 FILE_VARIABLE = "AGENT_HISTORY_CREDENTIALS"
 # Claude Code's key for Bedrock is no business of a push.

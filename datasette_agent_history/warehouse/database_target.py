@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 import duckdb
 
 from agent_history_ingest import __version__
-from agent_history_ingest.errors import HistoryError
-from agent_history_ingest.locations import make_private_folder
+from agent_history_ingest.machine.locations import make_private_folder
+from agent_history_ingest.model.errors import HistoryError
 
 from . import views
 from .background import in_order

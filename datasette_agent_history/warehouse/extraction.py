@@ -12,8 +12,8 @@ from typing import Any
 import pyarrow
 
 from agent_history_ingest import __version__
-from agent_history_ingest.config import Redaction
-from agent_history_ingest.host import this_host
+from agent_history_ingest.machine.config import Redaction
+from agent_history_ingest.machine.host import this_host
 
 from ..publish.cells import Cells
 from ..publish.policy import POLICIES, PUBLIC_SETTINGS

@@ -3,7 +3,7 @@
 import os
 import re
 
-from agent_history_ingest.errors import BadInputError, HistoryError
+from agent_history_ingest.model.errors import BadInputError, HistoryError
 
 from ..extras import require
 from .targets import Target

@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from agent_history_ingest.archive.catalogue import Archive
-from agent_history_ingest.config import Push, Redaction
-from agent_history_ingest.database import is_published
-from agent_history_ingest.errors import BadInputError, HistoryError
-from agent_history_ingest.locking import write_lock
-from agent_history_ingest.scratch import clear_abandoned
+from agent_history_ingest.machine.config import Push, Redaction
+from agent_history_ingest.machine.database import is_published
+from agent_history_ingest.machine.locking import write_lock
+from agent_history_ingest.machine.scratch import clear_abandoned
+from agent_history_ingest.model.errors import BadInputError, HistoryError
 
 from ..connection import reading
 from ..records import Record

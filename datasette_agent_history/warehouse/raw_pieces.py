@@ -9,8 +9,8 @@ from pathlib import PurePosixPath
 from agent_history_ingest.archive import accounting
 from agent_history_ingest.archive.catalogue import Archive
 from agent_history_ingest.archive.pieces import HASH, DamagedArchiveError
-from agent_history_ingest.errors import HistoryError
-from agent_history_ingest.host import this_host
+from agent_history_ingest.machine.host import this_host
+from agent_history_ingest.model.errors import HistoryError
 
 from .parquet_target import ParquetTarget, Snapshot
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import duckdb
 
-from agent_history_ingest.errors import CannotRunError
+from agent_history_ingest.model.errors import CannotRunError
 
 from . import views
 from .naming import target_named

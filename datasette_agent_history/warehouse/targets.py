@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from agent_history_ingest.scratch import scratch_folder
+from agent_history_ingest.machine.scratch import scratch_folder
 
 from .layout import Partition, quoted
 

@@ -10,9 +10,9 @@ from typing import Any
 import sqlglot
 from sqlglot import exp
 
-from agent_history_ingest import times
-from agent_history_ingest.errors import CannotRunError
-from agent_history_ingest.periods import moment, time_zone
+from agent_history_ingest.model import times
+from agent_history_ingest.model.errors import CannotRunError
+from agent_history_ingest.model.periods import moment, time_zone
 
 from ..asking.macros import PLACEHOLDER, SQLITE
 from .layout import quoted

@@ -6,12 +6,12 @@ The public API is the names in `__all__`; docs/python-api.md describes them.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from .release import __version__ as __version__
+from .model.release import __version__ as __version__
 
 if TYPE_CHECKING:
-    from .errors import BadInputError, HistoryError, LockedError, NotFoundError
-    from .sessions import Session, TimelineEvent, TokenUsage, load_sessions, parse_session_file
+    from .model.errors import BadInputError, HistoryError, LockedError, NotFoundError
     from .syncing import SyncReport, sync
+    from .syncing.timelines import Session, TimelineEvent, TokenUsage, load_sessions, parse_session_file
 
 __all__ = [
     "BadInputError",
@@ -33,6 +33,10 @@ def __getattr__(name: str) -> object:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     home = (
-        "errors" if name.endswith("Error") else "syncing" if name.lower().startswith("sync") else "sessions"
+        "model.errors"
+        if name.endswith("Error")
+        else "syncing"
+        if "sync" in name.lower()
+        else "syncing.timelines"
     )
     return getattr(import_module(f".{home}", __name__), name)

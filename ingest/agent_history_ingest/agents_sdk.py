@@ -12,7 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from . import trace_spools
+from .machine import trace_spools
 
 try:
     from agents.tracing import Span, Trace, TracingProcessor, add_trace_processor, set_trace_processors

@@ -1,12 +1,12 @@
 """What a reader in another package may import. docs/adding-a-reader.md shows how."""
 
-from .readers.discovery import Folder, Unit
-from .readers.jsonl import Lines
-from .readers.reader import Reader, Whereabouts
-from .readers.reading import Reading, UnreadableError
-from .readers.timeline import Timeline
-from .rows import Claim, Event, Message, Response, Sighting, ToolCall, Turn
-from .times import normalised
+from .model.rows import Claim, Event, Message, Response, Sighting, ToolCall, Turn
+from .model.times import normalised
+from .reading.discovery import Folder, Unit
+from .reading.jsonl import Lines
+from .reading.reader import Reader, Whereabouts
+from .reading.reading import Reading, UnreadableError
+from .reading.timeline import Timeline
 
 __all__ = [
     "Claim",

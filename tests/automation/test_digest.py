@@ -4,9 +4,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from agent_history_ingest import times
-from agent_history_ingest.config import Config, load_config
-from agent_history_ingest.errors import BadInputError, HistoryError
+from agent_history_ingest.machine.config import Config, load_config
+from agent_history_ingest.model import times
+from agent_history_ingest.model.errors import BadInputError, HistoryError
 from datasette_agent_history import notifying
 
 RECEIVER = "import shutil, sys; shutil.copyfileobj(sys.stdin.buffer, open(sys.argv[1], 'wb'))"

@@ -5,8 +5,8 @@ import time
 
 import pytest
 
-from agent_history_ingest import times
-from agent_history_ingest.locking import write_lock
+from agent_history_ingest.machine.locking import write_lock
+from agent_history_ingest.model import times
 from datasette_agent_history.automation import hook
 from datasette_agent_history.automation.jobs import log_file
 from support import run

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from agent_history_ingest.errors import HistoryError
+from agent_history_ingest.model.errors import HistoryError
 from datasette_agent_history.automation import service
 from datasette_agent_history.automation.launchd import Launchd
 from datasette_agent_history.automation.systemd import Systemd

@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
-from agent_history_ingest.locking import write_lock
-from agent_history_ingest.transcripts import ClaudeHome
+from agent_history_ingest.demo.transcripts import ClaudeHome
+from agent_history_ingest.machine.locking import write_lock
 from support import run
 
 
@@ -111,5 +111,5 @@ def test_commands_that_do_not_serve_never_import_datasette(history, command):
         history.db,
     ]
     imports = subprocess.run(arguments, capture_output=True, text=True, check=True).stderr
-    assert " agent_history_ingest.database\n" in imports
+    assert " agent_history_ingest.machine.database\n" in imports
     assert " datasette\n" not in imports

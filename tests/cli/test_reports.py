@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime, timedelta
 import click
 import pytest
 
-from agent_history_ingest.periods import moment
+from agent_history_ingest.model.periods import moment
 from datasette_agent_history.cli import terminal
 
 

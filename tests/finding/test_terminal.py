@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 
-from agent_history_ingest.locking import write_lock
+from agent_history_ingest.machine.locking import write_lock
 
 ESCAPES = "walrus \x1b]0;owned\x07 \x1b[2J \x9b31m \u202e"
 

@@ -13,8 +13,8 @@ from msgspec import Struct
 from agent_history_ingest.readers import Unit
 from agent_history_ingest.readers.claude_ai import export
 from agent_history_ingest.readers.codex_server import client, running
-from agent_history_ingest.readers.jsonl import Lines
-from agent_history_ingest.readers.reading import Reading, UnreadableError
+from agent_history_ingest.reading.jsonl import Lines
+from agent_history_ingest.reading.reading import Reading, UnreadableError
 from fuzzing import for_each_seed
 from fuzzing.mutation import Mutator
 from readers.test_claude_ai import ASK, chat

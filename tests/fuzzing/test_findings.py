@@ -5,9 +5,9 @@ import time
 
 import pytest
 
-from agent_history_ingest.config import Redaction, load_config
-from agent_history_ingest.errors import BadInputError
-from agent_history_ingest.readers import shell
+from agent_history_ingest.machine.config import Redaction, load_config
+from agent_history_ingest.model.errors import BadInputError
+from agent_history_ingest.reading import shell
 from datasette_agent_history.asking.question import parse
 from datasette_agent_history.redaction.redactor import Redactor
 

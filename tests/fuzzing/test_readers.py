@@ -10,7 +10,7 @@ from urllib.parse import quote
 import pytest
 
 import exported_traces as traces
-from agent_history_ingest.transcripts import ClaudeHome, CodexHome
+from agent_history_ingest.demo.transcripts import ClaudeHome, CodexHome
 from fuzzing import IS_THOROUGH, seeds
 from fuzzing.mutation import Mutator
 from readers import test_claude_ai as claude_ai

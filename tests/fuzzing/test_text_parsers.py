@@ -12,14 +12,14 @@ import yaml
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from agent_history_ingest import periods, repositories, terms
-from agent_history_ingest.config import Config, Redaction, load_config
-from agent_history_ingest.errors import HistoryError
-from agent_history_ingest.forgetting.exclusion import Exclusion
+from agent_history_ingest.machine.config import Config, Redaction, load_config
+from agent_history_ingest.model import periods, repositories, terms
+from agent_history_ingest.model.errors import HistoryError
 from agent_history_ingest.pricing.litellm import fetch_rates
 from agent_history_ingest.pricing.names import ModelNames
-from agent_history_ingest.readers import diffs, git_refs, images, shell, tool_text
 from agent_history_ingest.readers.codex_server import addresses
+from agent_history_ingest.reading import diffs, git_refs, images, shell, tool_text
+from agent_history_ingest.withholding.exclusion import Exclusion
 from datasette_agent_history.asking import probes
 from datasette_agent_history.asking.question import read_question
 from datasette_agent_history.asking.registry import built_in

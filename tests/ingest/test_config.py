@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from agent_history_ingest import BadInputError, sync
-from agent_history_ingest.transcripts import ClaudeHome, CodexHome
+from agent_history_ingest.demo.transcripts import ClaudeHome, CodexHome
 
 TITLES = "select title from threads order by 1"
 

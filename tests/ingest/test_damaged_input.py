@@ -5,7 +5,8 @@ import json
 import pytest
 import zstandard
 
-from agent_history_ingest import limits, sync
+from agent_history_ingest import sync
+from agent_history_ingest.model import limits
 from snapshots import differences, snapshot
 
 TOTALS = "select prompts, tool_calls, output_tokens from threads"

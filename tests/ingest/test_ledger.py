@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import pytest
 import zstandard
 
-from agent_history_ingest import fingerprint
+from agent_history_ingest.archive import fingerprint
 
 STATE = "select output_tokens, source_gone from threads"
 

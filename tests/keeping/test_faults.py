@@ -9,9 +9,9 @@ import sys
 import pytest
 
 from agent_history_ingest import sync
-from agent_history_ingest.archive import pieces
+from agent_history_ingest.archive import pieces, replaying
 from agent_history_ingest.readers import reader_for
-from agent_history_ingest.syncing import replaying, tasks
+from agent_history_ingest.syncing import tasks
 from snapshots import differences, snapshot
 from support import ROOT
 

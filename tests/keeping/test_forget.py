@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from agent_history_ingest import companions, locations
-from agent_history_ingest.forgetting import purging
+from agent_history_ingest.editing import purging
+from agent_history_ingest.machine import companions, locations
 from exported_traces import lines, simple_run
 from support import SHARED, needs_shared
 

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from agent_history_ingest.scratch import clear_abandoned, scratch_folder
+from agent_history_ingest.machine.scratch import clear_abandoned, scratch_folder
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs signals and resource limits")
 KILLED_AT = """
@@ -24,7 +24,7 @@ main()
     [
         ("datasette_agent_history.publish.publishing:verify", "publish OUT/copy"),
         ("agent_history_ingest.archive.restoring:_place", "restore ID --to OUT"),
-        ("agent_history_ingest.locations:flush", "export ID -o OUT/session.md"),
+        ("agent_history_ingest.machine.locations:flush", "export ID -o OUT/session.md"),
     ],
 )
 def test_the_next_sync_clears_what_a_killed_command_left(history, session, tmp_path, step, command):
@@ -89,7 +89,7 @@ def test_an_export_follows_a_link_keeps_the_mode_and_spares_our_own_files(
 @pytest.mark.parametrize(
     ("step", "command"),
     [
-        ("agent_history_ingest.readers.foreign_database:_connect", "sync --codex CODEX --db DB"),
+        ("agent_history_ingest.reading.foreign_database:_connect", "sync --codex CODEX --db DB"),
         ("agent_history_ingest.readers.codex_server.launching:_Server", "sync --codex-server CODEX --db DB"),
         ("datasette_agent_history.cli.serve:_serve", "demo --port 0"),
     ],

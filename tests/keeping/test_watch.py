@@ -13,10 +13,10 @@ import httpx
 import psutil
 import pytest
 
-from agent_history_ingest import times
-from agent_history_ingest.config import Config
-from agent_history_ingest.sources import choose_sources
+from agent_history_ingest.machine.config import Config
+from agent_history_ingest.model import times
 from agent_history_ingest.store.connection import writing
+from agent_history_ingest.syncing.sources import choose_sources
 from agent_history_ingest.syncing.subscriptions import watched_folders
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs signals")

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from agent_history_ingest.config import Config
+from agent_history_ingest.machine.config import Config
 from datasette_agent_history.profile.models import chosen_model
 from datasette_agent_history.profile.passes import Pass
 from datasette_agent_history.profile.planning import plan_pass

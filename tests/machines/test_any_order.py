@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 from agent_history_ingest.archive.catalogue import Archive
-from agent_history_ingest.transcripts import jsonl
+from agent_history_ingest.demo.transcripts import jsonl
 from exported_traces import lines, simple_run
 from machines.conftest import Machine
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from agent_history_ingest.archive.catalogue import Archive
-from agent_history_ingest.forgetting import purging
+from agent_history_ingest.editing import purging
 from snapshots import differences, snapshot
 
 OUTPUT = "select sum(output_tokens) from usage_events"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from agent_history_ingest.errors import CannotRunError
+from agent_history_ingest.model.errors import CannotRunError
 from datasette_agent_history.asking.answers import ask
 from datasette_agent_history.asking.registry import built_in
 from datasette_agent_history.connection import reading

@@ -5,7 +5,7 @@ import shutil
 import duckdb
 import pytest
 
-from agent_history_ingest.config import Config, Push
+from agent_history_ingest.machine.config import Config, Push
 from datasette_agent_history.cli.push import Pusher
 
 OUTPUT = "select sum(output_tokens) from usage_events"

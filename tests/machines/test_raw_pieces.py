@@ -6,7 +6,7 @@ import pytest
 import zstandard
 
 from agent_history_ingest.archive.catalogue import Archive
-from agent_history_ingest.errors import HistoryError
+from agent_history_ingest.model.errors import HistoryError
 from datasette_agent_history.warehouse.parquet_target import ParquetTarget
 
 

@@ -13,7 +13,7 @@ import click
 from mcp import Client, StdioServerParameters
 from mcp.client.stdio import stdio_client
 
-from agent_history_ingest.config import Config
+from agent_history_ingest.machine.config import Config
 from datasette_agent_history.asking.registry import built_in
 from datasette_agent_history.cli import cli
 from support import run, serve

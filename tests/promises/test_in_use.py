@@ -9,7 +9,7 @@ import pytest
 
 import scripted_model
 from agent_history_ingest.readers import reader_for
-from agent_history_ingest.sources import Source
+from agent_history_ingest.syncing.sources import Source
 from promises.in_use import BILL, HOST, PYTHON, answers, succeeds, thaw
 from support import ROOT, History, serve
 

@@ -9,7 +9,7 @@ import pytest
 from packaging.version import Version
 
 from agent_history_ingest import __version__
-from agent_history_ingest.config import load_config
+from agent_history_ingest.machine.config import load_config
 from promises.freeze import stored
 from promises.surface import surface
 from support import ROOT, History

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from agent_history_ingest import trace_spools
+from agent_history_ingest.machine import trace_spools
 from exported_traces import simple_run
 from support import serve
 

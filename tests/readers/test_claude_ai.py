@@ -5,7 +5,7 @@ import zipfile
 import pytest
 
 import reader_checks as checks
-from agent_history_ingest import limits
+from agent_history_ingest.model import limits
 from reader_checks import MARKER, MARKUP
 from support import SHARED, needs_shared
 

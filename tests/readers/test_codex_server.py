@@ -19,12 +19,12 @@ from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 from websockets.sync.server import serve, unix_serve
 
-from agent_history_ingest.config import Config
-from agent_history_ingest.host import this_host
+from agent_history_ingest.machine.config import Config
+from agent_history_ingest.machine.host import this_host
 from agent_history_ingest.readers.codex_server import client, snapshot
-from agent_history_ingest.sources import choose_sources
 from agent_history_ingest.syncing import watching
 from agent_history_ingest.syncing.run import Sync
+from agent_history_ingest.syncing.sources import choose_sources
 from support import SHARED, History, needs_shared
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the stand-ins are shell scripts and sockets")

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 
 import pytest
 
-from agent_history_ingest.readers.foreign_database import open_foreign
+from agent_history_ingest.reading.foreign_database import open_foreign
 from reader_checks import files_in
 from readers.test_cursor import index
 

@@ -7,7 +7,7 @@ from urllib.parse import quote, quote_plus
 
 import pytest
 
-from agent_history_ingest.config import Redaction
+from agent_history_ingest.machine.config import Redaction
 from datasette_agent_history.redaction import judging
 from datasette_agent_history.redaction.redactor import Redactor
 from invented import ALNUM, noise, password

@@ -6,8 +6,8 @@ import time
 
 import pytest
 
-from agent_history_ingest.config import Redaction
-from agent_history_ingest.errors import BadInputError
+from agent_history_ingest.machine.config import Redaction
+from agent_history_ingest.model.errors import BadInputError
 from datasette_agent_history.redaction.redactor import Redactor
 from invented import ALNUM, HEX, UPPER, github_token, noise, password
 

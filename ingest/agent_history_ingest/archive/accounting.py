@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..locations import as_text
+from ..machine.locations import as_text
 from .catalogue import Archive, name_of
 from .pieces import DamagedArchiveError
 

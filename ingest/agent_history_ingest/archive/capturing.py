@@ -6,11 +6,11 @@ from pathlib import Path
 
 import xxhash
 
-from .. import fingerprint
-from ..fingerprint import Fingerprint
-from ..locations import make_private_file
+from ..machine.locations import make_private_file
 from ..readers import Unit
+from . import fingerprint
 from .catalogue import Archive, Kind, Manifest, Version
+from .fingerprint import Fingerprint
 from .pieces import PIECE_BYTES, DamagedArchiveError
 
 

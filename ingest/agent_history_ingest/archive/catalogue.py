@@ -9,9 +9,9 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from ..companions import ARCHIVE
-from ..errors import HistoryError
-from ..locations import as_text, flush, make_private_file, make_private_folder, write_private_file
+from ..machine.companions import ARCHIVE
+from ..machine.locations import as_text, flush, make_private_file, make_private_folder, write_private_file
+from ..model.errors import HistoryError
 from .pieces import HASH, DamagedArchiveError, Pieces
 
 FORMAT = 1

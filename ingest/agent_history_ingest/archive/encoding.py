@@ -9,7 +9,7 @@ from typing import Any, get_args
 
 import msgspec
 
-from ..rows import Row
+from ..model.rows import Row
 
 _ROW_TYPES = {kind.__name__: kind for kind in get_args(Row)}
 

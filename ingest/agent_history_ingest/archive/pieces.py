@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from ..errors import HistoryError
-from ..locations import write_private_file
+from ..machine.locations import write_private_file
+from ..model.errors import HistoryError
 
 PIECE_BYTES = 4 * 1024**2
 HASH = re.compile("[0-9a-f]{64}")

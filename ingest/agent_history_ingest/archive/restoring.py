@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
-from ..errors import HistoryError, NotFoundError
-from ..locations import as_text, make_private_file
+from ..machine.locations import as_text, make_private_file
+from ..machine.scratch import clear_abandoned, scratch_folder
+from ..model.errors import HistoryError, NotFoundError
 from ..readers import Reader, reader_for
-from ..scratch import clear_abandoned, scratch_folder
 from .catalogue import Archive, Manifest
 from .pieces import DamagedArchiveError
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from ..transcripts import CodexSession, Response
+from .transcripts import CodexSession, Response
 
 FIVE_HOURS_MS = 5 * 3_600_000
 WEEK_MS = 7 * 24 * 3_600_000

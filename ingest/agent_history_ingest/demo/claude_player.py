@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from ..transcripts import ClaudeSession, ClaudeSubagent, ClaudeThread
 from .context_window import ContextWindow
 from .player import Player
 from .script import Project
+from .transcripts import ClaudeSession, ClaudeSubagent, ClaudeThread
 
 BUILT_IN_TOOLS = ("Agent", "Bash", "Edit", "Grep", "Read", "Skill", "WebSearch", "Write")
 MODELS_BY_ROLE = {"Explore": "claude-haiku-4-5-20251001", "test-runner": "claude-sonnet-5-6"}

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from ..transcripts import CodexSession, CodexSubagent, Response
 from .allowance import Allowance
 from .context_window import ContextWindow
 from .player import Player
 from .script import Project
+from .transcripts import CodexSession, CodexSubagent, Response
 
 MODELS_BY_ROLE = {"explorer": "gpt-5.4-mini"}
 

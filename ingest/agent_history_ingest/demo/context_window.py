@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from random import Random
 from typing import Literal
 
-from ..transcripts import Response
+from .transcripts import Response
 
 Cache = Literal["five_minutes", "one_hour", "implicit"]
 

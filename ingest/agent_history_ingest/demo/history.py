@@ -5,14 +5,14 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from random import Random
 
-from ..transcripts import Bill, ClaudeHome, ClaudeSession, CodexHome, CodexSession
-from ..transcripts.identifiers import Identifiers
 from . import schedule
 from .allowance import Allowance
 from .claude_player import ClaudePlayer
 from .codex_player import CodexPlayer
 from .context_window import Cache, ContextWindow
 from .script import Project, Story, load_projects, load_stories
+from .transcripts import Bill, ClaudeHome, ClaudeSession, CodexHome, CodexSession
+from .transcripts.identifiers import Identifiers
 
 CODE_FOLDER = "/home/dev/code"
 # The developer moved to the one-hour cache this long ago.

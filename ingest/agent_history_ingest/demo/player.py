@@ -6,9 +6,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from typing import Generic, TypeVar
 
-from ..transcripts import ClaudeSession, ClaudeThread, CodexSession, Response
 from .context_window import ContextWindow
 from .script import Project, Step
+from .transcripts import ClaudeSession, ClaudeThread, CodexSession, Response
 
 ThreadT = TypeVar("ThreadT", bound=ClaudeThread | CodexSession)
 

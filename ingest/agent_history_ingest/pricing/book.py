@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from agent_history_ingest.pricing.names import ModelNames
-from agent_history_ingest.pricing.rates import Rate
+from .names import ModelNames
+from .rates import Rate
 
 
 class _TokenPrices(NamedTuple):

@@ -9,9 +9,9 @@ from urllib.error import HTTPError, URLError
 from urllib.parse import SplitResult, unquote, urlsplit
 from urllib.request import Request, urlopen
 
-from agent_history_ingest.errors import BadInputError, HistoryError
-from agent_history_ingest.pricing.litellm_table import rates_in_table
-from agent_history_ingest.pricing.rates import Rate
+from ..model.errors import BadInputError, HistoryError
+from .litellm_table import rates_in_table
+from .rates import Rate
 
 DEFAULT_URL = "https://raw.githubusercontent.com/BerriAI/litellm/main/model_prices_and_context_window.json"
 MAX_BYTES = 64 * 1024 * 1024

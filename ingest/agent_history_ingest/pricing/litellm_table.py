@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from agent_history_ingest.pricing.rates import Rate
+from .rates import Rate
 
 Entry = Mapping[str, object]
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import msgspec
 
-from agent_history_ingest.errors import BadInputError
-from agent_history_ingest.pricing.names import ModelNames
+from ..model.errors import BadInputError
+from .names import ModelNames
 
 
 class Rate(msgspec.Struct, frozen=True, omit_defaults=True):

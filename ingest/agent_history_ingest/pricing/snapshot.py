@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from agent_history_ingest.pricing.rates import Rate
+    from .rates import Rate
 
 SNAPSHOT_DATE = "2026-12-25"
 
@@ -14,6 +14,6 @@ def snapshot_rates() -> "list[Rate]":
 
     import msgspec
 
-    from agent_history_ingest.pricing.rates import Rate
+    from .rates import Rate
 
     return msgspec.json.Decoder(Rate).decode_lines(Path(__file__).with_name("snapshot.jsonl").read_bytes())

@@ -11,9 +11,9 @@ from functools import cache
 from importlib import import_module
 from pathlib import Path
 
-from ..errors import BadInputError
-from .discovery import Folder, Unit
-from .reader import Reader
+from ..model.errors import BadInputError
+from ..reading.discovery import Folder, Unit
+from ..reading.reader import Reader
 
 __all__ = ["Folder", "Reader", "Unit", "all_readers", "reader_for"]
 

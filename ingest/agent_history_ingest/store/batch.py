@@ -11,9 +11,9 @@ from functools import cache
 from msgspec import Struct
 from msgspec.structs import astuple
 
-from .. import terms
+from ..model import terms
+from ..model.rows import Message, Response, Row, Sighting, ToolCall
 from ..pricing.book import PriceBook
-from ..rows import Message, Response, Row, Sighting, ToolCall
 from .tables import STAGED, STAMP, TABLE_OF, Table
 
 _PAGE_BYTES = 16384

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from .. import database, locations, terms, times
-from ..errors import DamagedDatabaseError, HistoryError, LockedError
-from ..locking import WAIT_SECONDS, write_lock
+from ..machine import database, locations
+from ..machine.locking import WAIT_SECONDS, write_lock
+from ..model import terms, times
+from ..model.errors import DamagedDatabaseError, HistoryError, LockedError
 
 _CACHE_KB = 24_000
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ..locations import make_private_file
+from ..machine.locations import make_private_file
 from . import search_index
 from .connection import connect
 from .statements import column, set_setting

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import groupby
 from typing import Any
 
-from ..repositories import main_folder
+from ..model.repositories import main_folder
 from .removal import FACT_TABLES
 from .statements import choose
 

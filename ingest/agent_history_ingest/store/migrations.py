@@ -4,7 +4,7 @@ import sqlite3
 
 import sqlite_utils
 
-from ..database import APPLICATION_ID
+from ..machine.database import APPLICATION_ID
 from .statements import statements
 
 migrations = sqlite_utils.Migrations("agent-history")

@@ -6,7 +6,7 @@ import sqlite3
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
-from ..database import setting
+from ..machine.database import setting
 from ..pricing.snapshot import SNAPSHOT_DATE, snapshot_rates
 from .statements import choose, column, set_setting
 from .totals import total_sessions, total_threads

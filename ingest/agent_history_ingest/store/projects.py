@@ -3,8 +3,8 @@
 import sqlite3
 from collections.abc import Iterable
 
-from ..git import ask_git
-from ..repositories import folder_name
+from ..machine.git import ask_git
+from ..model.repositories import folder_name
 from .statements import choose, column
 
 _EVIDENCE = ("git", "origin", "pull request")

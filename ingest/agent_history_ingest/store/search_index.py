@@ -6,7 +6,7 @@
 import hashlib
 import sqlite3
 
-from .. import terms
+from ..model import terms
 
 _COLUMNS = "rowid, dialogue, dialogue_parts, aside, call, input, output, other_parts"
 _IS_DIALOGUE = f"kind in {terms.DIALOGUE_KINDS}"

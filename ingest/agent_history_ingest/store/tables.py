@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from msgspec import Struct
 
-from .. import rows
+from ..model import rows
 
 STAMP = ("source_id", "origin")
 BLOB_COLUMNS = ("input", "diff", "output")

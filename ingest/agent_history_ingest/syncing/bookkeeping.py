@@ -4,12 +4,12 @@ import json
 import sqlite3
 from collections.abc import Iterable
 
-from .. import times
-from ..database import SCHEMA_VERSION
-from ..host import Host
-from ..locations import as_text
+from ..machine.database import SCHEMA_VERSION
+from ..machine.host import Host
+from ..machine.locations import as_text
+from ..model import times
+from ..model.release import __version__
 from ..readers import reader_for
-from ..release import __version__
 from ..store.statements import column
 from .plan import Survey
 from .report import SyncReport

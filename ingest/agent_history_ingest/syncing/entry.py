@@ -5,15 +5,15 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from ..config import MOST_WINDOW_DAYS, load_config
-from ..errors import BadInputError, DamagedDatabaseError
-from ..host import this_host
-from ..locking import WAIT_SECONDS
-from ..sources import Paths, check_labels, choose_sources
+from ..machine.config import MOST_WINDOW_DAYS, load_config
+from ..machine.host import this_host
+from ..machine.locking import WAIT_SECONDS
+from ..model.errors import BadInputError, DamagedDatabaseError
 from ..store.connection import require_sound, set_aside, writing
 from .plan import Choices, Survey, survey
 from .report import Progress, SyncReport
 from .run import Sync
+from .sources import Paths, check_labels, choose_sources
 
 
 def sync(

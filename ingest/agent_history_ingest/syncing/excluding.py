@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 
-from ..forgetting.exclusion import Exclusion
-from ..locations import as_text
+from ..machine.locations import as_text
 from ..readers import Folder, reader_for
+from ..withholding.exclusion import Exclusion
 from .plan import Survey
 from .report import Problem
 

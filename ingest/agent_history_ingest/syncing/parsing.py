@@ -7,14 +7,14 @@ from contextlib import closing
 
 from ..archive.catalogue import Manifest
 from ..archive.pieces import DamagedArchiveError
-from ..forgetting.sieve import Sieve
-from ..locations import as_text
+from ..archive.replaying import replay, unit_of, unpacked
+from ..machine.locations import as_text
 from ..pricing.book import PriceBook
 from ..readers import Reader, reader_for
-from ..readers.reading import UnreadableError
+from ..reading.reading import UnreadableError
 from ..store.batch import Batch
+from ..withholding.sieve import Sieve
 from .plan import Job
-from .replaying import replay, unit_of, unpacked
 from .report import Problem
 from .tasks import Outcome, Setup, Task
 from .unit_reading import CaughtError, UnitReading

@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..archive.catalogue import Archive, Manifest
-from ..forgetting.exclusion import Exclusion
-from ..forgetting.owning import is_owned
-from ..forgetting.record import Forgotten
-from ..host import Host
-from ..locations import as_text
+from ..machine.host import Host
+from ..machine.locations import as_text
 from ..readers import Folder, Unit, reader_for
-from ..sources import Source
+from ..withholding.exclusion import Exclusion
+from ..withholding.owning import is_owned
+from ..withholding.record import Forgotten
 from .report import Problem
+from .sources import Source
 
 SideFiles = dict[str, tuple[str | Manifest, int]]
 """By alias: where each is, on disk or in the archive, and its size."""

@@ -10,7 +10,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
-from ..locations import as_text
+from ..machine.locations import as_text
 from .report import Problem
 from .tasks import Outcome, Setup, Task
 

@@ -7,14 +7,14 @@ from pathlib import Path
 from ..archive.accounting import description
 from ..archive.catalogue import Archive
 from ..archive.pieces import DamagedArchiveError
-from ..database import setting
-from ..host import Host
-from ..locations import as_text
+from ..machine.database import setting
+from ..machine.host import Host
+from ..machine.locations import as_text
 from ..readers import all_readers
-from ..sources import Source
 from ..store.statements import set_setting
 from .plan import Job, Survey, has_lost, ledger_entry
 from .report import Problem
+from .sources import Source
 
 
 def _marker(found: Survey) -> tuple[str, str]:
@@ -56,7 +56,7 @@ def archived_source(archive: Archive, source_id: str) -> Survey | None:
 
 def plan_replay(db: sqlite3.Connection, archive: Archive, found: Survey) -> list[Problem]:
     """Fill in the survey's `replays` and `archived_side_files`, and add to its `renewed`."""
-    from .replaying import unit_of
+    from ..archive.replaying import unit_of
 
     problems: list[str] = []
     present = {unit.path: unit for unit in found.units}

@@ -8,21 +8,21 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .. import times
 from ..archive import accounting
 from ..archive.catalogue import Archive
 from ..archive.pieces import DamagedArchiveError
 from ..archive.sweeping import sweep_if_due
-from ..config import Config
-from ..database import setting
-from ..forgetting import record
-from ..forgetting.exclusion import Exclusion
-from ..host import Host
-from ..locations import as_text
+from ..machine.config import Config
+from ..machine.database import setting
+from ..machine.host import Host
+from ..machine.locations import as_text
+from ..machine.scratch import clear_abandoned
+from ..model import times
 from ..readers import reader_for
-from ..scratch import clear_abandoned
 from ..store import prices, search_index
 from ..store.connection import transaction
+from ..withholding import record
+from ..withholding.exclusion import Exclusion
 from . import bookkeeping, rebuilding
 from .excluding import excluded_threads
 from .plan import Choices, Survey, leave_out, plan
@@ -86,7 +86,7 @@ class Sync:
     def _leave_out_forgotten(self, surveys: list[Survey]) -> None:
         forgotten, self._exclusion = record.load(self.path, with_keys=False), Exclusion(self.config.exclude)
         if forgotten.pending is not None:
-            from ..forgetting.purging import purge
+            from ..editing.purging import purge
 
             self._report.warnings += purge(self._db, self.path)
         self._forgotten, self._excluded = forgotten, set[str]()

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from ..readers import reader_for
-from ..sources import Source
+from .sources import Source
 
 _PARTING_SECONDS = 2.0
 _FIRST_LOOK_MS = 300

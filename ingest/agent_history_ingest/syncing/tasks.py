@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from ..archive.catalogue import Archive
-from ..forgetting.exclusion import Exclusion
-from ..forgetting.record import Forgotten
+from ..withholding.exclusion import Exclusion
+from ..withholding.record import Forgotten
 from .plan import Choices, Job, SideFiles, Survey
 from .report import Problem
 

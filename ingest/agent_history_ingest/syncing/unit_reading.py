@@ -9,20 +9,20 @@ from typing import Protocol
 
 import msgspec
 
-from .. import fingerprint, times
-from ..archive import encoding
+from ..archive import encoding, fingerprint
 from ..archive.capturing import Log, capture_file, manifest_for
-from ..fingerprint import Fingerprint
-from ..forgetting.sieve import Sieve
-from ..locations import as_text
+from ..archive.fingerprint import Fingerprint
+from ..archive.replaying import unpacked
+from ..machine.locations import as_text
+from ..model import times
+from ..model.rows import Row
 from ..readers import Reader
-from ..readers.foreign_database import Record
-from ..readers.reading import Coverage, Reading
-from ..rows import Row
+from ..reading.foreign_database import Record
+from ..reading.reading import Coverage, Reading
 from ..store.batch import Batch
 from ..store.tables import COVERAGE, LEDGER
+from ..withholding.sieve import Sieve
 from .plan import Job
-from .replaying import unpacked
 from .tasks import Outcome, Setup
 
 _TAIL_BYTES = 256 * 1024

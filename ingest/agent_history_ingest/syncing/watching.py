@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 
-from ..errors import HistoryError, LockedError
-from ..sources import Source
+from ..model.errors import HistoryError, LockedError
 from .entry import locked
 from .plan import Survey, survey
 from .report import SyncReport
 from .run import Sync
+from .sources import Source
 from .subscriptions import Subscriptions
 
 POLL_SECONDS = 3.0

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ... import trace_spools
-from ..discovery import Folder, Unit
-from ..reader import Reader
+from ...machine import trace_spools
+from ...reading.discovery import Folder, Unit
+from ...reading.reader import Reader
 
 if TYPE_CHECKING:
-    from ..reading import Reading
+    from ...reading.reading import Reading
 
 _DATABASES = (".db", ".sqlite", ".sqlite3")
 _LINES = (".jsonl", ".ndjson", ".jsonl.zst")

@@ -5,9 +5,9 @@ from typing import Any
 
 from msgspec import Struct
 
-from ...rows import Action, MessageKind, ToolCall
-from .. import lenient, tool_text
-from ..timeline import Timeline
+from ...model.rows import Action, MessageKind, ToolCall
+from ...reading import lenient, tool_text
+from ...reading.timeline import Timeline
 
 # Shorter ids are a counter or a placeholder, and say nothing about which run they are from.
 _SHORTEST_MARK = 20

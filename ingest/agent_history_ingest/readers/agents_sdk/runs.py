@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import asdict
 
-from ...rows import Response, StartedBy
-from ..timeline import Timeline, attribute
+from ...model.rows import Response, StartedBy
+from ...reading.timeline import Timeline, attribute
 from . import dialogue
 from .dialogue import Answer
 from .spans import MODEL_CALLS, Span, Usage

@@ -8,12 +8,12 @@ from datetime import datetime
 from itertools import count, groupby, takewhile
 from typing import Any, NamedTuple
 
-from ... import times
-from ...rows import Sighting
-from .. import lenient, tool_text
-from ..foreign_database import ForeignDatabase, Record, SchemaChangedError, open_foreign
-from ..reading import Reading
-from ..timeline import Timeline
+from ...model import times
+from ...model.rows import Sighting
+from ...reading import lenient, tool_text
+from ...reading.foreign_database import ForeignDatabase, Record, SchemaChangedError, open_foreign
+from ...reading.reading import Reading
+from ...reading.timeline import Timeline
 from . import dialogue
 from .dialogue import Answer
 

@@ -4,9 +4,9 @@ from typing import Any
 
 from msgspec import Struct
 
-from ... import times
-from .. import lenient, tool_text
-from ..lenient import Count
+from ...model import times
+from ...reading import lenient, tool_text
+from ...reading.lenient import Count
 from .dialogue import Answer, answer_in, newest_prompt, objects
 
 MODEL_CALLS = ("response", "generation")

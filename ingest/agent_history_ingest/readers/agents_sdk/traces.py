@@ -5,10 +5,10 @@ from contextlib import closing
 
 from msgspec import Struct
 
-from ...rows import Response, Sighting, Turn
-from ..jsonl import Lines, open_utf8, read_document
-from ..reading import Reading
-from ..timeline import Timeline
+from ...model.rows import Response, Sighting, Turn
+from ...reading.jsonl import Lines, open_utf8, read_document
+from ...reading.reading import Reading
+from ...reading.timeline import Timeline
 from .runs import Run, Tree, has_work
 from .sessions import SessionsBeside
 from .spans import KNOWN, Item, Line, Span, span_of

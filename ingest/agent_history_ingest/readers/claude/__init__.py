@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..discovery import Folder, Unit
-from ..places import application_folder, from_environment
-from ..reader import Reader
+from ...reading.discovery import Folder, Unit
+from ...reading.places import application_folder, from_environment
+from ...reading.reader import Reader
 
 if TYPE_CHECKING:
-    from ..reading import Reading
+    from ...reading.reading import Reading
 
 _DEFAULT_RETENTION_DAYS = 30
 _WINDOWS_PACKAGE = "Packages/Claude_pzs8sxrjxfjjc/LocalCache/Roaming/Claude"

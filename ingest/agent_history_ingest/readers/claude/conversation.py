@@ -4,10 +4,10 @@ from typing import Any
 
 from msgspec import Struct
 
-from ...rows import Anchor, Message, Response, StartedBy, ToolCall
-from .. import images, lenient
-from ..reading import Reading
-from ..timeline import Timeline, attribute
+from ...model.rows import Anchor, Message, Response, StartedBy, ToolCall
+from ...reading import images, lenient
+from ...reading.reading import Reading
+from ...reading.timeline import Timeline, attribute
 from . import prompts, tools
 from .records import ApiMessage, Block, Line
 

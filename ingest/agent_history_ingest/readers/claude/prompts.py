@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from ...rows import MessageKind, StartedBy
-from .. import images, tool_text
+from ...model.rows import MessageKind, StartedBy
+from ...reading import images, tool_text
 from .records import Block, Line, Part, Source
 
 _INJECTED_TAGS = ("system-reminder", "ide_opened_file", "ide_selection", "fork-boilerplate")

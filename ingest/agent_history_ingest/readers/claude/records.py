@@ -4,9 +4,9 @@ from typing import Any
 
 from msgspec import Raw, Struct, field
 
-from ...rows import Response
-from ..jsonl import Lines
-from ..lenient import Count, Integer
+from ...model.rows import Response
+from ...reading.jsonl import Lines
+from ...reading.lenient import Count, Integer
 
 CHAIN_TYPES = frozenset(["user", "assistant", "attachment", "system", "progress"])
 # Known, and holding nothing that is not also in a line we do read.

@@ -5,10 +5,10 @@ from pathlib import PurePosixPath
 
 from msgspec import Struct
 
-from ... import times
-from ...rows import Claim, Response, Sighting
-from ..jsonl import count_lines, read_document
-from ..reading import Reading
+from ...model import times
+from ...model.rows import Claim, Response, Sighting
+from ...reading.jsonl import count_lines, read_document
+from ...reading.reading import Reading
 from .records import LINES, Line, agent_thread_id
 
 

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ...rows import Action, CallStatus, ToolCall
-from .. import diffs, git_refs, images, lenient
-from ..timeline import Timeline
-from ..tool_text import first_text, input_text
+from ...model.rows import Action, CallStatus, ToolCall
+from ...reading import diffs, git_refs, images, lenient
+from ...reading.timeline import Timeline
+from ...reading.tool_text import first_text, input_text
 from .prompts import text_and_images
 from .records import Block, Line, ToolResult, agent_thread_id
 

@@ -6,11 +6,11 @@ from pathlib import PurePosixPath
 
 from msgspec import Struct
 
-from ... import times
-from ...rows import Anchor, Certainty, Claim, RequestShape, Row, Sighting
-from .. import git_refs
-from ..reading import Reading
-from ..timeline import Timeline
+from ...model import times
+from ...model.rows import Anchor, Certainty, Claim, RequestShape, Row, Sighting
+from ...reading import git_refs
+from ...reading.reading import Reading
+from ...reading.timeline import Timeline
 from . import prompts
 from .conversation import Conversation
 from .records import BOOKKEEPING_TYPES, CHAIN_TYPES, LINES, Line, agent_thread_id

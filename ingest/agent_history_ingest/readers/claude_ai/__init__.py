@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from ..discovery import Folder, Unit
-from ..reader import Reader
+from ...reading.discovery import Folder, Unit
+from ...reading.reader import Reader
 from .names import CONVERSATIONS, WHAT_TO_GIVE
 
 if TYPE_CHECKING:
-    from ..reading import Reading
+    from ...reading.reading import Reading
 
 _ACCOUNT_DATA = re.compile(
     r"(?:users?|account|memor(?:y|ies)|light_metadata|login\w*|projects|frames|claude_code_cloud)(?![a-z])"

@@ -6,12 +6,12 @@ from typing import Any
 
 import msgspec
 
-from ... import times
-from ...rows import Action, Event, Message, Response, Sighting, ToolCall, Turn
-from .. import diffs
-from ..reading import Reading
-from ..timeline import Timeline, attribute
-from ..tool_text import first_text, input_text
+from ...model import times
+from ...model.rows import Action, Event, Message, Response, Sighting, ToolCall, Turn
+from ...reading import diffs
+from ...reading.reading import Reading
+from ...reading.timeline import Timeline, attribute
+from ...reading.tool_text import first_text, input_text
 from .records import Block, ChatMessage, Conversation
 
 _TOOLS: dict[Action, str] = {

@@ -12,12 +12,12 @@ from typing import IO, Any
 import ijson
 import msgspec
 
-from ... import limits
-from ...documents import encoding_of
-from .. import lenient
-from ..compressed import as_file, zip_members
-from ..reading import Reading, UnreadableError
-from ..revisits import digest
+from ...machine.documents import encoding_of
+from ...model import limits
+from ...reading import lenient
+from ...reading.compressed import as_file, zip_members
+from ...reading.reading import Reading, UnreadableError
+from ...reading.revisits import digest
 from .names import CONVERSATIONS, WHAT_TO_GIVE
 from .records import Block, Conversation
 

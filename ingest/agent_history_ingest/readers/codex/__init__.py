@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..discovery import Folder, Unit
-from ..places import from_environment
-from ..reader import UUID, Reader
+from ...reading.discovery import Folder, Unit
+from ...reading.places import from_environment
+from ...reading.reader import UUID, Reader
 
 if TYPE_CHECKING:
-    from ..reading import Reading
+    from ...reading.reading import Reading
 
 _DATABASE = re.compile(r"(state|thread_history|logs)_\d+\.sqlite")
 _DATABASE_FORMATS = {"state": "catalogue", "thread_history": "projection", "logs": "logs"}

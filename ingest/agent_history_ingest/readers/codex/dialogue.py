@@ -6,9 +6,9 @@ held back until it is clear that no event restates it.
 
 from msgspec import Struct
 
-from ...rows import Message, MessageKind, StartedBy
-from .. import images
-from ..timeline import Timeline
+from ...model.rows import Message, MessageKind, StartedBy
+from ...reading import images
+from ...reading.timeline import Timeline
 from .records import Payload, text_and_images
 
 _IDE_REQUEST = "## My request for Codex:"

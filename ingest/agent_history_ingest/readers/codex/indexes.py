@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator
 
 from msgspec import Struct
 
-from ... import times
-from ...rows import Log, Sighting
-from .. import lenient
-from ..foreign_database import Record
-from ..jsonl import Lines
-from ..lenient import Count, Integer
-from ..reading import Reading
+from ...model import times
+from ...model.rows import Log, Sighting
+from ...reading import lenient
+from ...reading.foreign_database import Record
+from ...reading.jsonl import Lines
+from ...reading.lenient import Count, Integer
+from ...reading.reading import Reading
 
 # The newest migration of each database that this reader was checked against.
 _KNOWN_MIGRATIONS = {"catalogue": 64, "projection": 10}

@@ -4,9 +4,9 @@ from typing import Any
 
 from msgspec import Raw, Struct, field
 
-from .. import images
-from ..jsonl import Lines
-from ..lenient import Count, Integer
+from ...reading import images
+from ...reading.jsonl import Lines
+from ...reading.lenient import Count, Integer
 
 # Known, and holding nothing that is not also in a line we do read.
 RESTATED = frozenset(

@@ -5,12 +5,12 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from ... import times
-from ...rows import Claim, Event, Message, ToolCall
-from .. import images
-from ..jsonl import count_lines
-from ..reading import Reading
-from ..timeline import Timeline
+from ...model import times
+from ...model.rows import Claim, Event, Message, ToolCall
+from ...reading import images
+from ...reading.jsonl import count_lines
+from ...reading.reading import Reading
+from ...reading.timeline import Timeline
 from . import session_meta, usage
 from .dialogue import Dialogue, started
 from .records import LINES, RESTATED, Item, Line, Payload, text_and_images

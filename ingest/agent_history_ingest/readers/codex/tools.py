@@ -5,10 +5,10 @@ from typing import Any
 
 from msgspec import Struct
 
-from ...rows import Action, CallStatus, ToolCall
-from .. import diffs, images, lenient, shell
-from ..timeline import Timeline, set_status
-from ..tool_text import first_text, input_text
+from ...model.rows import Action, CallStatus, ToolCall
+from ...reading import diffs, images, lenient, shell
+from ...reading.timeline import Timeline, set_status
+from ...reading.tool_text import first_text, input_text
 from .records import Item, Part, Payload, text_and_images
 
 _TOOLS: dict[Action, str] = {

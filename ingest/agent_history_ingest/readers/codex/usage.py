@@ -6,10 +6,10 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from ...rows import Basis, Message, Response, TokenCount, ToolCall
-from .. import lenient
-from ..jsonl import open_utf8
-from ..timeline import Timeline, attribute
+from ...model.rows import Basis, Message, Response, TokenCount, ToolCall
+from ...reading import lenient
+from ...reading.jsonl import open_utf8
+from ...reading.timeline import Timeline, attribute
 from .records import Counter, HistoryBase, Line, Payload, RateLimits, Usage
 
 Parts = tuple[int, int, int, int]

@@ -5,9 +5,9 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from ...release import __version__
-from .. import lenient
-from ..reading import UnreadableError
+from ...model.release import __version__
+from ...reading import lenient
+from ...reading.reading import UnreadableError
 
 GREETING_SECONDS = 10.0
 ANSWER_SECONDS = 60.0

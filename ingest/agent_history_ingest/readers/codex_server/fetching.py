@@ -8,8 +8,8 @@ from itertools import pairwise
 
 import msgspec
 
-from .. import lenient
-from ..discovery import Unit
+from ...reading import lenient
+from ...reading.discovery import Unit
 from .client import Client, RefusedError
 from .records import Item, PlacedTurn, Thread, Turn
 

@@ -4,11 +4,11 @@ import re
 
 import msgspec
 
-from ... import times
+from ...model import times
+from ...reading.timeline import Timeline, set_status
 from ..codex import records as rollout
 from ..codex.dialogue import Dialogue, started
 from ..codex.tools import Calls
-from ..timeline import Timeline, set_status
 from .records import Item, Tagged
 
 _CALL_TYPES = {

@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from ... import limits
-from ...scratch import scratch_folder
-from ..reading import UnreadableError
+from ...machine.scratch import scratch_folder
+from ...model import limits
+from ...reading.reading import UnreadableError
 from . import client as rpc
 from . import snapshot
 

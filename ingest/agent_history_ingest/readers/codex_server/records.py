@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from ..lenient import Count, Integer
+from ...reading.lenient import Count, Integer
 
 
 class _Record(Struct, rename="camel", omit_defaults=True):

@@ -11,9 +11,9 @@ from urllib.parse import urlsplit
 from websockets.exceptions import WebSocketException
 from websockets.sync.client import connect, unix_connect
 
-from ... import limits
-from ..reading import UnreadableError
-from ..tool_text import first_text
+from ...model import limits
+from ...reading.reading import UnreadableError
+from ...reading.tool_text import first_text
 from . import client as rpc
 from .addresses import url_of
 from .fetching import listed

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 
+from ...reading.discovery import Folder, Unit
+from ...reading.foreign_database import open_foreign
 from ..codex import CodexReader
-from ..discovery import Folder, Unit
-from ..foreign_database import open_foreign
 
 # Other tables arrive empty: one of them holds the account's remote-control enrolments.
 _HISTORY_TABLES = ("thread", "project", "rollout_migration", "backfill_state", "_sqlx_migrations")

@@ -5,13 +5,13 @@ from contextlib import ExitStack
 
 import msgspec
 
-from ... import times
-from ...rows import Row, Sighting, TurnStatus
+from ...model import times
+from ...model.rows import Row, Sighting, TurnStatus
+from ...reading.reading import Reading
+from ...reading.timeline import Timeline
 from ..codex import session_meta
 from ..codex.dialogue import Dialogue
 from ..codex.records import Git, Payload
-from ..reading import Reading
-from ..timeline import Timeline
 from . import fetching, items
 from .addresses import is_server
 from .records import PlacedTurn, Thread

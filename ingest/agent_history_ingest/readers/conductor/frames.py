@@ -4,18 +4,18 @@ from typing import Any
 
 from msgspec import Struct
 
-from ... import times
-from ...rows import Response, Sighting, ToolCall
-from .. import diffs, images, lenient
-from ..cells import object_in
+from ...model import times
+from ...model.rows import Response, Sighting, ToolCall
+from ...reading import diffs, images, lenient
+from ...reading.cells import object_in
+from ...reading.foreign_database import Record
+from ...reading.reading import Reading
+from ...reading.revisits import Visit
+from ...reading.timeline import Timeline, attribute
+from ...reading.tool_text import first_text, input_text
 from ..claude import tools
 from ..claude.prompts import text_and_images
 from ..claude.records import ApiMessage, Block, Line, Usage
-from ..foreign_database import Record
-from ..reading import Reading
-from ..revisits import Visit
-from ..timeline import Timeline, attribute
-from ..tool_text import first_text, input_text
 
 _BOOKKEEPING = frozenset(
     ["stream_event", "rate_limit_event", "tool_progress", "tool_use_summary", "auth_status"]

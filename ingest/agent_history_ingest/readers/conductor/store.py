@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 import msgspec
 
-from ... import times
-from ...repositories import repo_of_remote
-from ...rows import Sighting
-from ..cells import object_in, text_of
-from ..foreign_database import ForeignDatabase, Record
-from ..reading import Reading
-from ..revisits import Revisits
+from ...model import times
+from ...model.repositories import repo_of_remote
+from ...model.rows import Sighting
+from ...reading.cells import object_in, text_of
+from ...reading.foreign_database import ForeignDatabase, Record
+from ...reading.reading import Reading
+from ...reading.revisits import Revisits
 from .frames import Chat
 
 _RUNTIMES = {None: "claude"} | {name: name for name in ("claude", "codex", "opencode", "cursor", "gemini")}

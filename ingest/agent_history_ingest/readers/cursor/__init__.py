@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..discovery import Folder, Unit
-from ..places import application_folder, from_environment
-from ..reader import Reader, Whereabouts
+from ...reading.discovery import Folder, Unit
+from ...reading.places import application_folder, from_environment
+from ...reading.reader import Reader, Whereabouts
 
 if TYPE_CHECKING:
-    from ..reading import Reading
+    from ...reading.reading import Reading
 
 # One chat is told by several stores. Both databases are first hand, so both outrank a driving program's 1.
 _RANKS = {"ide-store": -1, "cli-store": 0, "transcript": 2, "text-transcript": 2, "search-index": 3}

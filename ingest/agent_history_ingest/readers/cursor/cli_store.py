@@ -8,15 +8,15 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from ... import times
-from ...rows import Sighting, ToolCall
-from .. import lenient
-from ..cells import object_in, text_of
-from ..foreign_database import ForeignDatabase, Record
-from ..lenient import Integer
-from ..reading import Reading, UnreadableError
-from ..revisits import Revisits, Visit
-from ..timeline import Timeline
+from ...model import times
+from ...model.rows import Sighting, ToolCall
+from ...reading import lenient
+from ...reading.cells import object_in, text_of
+from ...reading.foreign_database import ForeignDatabase, Record
+from ...reading.lenient import Integer
+from ...reading.reading import Reading, UnreadableError
+from ...reading.revisits import Revisits, Visit
+from ...reading.timeline import Timeline
 from . import dialogue, tools
 from .dialogue import Said
 from .workspaces import small_document

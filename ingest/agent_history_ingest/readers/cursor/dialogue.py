@@ -7,9 +7,9 @@ from typing import Any
 
 from msgspec import Struct
 
-from ... import times
-from ...rows import Message, Response, ToolCall, Turn
-from ..timeline import Timeline, attribute
+from ...model import times
+from ...model.rows import Message, Response, ToolCall, Turn
+from ...reading.timeline import Timeline, attribute
 from . import tools
 
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")

@@ -6,14 +6,14 @@ from itertools import groupby, pairwise
 import msgspec
 from msgspec import Struct
 
-from ... import times
-from ...rows import CallStatus, Claim, Event, Message, Response, Sighting, ToolCall, Turn
-from .. import lenient
-from ..cells import object_in, text_of
-from ..foreign_database import ForeignDatabase, Record
-from ..reading import Reading
-from ..revisits import Revisits, Visit, digest
-from ..timeline import Timeline, attribute
+from ...model import times
+from ...model.rows import CallStatus, Claim, Event, Message, Response, Sighting, ToolCall, Turn
+from ...reading import lenient
+from ...reading.cells import object_in, text_of
+from ...reading.foreign_database import ForeignDatabase, Record
+from ...reading.reading import Reading
+from ...reading.revisits import Revisits, Visit, digest
+from ...reading.timeline import Timeline, attribute
 from . import tools
 from .dialogue import open_turn
 from .ide_records import Bubble, Composer, Header, Tool

@@ -2,13 +2,13 @@
 
 from functools import partial
 
-from ... import times
-from ...rows import Sighting
-from ..cells import text_of
-from ..foreign_database import Record
-from ..reading import Reading
-from ..revisits import Revisits
-from ..timeline import Timeline
+from ...model import times
+from ...model.rows import Sighting
+from ...reading.cells import text_of
+from ...reading.foreign_database import Record
+from ...reading.reading import Reading
+from ...reading.revisits import Revisits
+from ...reading.timeline import Timeline
 
 _LEAST_MILLISECONDS = 10**11
 

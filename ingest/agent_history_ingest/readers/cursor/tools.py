@@ -3,10 +3,10 @@
 import re
 from typing import Any
 
-from ...rows import Action, CallStatus, FileTouch, ToolCall
-from .. import diffs, lenient
-from ..timeline import Timeline
-from ..tool_text import first_text, input_text
+from ...model.rows import Action, CallStatus, FileTouch, ToolCall
+from ...reading import diffs, lenient
+from ...reading.timeline import Timeline
+from ...reading.tool_text import first_text, input_text
 
 _TOOLS: dict[Action, str] = {
     "read": "read readfile readlints",

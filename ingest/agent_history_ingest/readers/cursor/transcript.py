@@ -7,12 +7,12 @@ from typing import Any
 
 from msgspec import Struct
 
-from ... import times
-from ...rows import Claim, Sighting, TurnStatus
-from ..jsonl import Lines, open_utf8
-from ..reading import Reading
-from ..timeline import Timeline
-from ..tool_text import input_text
+from ...model import times
+from ...model.rows import Claim, Sighting, TurnStatus
+from ...reading.jsonl import Lines, open_utf8
+from ...reading.reading import Reading
+from ...reading.timeline import Timeline
+from ...reading.tool_text import input_text
 from . import dialogue, tools
 from .dialogue import Block, Said
 

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from ...rows import Row, Sighting
-from ..discovery import Unit
-from ..reader import Whereabouts
-from ..reading import Reading
+from ...model.rows import Row, Sighting
+from ...reading.discovery import Unit
+from ...reading.reader import Whereabouts
+from ...reading.reading import Reading
 from . import cli_store, ide_store, workspaces
 
 _TELLERS = {

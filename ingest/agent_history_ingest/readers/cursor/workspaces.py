@@ -8,13 +8,13 @@ from urllib.parse import unquote
 import msgspec
 from msgspec import Struct
 
-from ...rows import Sighting
-from .. import lenient
-from ..cells import object_in
-from ..foreign_database import Record
-from ..jsonl import open_utf8
-from ..reading import Reading
-from ..tool_text import first_text
+from ...model.rows import Sighting
+from ...reading import lenient
+from ...reading.cells import object_in
+from ...reading.foreign_database import Record
+from ...reading.jsonl import open_utf8
+from ...reading.reading import Reading
+from ...reading.tool_text import first_text
 
 _MOST_BYTES = 1 << 20
 _URI = re.compile(r"[a-z][a-z-]*://[^/]*(?:/(?=[A-Za-z]:))?")

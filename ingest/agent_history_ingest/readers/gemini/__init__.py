@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..discovery import Folder, Unit
-from ..places import from_environment
-from ..reader import Reader
+from ...reading.discovery import Folder, Unit
+from ...reading.places import from_environment
+from ...reading.reader import Reader
 
 if TYPE_CHECKING:
-    from ..reading import Reading
+    from ...reading.reading import Reading
 
 
 class GeminiReader(Reader):
@@ -48,7 +48,7 @@ class GeminiReader(Reader):
         return ("tmp/*/chats/**",)
 
     def read(self, reading: "Reading") -> None:
-        from ..jsonl import count_lines
+        from ...reading.jsonl import count_lines
         from . import chat
 
         (chat.read if reading.unit.format.startswith("chat") else count_lines)(reading)

@@ -8,12 +8,12 @@ from pathlib import PurePosixPath
 
 from msgspec import Struct
 
-from ... import times
-from ...rows import Claim, Sighting
-from .. import images, lenient
-from ..jsonl import Lines, read_document
-from ..reading import Reading
-from ..timeline import Timeline
+from ...model import times
+from ...model.rows import Claim, Sighting
+from ...reading import images, lenient
+from ...reading.jsonl import Lines, read_document
+from ...reading.reading import Reading
+from ...reading.timeline import Timeline
 from . import projects, replies
 from .records import Line, is_line, parts_of, pictures_in, text_of
 

@@ -2,9 +2,9 @@
 
 import hashlib
 
-from .. import lenient
-from ..jsonl import open_utf8
-from ..reading import Reading
+from ...reading import lenient
+from ...reading.jsonl import open_utf8
+from ...reading.reading import Reading
 
 _MOST_BYTES = 16 * 1024**2
 

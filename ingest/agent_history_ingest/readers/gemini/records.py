@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from ..lenient import Count
+from ...reading.lenient import Count
 
 
 class Result(Struct):

@@ -1,9 +1,9 @@
 """The messages that follow a prompt, in their last version, as items and responses."""
 
-from ... import times
-from ...rows import Response, TurnStatus
-from ..timeline import Timeline, attribute
-from ..tool_text import plain
+from ...model import times
+from ...model.rows import Response, TurnStatus
+from ...reading.timeline import Timeline, attribute
+from ...reading.tool_text import plain
 from . import tools
 from .records import Line, text_of
 

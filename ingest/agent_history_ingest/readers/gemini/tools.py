@@ -2,11 +2,11 @@
 
 import re
 
-from ... import times
-from ...rows import Action, CallStatus, ToolCall
-from .. import diffs, images
-from ..timeline import Timeline
-from ..tool_text import first_text, input_text
+from ...model import times
+from ...model.rows import Action, CallStatus, ToolCall
+from ...reading import diffs, images
+from ...reading.timeline import Timeline
+from ...reading.tool_text import first_text, input_text
 from .records import Call, Display, parts_of, pictures_in, text_of
 
 _TOOLS: dict[Action, str] = {

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..discovery import Folder, Unit
-from ..places import application_folder, from_environment
-from ..reader import Reader
+from ...reading.discovery import Folder, Unit
+from ...reading.places import application_folder, from_environment
+from ...reading.reader import Reader
 
 if TYPE_CHECKING:
-    from ..reading import Reading
+    from ...reading.reading import Reading
 
 _DATABASE = re.compile(r"opencode(?:-.+)?\.db")
 

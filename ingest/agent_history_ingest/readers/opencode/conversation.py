@@ -7,11 +7,11 @@ import hashlib
 import re
 from collections import Counter
 
-from ... import times
-from ...rows import Response, StartedBy, TurnStatus
-from .. import images
-from ..timeline import Timeline, attribute
-from ..tool_text import first_text, plain
+from ...model import times
+from ...model.rows import Response, StartedBy, TurnStatus
+from ...reading import images
+from ...reading.timeline import Timeline, attribute
+from ...reading.tool_text import first_text, plain
 from . import tools
 from .records import Entry, Failure, Part
 

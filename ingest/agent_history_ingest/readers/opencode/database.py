@@ -7,12 +7,12 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from ... import times
-from ...rows import Claim, Sighting
-from .. import lenient
-from ..foreign_database import ForeignDatabase, Record
-from ..reading import BadLine, Coverage, Reading
-from ..timeline import Timeline
+from ...model import times
+from ...model.rows import Claim, Sighting
+from ...reading import lenient
+from ...reading.foreign_database import ForeignDatabase, Record
+from ...reading.reading import BadLine, Coverage, Reading
+from ...reading.timeline import Timeline
 from .conversation import Conversation
 from .records import Attachment, Entry, Part, Session, Shape, as_text, decode, without_http_details
 

@@ -6,9 +6,9 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import Struct, field
 
-from .. import lenient
-from ..foreign_database import Record
-from ..lenient import Count, Integer
+from ...reading import lenient
+from ...reading.foreign_database import Record
+from ...reading.lenient import Count, Integer
 
 Shape = TypeVar("Shape")
 

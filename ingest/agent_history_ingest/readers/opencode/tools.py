@@ -3,11 +3,11 @@
 import re
 from typing import Any
 
-from ... import times
-from ...rows import Action, CallStatus, ToolCall
-from .. import diffs, images
-from ..timeline import Timeline
-from ..tool_text import first_text, input_text
+from ...model import times
+from ...model.rows import Action, CallStatus, ToolCall
+from ...reading import diffs, images
+from ...reading.timeline import Timeline
+from ...reading.tool_text import first_text, input_text
 from .records import Failure, Part, ToolState
 
 _TOOLS: dict[Action, str] = {

@@ -1,0 +1,1 @@
+"""Changing a history by other means than a sync: forget and merge."""

@@ -1,1 +1,0 @@
-"""Removing threads for good, and keeping them from being read again."""

@@ -1,0 +1,1 @@
+"""This machine: the config file, our folders, locks, and the files beside a database."""

@@ -1,0 +1,87 @@
+"""Recognising a history database, and opening one to read."""
+
+import sqlite3
+from pathlib import Path
+
+from ..model.errors import DamagedDatabaseError, HistoryError
+from .companions import ARCHIVE
+
+APPLICATION_ID = 0x41484442  # "AHDB"
+SCHEMA_VERSION = 1
+COPIED = "copied-context"
+
+
+def is_history(db: sqlite3.Connection) -> bool:
+    return bool(db.execute("pragma application_id").fetchone()[0] == APPLICATION_ID)
+
+
+def schema_version(db: sqlite3.Connection, path: Path) -> int:
+    """The file's schema version, 0 if it is empty. Refuses what this release must leave alone."""
+    try:
+        if not is_history(db):
+            if db.execute("select 1 from sqlite_master where name not like '%sqlite_migrations%'").fetchone():
+                raise HistoryError(f"{path} is another program's database. Choose another file with --db.")
+            return 0
+        version: int = db.execute("pragma user_version").fetchone()[0]
+    except sqlite3.DatabaseError as error:
+        if is_damage(error) and _was_a_history(path):
+            raise DamagedDatabaseError(path, str(error)) from error
+        raise HistoryError(f"{path} cannot be opened as a history database: {error}.") from error
+    if version > SCHEMA_VERSION:
+        raise HistoryError(
+            f"{path} was written by a newer release (schema {version}; this one knows {SCHEMA_VERSION}). "
+            "Upgrade datasette-agent-history."
+        )
+    return version
+
+
+def is_damage(error: sqlite3.Error) -> bool:
+    return getattr(error, "sqlite_errorname", "").startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB"))
+
+
+def _was_a_history(path: Path) -> bool:
+    with path.open("rb") as file:
+        header = file.read(72)
+    return header[68:] == APPLICATION_ID.to_bytes(4) or ARCHIVE.beside(path).is_dir()
+
+
+def connect_read_only(path: Path) -> sqlite3.Connection:
+    uri = path.absolute().as_uri()
+    try:
+        db = sqlite3.connect(f"{uri}?mode=ro", uri=True, check_same_thread=False)
+    except sqlite3.Error as error:
+        raise HistoryError(f"Cannot open {path}: {error}.") from None
+    try:
+        db.execute("pragma schema_version")
+    except sqlite3.OperationalError:
+        # A WAL database in a read-only folder cannot be given its -shm file; with no -wal it needs none.
+        if not path.with_name(path.name + "-wal").exists():
+            db.close()
+            return sqlite3.connect(f"{uri}?immutable=1", uri=True, check_same_thread=False)
+    except sqlite3.DatabaseError:
+        pass  # schema_version() says what is wrong.
+    return db
+
+
+def open_to_read(path: Path) -> sqlite3.Connection:
+    """A connection that can neither change nor migrate the file, with rows that have names."""
+    if not path.is_file():
+        raise HistoryError(f"There is no history at {path}. Run `agent-history sync` first, or pass --db.")
+    db = connect_read_only(path)
+    try:
+        if schema_version(db, path) < SCHEMA_VERSION:
+            raise HistoryError(f"{path} is empty or from an older release. Run `agent-history sync` on it.")
+    except HistoryError:
+        db.close()
+        raise
+    db.row_factory = sqlite3.Row
+    return db
+
+
+def setting(db: sqlite3.Connection, key: str) -> str | None:
+    row = db.execute("select value from settings where key = ?", [key]).fetchone()
+    return row[0] if row else None
+
+
+def is_published(db: sqlite3.Connection) -> bool:
+    return setting(db, "published_level") is not None

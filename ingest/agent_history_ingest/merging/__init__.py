@@ -1,1 +1,0 @@
-"""Taking other histories into this one, through the same batches and rules as a sync."""

@@ -1,0 +1,1 @@
+"""Rows, times, periods, errors and limits. Nothing here reads or writes."""
