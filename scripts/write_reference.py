@@ -14,9 +14,9 @@ import click
 import yaml
 
 from agent_history_ingest.store.connection import connect
-from datasette_agent_history.asking.parameters import FILTERS
-from datasette_agent_history.asking.question import Question
-from datasette_agent_history.asking.registry import CHECK_PREFIX, built_in, invariants_in, questions_in
+from datasette_agent_history.base.parameters import FILTERS
+from datasette_agent_history.questions.question import Question
+from datasette_agent_history.questions.registry import CHECK_PREFIX, built_in, invariants_in, questions_in
 
 ROOT = Path(__file__).resolve().parents[1]
 NOTICE = "<!-- Written by scripts/write_reference.py. Change the code, then run `make docs`. -->"

@@ -9,10 +9,10 @@ import pytest
 
 from agent_history_ingest import sync
 from agent_history_ingest.demo.transcripts import ClaudeHome, CodexHome
-from datasette_agent_history.asking.answers import ask
-from datasette_agent_history.asking.checks import check
-from datasette_agent_history.asking.registry import built_in, look_up
-from datasette_agent_history.connection import reading
+from datasette_agent_history.base.connection import reading
+from datasette_agent_history.questions.answers import ask
+from datasette_agent_history.questions.checks import check
+from datasette_agent_history.questions.registry import built_in, look_up
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from datasette_agent_history.asking.answers import ask
-from datasette_agent_history.asking.question import parse
-from datasette_agent_history.connection import reading
+from datasette_agent_history.base.connection import reading
+from datasette_agent_history.questions.answers import ask
+from datasette_agent_history.questions.question import parse
 from support import ROOT, run
 
 

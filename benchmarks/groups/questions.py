@@ -4,10 +4,10 @@ import statistics
 import time
 from collections.abc import Iterator
 
-from datasette_agent_history.asking.answers import ask
-from datasette_agent_history.asking.question import Question
-from datasette_agent_history.asking.registry import built_in, questions_in
-from datasette_agent_history.connection import reading
+from datasette_agent_history.base.connection import reading
+from datasette_agent_history.questions.answers import ask
+from datasette_agent_history.questions.question import Question
+from datasette_agent_history.questions.registry import built_in, questions_in
 
 from ..bench import Bench
 from ..measurements import Timing

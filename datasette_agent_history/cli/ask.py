@@ -11,11 +11,11 @@ from agent_history_ingest.machine.config import load_config
 from agent_history_ingest.model.errors import BadInputError
 from agent_history_ingest.model.periods import time_zone
 
-from ..asking.answers import Answer, ask, run_sql
-from ..asking.macros import dialect_of, expand, parameter_names
-from ..asking.question import Question
-from ..asking.registry import look_up, questions_in, registry
-from ..asking.summaries import condensed, described, ignored_filters
+from ..questions.answers import Answer, ask, run_sql
+from ..questions.macros import dialect_of, expand, parameter_names
+from ..questions.question import Question
+from ..questions.registry import look_up, questions_in, registry
+from ..questions.summaries import condensed, described, ignored_filters
 from . import options, terminal
 from .filters import Filters, filter_flags
 from .targets import from_target, reading_from
@@ -66,7 +66,7 @@ def ask_command(
     """
     known, given = registry(load_config().questions), filters | dict(pairs)
     if probes:
-        from ..asking.probes import read_probes, run_probes
+        from ..questions.probes import read_probes, run_probes
 
         if name:
             raise BadInputError("Give a question's name or --probes, not both.")

@@ -7,11 +7,11 @@ import click
 from agent_history_ingest.machine.config import load_config
 from agent_history_ingest.model.errors import BadInputError
 
-from ..asking.answers import ask
-from ..asking.checks import check, result_of
-from ..asking.registry import look_up, registry
-from ..formatting import counted
-from ..records import Record
+from ..base.formatting import counted
+from ..base.records import Record
+from ..questions.answers import ask
+from ..questions.checks import check, result_of
+from ..questions.registry import look_up, registry
 from . import options, terminal
 from .ask import print_answer
 from .targets import from_target, reading_from

@@ -6,8 +6,8 @@ import click
 
 from agent_history_ingest.machine.config import load_config
 
-from ..automation.digest import digest
-from ..formatting import counted, local_time, money
+from ..base.formatting import counted, local_time, money
+from ..upkeep.digest import digest
 from . import options, terminal
 from .check import print_failures
 

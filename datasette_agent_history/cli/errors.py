@@ -7,11 +7,11 @@ from pathlib import Path
 
 import click
 
-from ..connection import reading
-from ..errors.recurring import errors
-from ..formatting import counted, local_time
-from ..identifiers import shortest
-from ..records import Record
+from ..base.connection import reading
+from ..base.formatting import counted, local_time
+from ..base.identifiers import shortest
+from ..base.records import Record
+from ..lessons.recurring import errors
 from ..sessions.selection import PARAMETERS
 from . import options, terminal
 from .filters import Filters, filter_flags

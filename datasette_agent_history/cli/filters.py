@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 import click
 
-from ..asking.parameters import FILTERS, Parameter
+from ..base.parameters import FILTERS, Parameter
 from .options import TEXT, Command, together
 
 Filters = dict[str, str]

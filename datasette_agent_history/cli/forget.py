@@ -8,10 +8,10 @@ import click
 from agent_history_ingest.model.errors import HistoryError, NotFoundError
 from agent_history_ingest.store.connection import writing
 
-from ..connection import reading
-from ..forgetting import preview, threads_to_forget
-from ..formatting import counted, money
-from ..records import Record
+from ..base.connection import reading
+from ..base.formatting import counted, money
+from ..base.records import Record
+from ..upkeep.forgetting import preview, threads_to_forget
 from . import options, terminal
 
 _MOST_LISTED = 20

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from ..automation import hook
+from ..upkeep import hook
 from . import options, terminal
 
 _home = click.option(

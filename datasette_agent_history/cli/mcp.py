@@ -20,8 +20,8 @@ def mcp_command(skill: bool, db: Path) -> None:
       claude mcp add history -- agent-history mcp
     """
     if skill:
-        click.echo((Path(__file__).parent.parent / "mcp_tools/SKILL.md").read_text("utf-8"), nl=False)
+        click.echo((Path(__file__).parent.parent / "mcp/SKILL.md").read_text("utf-8"), nl=False)
         return
-    from ..mcp_tools.stdio import serve
+    from ..mcp.stdio import serve
 
     serve(db)

@@ -8,9 +8,9 @@ from agent_history_ingest.machine import companions
 from agent_history_ingest.machine.config import load_config
 from agent_history_ingest.machine.host import this_host
 
-from .. import status
-from ..connection import reading
-from ..formatting import counted
+from ..base.connection import reading
+from ..base.formatting import counted
+from ..reports import status
 from . import options, terminal
 from .source_options import archive_flag
 from .status import print_totals

@@ -6,10 +6,10 @@ import click
 
 from agent_history_ingest.machine.host import user_name
 
-from ..connection import reading
-from ..formatting import counted, local_time
-from ..playbook import diary, rules
-from ..records import Record
+from ..base.connection import reading
+from ..base.formatting import counted, local_time
+from ..base.records import Record
+from ..lessons import diary, rules
 from . import options, terminal
 from .options import TEXT
 

@@ -12,8 +12,8 @@ from agent_history_ingest.pricing.snapshot import SNAPSHOT_DATE, snapshot_rates
 from agent_history_ingest.store import prices
 from agent_history_ingest.store.connection import transaction, writing
 
-from .. import status
-from ..formatting import counted
+from ..base.formatting import counted
+from ..reports import status
 from . import options, terminal
 from .status import print_totals, unpriced_warning
 

@@ -8,8 +8,8 @@ import click
 from agent_history_ingest.machine.config import CHUNK_TOKENS, Config, load_config
 from agent_history_ingest.model.errors import HistoryError
 
-from ..formatting import compact, counted, money
-from ..records import Record
+from ..base.formatting import compact, counted, money
+from ..base.records import Record
 from . import options, terminal
 
 if TYPE_CHECKING:
@@ -92,7 +92,7 @@ def _described(plan: "Plan", model: str | None, config: Config) -> Record:
     from agent_history_ingest.pricing.snapshot import snapshot_rates
     from agent_history_ingest.store import prices
 
-    from ..connection import reading
+    from ..base.connection import reading
 
     with reading(plan.history) as connection:
         rates = prices.stored_rates(connection) or snapshot_rates()

@@ -8,8 +8,8 @@ import click
 
 from agent_history_ingest.machine.config import LEVELS, load_config
 
-from ..formatting import counted
-from ..publish.selection import Selection
+from ..base.formatting import counted
+from ..sharing.selection import Selection
 from . import options, terminal
 from .options import TEXT
 from .status import print_totals
@@ -47,7 +47,7 @@ def publish_command(
     Example:
       agent-history publish shared --project shop --since 30d
     """
-    from ..publish.publishing import findings, publish
+    from ..sharing.publishing import findings, publish
 
     settings = load_config().redact
     if dry_run:

@@ -10,8 +10,8 @@ import click
 from agent_history_ingest.machine.config import LEVELS, Config, Push, load_config
 from agent_history_ingest.model.errors import BadInputError, HistoryError
 
-from ..formatting import counted
-from ..records import Record
+from ..base.formatting import counted
+from ..base.records import Record
 from . import options, terminal
 
 _SECONDS_BETWEEN_PUSHES = 300

@@ -8,8 +8,8 @@ import click
 from agent_history_ingest.archive.catalogue import Archive
 from agent_history_ingest.machine.host import this_host
 
-from ..connection import reading
-from ..identifiers import resolve
+from ..base.connection import reading
+from ..base.identifiers import resolve
 from . import options, terminal
 
 

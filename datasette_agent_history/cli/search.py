@@ -7,13 +7,13 @@ import click
 
 from agent_history_ingest.model.periods import time_zone
 
-from ..connection import reading
-from ..formatting import counted, local_time
-from ..identifiers import shortest
+from ..base.connection import reading
+from ..base.formatting import counted, local_time
+from ..base.identifiers import shortest
+from ..base.records import Record
 from ..notes.tags import PIN
-from ..records import Record
-from ..search.excerpts import pieces
 from ..search.searching import search
+from ..sessions.excerpts import pieces
 from ..sessions.listing import recent
 from ..sessions.selection import PARAMETERS, current_threads
 from . import options, terminal

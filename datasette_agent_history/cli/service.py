@@ -7,7 +7,7 @@ from click.core import ParameterSource
 
 from agent_history_ingest.machine.config import load_config
 
-from ..automation.service import Service
+from ..upkeep.service import Service
 from . import options, terminal
 
 
@@ -38,7 +38,7 @@ def install_command(db: Path, weekly_digest: bool, as_json: bool) -> None:
       agent-history service install --weekly-digest
     """
     if weekly_digest:
-        from ..automation.digest import require_notify
+        from ..upkeep.digest import require_notify
 
         require_notify(load_config())
     service = Service()

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import click
 
-from ..connection import reading
-from ..formatting import duration, local_time, money
-from ..identifiers import shortest
-from ..records import Record
+from ..base.connection import reading
+from ..base.formatting import duration, local_time, money
+from ..base.identifiers import shortest
+from ..base.records import Record
 from ..sessions.glimpse import show
 from ..sessions.lineage import lineage
 from ..sessions.thread import resume, thread_record

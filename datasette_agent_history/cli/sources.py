@@ -12,8 +12,8 @@ from agent_history_ingest.machine.locations import as_text
 from agent_history_ingest.syncing.plan import Survey, survey
 from agent_history_ingest.syncing.sources import choose_sources
 
-from .. import status
-from ..records import Record
+from ..base.records import Record
+from ..reports import status
 from . import options, terminal
 from .source_options import Named, source_flags
 

@@ -13,10 +13,10 @@ from agent_history_ingest.machine.database import open_to_read
 from agent_history_ingest.model.errors import HistoryError
 from agent_history_ingest.store.connection import require_sound
 
-from ..automation.retention import retention_warnings
-from ..formatting import compact, counted, local_time, money, size
-from ..records import Record
-from ..status import status
+from ..base.formatting import compact, counted, local_time, money, size
+from ..base.records import Record
+from ..reports.retention import retention_warnings
+from ..reports.status import status
 from . import options, terminal
 
 

@@ -15,9 +15,9 @@ from agent_history_ingest.model.errors import HistoryError
 from agent_history_ingest.syncing import SyncReport, sync
 from agent_history_ingest.syncing.report import Progress
 
-from .. import status
-from ..formatting import counted, duration, size
-from ..records import Record
+from ..base.formatting import counted, duration, size
+from ..base.records import Record
+from ..reports import status
 from . import options, terminal
 from .push import print_pushes, push_all
 from .source_options import Named, archive_flag, source_flags
@@ -121,9 +121,9 @@ def show_report(report: SyncReport, db: Path, as_json: bool = False, more: Recor
 
 
 def checks_after(report: SyncReport, db: Path) -> list[Record]:
-    from ..asking.checks import check_in_parallel
-    from ..asking.registry import built_in
-    from ..connection import reading
+    from ..base.connection import reading
+    from ..questions.checks import check_in_parallel
+    from ..questions.registry import built_in
 
     changed = report.changed_threads
     try:

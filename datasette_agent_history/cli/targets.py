@@ -8,7 +8,7 @@ from typing import cast
 
 import click
 
-from ..connection import reading
+from ..base.connection import reading
 from . import terminal
 
 from_target = click.option(
@@ -22,7 +22,7 @@ def reading_from(db: Path, target: str | None, needs_text: bool = False) -> Iter
         with reading(db) as connection:
             yield connection
         return
-    from ..extras import require
+    from ..base.extras import require
 
     require("warehouse")
     from ..warehouse.remote import reading_target

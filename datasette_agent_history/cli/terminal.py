@@ -10,7 +10,7 @@ from datetime import tzinfo
 
 import click
 
-from .. import formatting
+from ..base import formatting
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _NARROWEST_COLUMN = 13
@@ -98,7 +98,7 @@ def print_json(document: object) -> None:
 
 
 def print_csv(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    from ..spreadsheet import as_csv
+    from ..base.spreadsheet import as_csv
 
     click.echo(as_csv(columns, rows, safe), nl=False)
 

@@ -20,12 +20,12 @@ from agent_history_ingest.syncing.run import Sync
 from agent_history_ingest.syncing.sources import Source, choose_sources
 from agent_history_ingest.syncing.watching import Watch
 
-from ..asking.answers import ask
-from ..asking.registry import built_in
-from ..connection import reading
-from ..formatting import counted, local_time
-from ..notifying import notify
+from ..base.connection import reading
+from ..base.formatting import counted, local_time
+from ..questions.answers import ask
+from ..questions.registry import built_in
 from ..redaction.teaching import NAMES, redactor_for
+from ..upkeep.notifying import notify
 from . import options, terminal
 from .push import Pusher
 from .source_options import Named, archive_flag, source_flags

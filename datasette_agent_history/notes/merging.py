@@ -7,9 +7,9 @@ from pathlib import Path
 
 from agent_history_ingest.model.errors import HistoryError
 
-from ..records import Record, records
-from .attaching import version
-from .schema import notes_path
+from ..base.attaching import version
+from ..base.notes_schema import notes_path
+from ..base.records import Record, records
 from .writing import changing_notes
 
 # Beyond the time, so that two changes in one millisecond are settled alike in any order.

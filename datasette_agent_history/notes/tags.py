@@ -9,8 +9,8 @@ from agent_history_ingest.machine.database import is_published
 from agent_history_ingest.model import times
 from agent_history_ingest.model.errors import BadInputError, HistoryError, NotFoundError
 
-from ..identifiers import AFTER_ANY_TEXT, resolve
-from ..records import Record, records
+from ..base.identifiers import AFTER_ANY_TEXT, resolve
+from ..base.records import Record, records
 from .writing import changing_notes
 
 SUBJECT_KINDS = ("thread", "turn", "item", "source")

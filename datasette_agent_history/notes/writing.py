@@ -8,8 +8,8 @@ from pathlib import Path
 from agent_history_ingest.machine.locations import make_private_file
 from agent_history_ingest.model.errors import HistoryError
 
-from .attaching import version
-from .schema import APPLICATION_ID, STEPS, notes_path
+from ..base.attaching import version
+from ..base.notes_schema import APPLICATION_ID, STEPS, notes_path
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from itertools import groupby
 
 from agent_history_ingest.model.terms import DIALOGUE_KINDS
 
-from ..records import Record
+from ..base.records import Record
 from ..sessions.turns import call_summary, in_time_order
 from .prose import clip
 

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from datetime import date, timedelta
 
-from ..records import Record
+from ..base.records import Record
 
 COLOURS = 6
 _MOST_DAYS = 190

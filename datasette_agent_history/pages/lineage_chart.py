@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from datetime import datetime
 
-from ..records import Record
+from ..base.records import Record
 
 ROW_HEIGHT = 48
 MOST_ROWS = 520

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from urllib.parse import quote, urlencode
 
-STATIC = Path(__file__).parent.parent / "static"
+STATIC = Path(__file__).with_name("static")
 _LINKED_COLUMNS = ("thread_id", "lineage_id", "turn_id", "item_id")
 
 

@@ -9,8 +9,8 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from .. import formatting
-from ..search.excerpts import pieces
+from ..base import formatting
+from ..sessions.excerpts import pieces
 from ..sessions.turns import event_summary
 from ..sessions.wording import RELATIONS, SPEAKERS
 from . import cards, prose

@@ -7,7 +7,7 @@ from datetime import UTC
 
 from markupsafe import Markup
 
-from ..records import Record
+from ..base.records import Record
 from .cards import Room
 from .links import STATIC
 from .rendering import render

@@ -4,7 +4,7 @@ from typing import Any
 
 from markupsafe import Markup
 
-from .. import formatting
+from ..base import formatting
 from ..pages.links import Links
 
 _RATE_TABLES = ("prices", "model_rates")

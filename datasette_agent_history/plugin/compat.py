@@ -6,7 +6,7 @@ from typing import Any
 
 from datasette.version import __version_info__
 
-from ..asking.summaries import canned
+from ..questions.summaries import canned
 from .served import histories, registry_of
 
 IS_1_0 = __version_info__[0] != "0"

@@ -7,7 +7,7 @@ from datasette.utils.asgi import Response
 
 from agent_history_ingest.machine.config import Redaction
 
-from ..sessions.sharing import FORMATS, as_text, shared
+from ..sharing.exporting import FORMATS, as_text, shared
 from .pages import PREFIX
 from .served import config_of
 from .web import View, Visit, route

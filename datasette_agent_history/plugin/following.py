@@ -11,7 +11,7 @@ from datasette.utils.asgi import AsgiStream
 
 from agent_history_ingest.model.errors import HistoryError
 
-from .. import status
+from ..reports import status
 from .pages import PREFIX
 from .web import View, Visit, route
 

@@ -15,8 +15,8 @@ from datasette_graphql import utils as datasette_graphql
 from graphene.types.generic import GenericScalar
 from graphql import GraphQLError, GraphQLField, GraphQLFloat, GraphQLInt
 
-from ..asking.question import Question
-from ..records import Record, records
+from ..base.records import Record, records
+from ..questions.question import Question
 from .host_guard import App
 from .served import History, histories, registry_of
 from .web import links_to, run_on

@@ -2,9 +2,9 @@
 
 from datasette.utils.asgi import Response
 
-from ..errors.recurring import errors
-from ..playbook.diary import reflect
-from ..playbook.rules import list_rules, recall
+from ..lessons.diary import reflect
+from ..lessons.recurring import errors
+from ..lessons.rules import list_rules, recall
 from ..sessions.listing import suggestions
 from .pages import AS_JSON, PREFIX, whole_number
 from .web import View, Visit, route

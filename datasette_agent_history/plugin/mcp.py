@@ -13,11 +13,11 @@ from mcp.server.mcpserver import Context, MCPServer
 from agent_history_ingest.machine.config import Config
 from agent_history_ingest.model.errors import BadInputError, HistoryError
 
-from ..asking.parameters import Parameter
-from ..mcp_tools.registration import bounded, register
-from ..mcp_tools.tools import Asker, Tool, cleaner, offered_tools
-from ..records import Record
-from ..search.excerpts import Clean
+from ..base.parameters import Parameter
+from ..base.records import Record
+from ..mcp.registration import bounded, register
+from ..mcp.tools import Asker, Tool, cleaner, offered_tools
+from ..sessions.excerpts import Clean
 from . import compat
 from .served import config_of, every_history, histories, registry_of
 from .web import RefusedError, run_on

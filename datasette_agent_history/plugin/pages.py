@@ -11,20 +11,20 @@ from datasette.utils.asgi import Response
 
 from agent_history_ingest.model.errors import BadInputError
 
-from .. import status
-from ..asking.registry import questions_in
-from ..asking.summaries import described
-from ..health import health
-from ..overview import PERIODS, overview
+from ..base.query import parse
+from ..base.records import Record
 from ..pages import charts, lineage_chart
 from ..pages.cards import Room
-from ..records import Record
-from ..search.query import parse
+from ..questions.registry import questions_in
+from ..questions.summaries import described
+from ..reports import status
+from ..reports.health import health
+from ..reports.overview import PERIODS, overview
 from ..search.searching import search
 from ..sessions.activity import lineage_over_time
-from ..sessions.export import DEPTHS
 from ..sessions.listing import SORTS, list_sessions, suggestions
 from ..sessions.paging import session_page, whole_item
+from ..sharing.export import DEPTHS
 from .web import View, Visit, route
 from .write_rules import may_tag
 

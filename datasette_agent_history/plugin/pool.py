@@ -14,7 +14,7 @@ from typing import Any
 
 from datasette.utils import sqlite3
 
-from ..notes.schema import notes_path
+from ..base.notes_schema import notes_path
 from . import served
 
 # An open file keeps its text on the disk after `rm`, and its old log in the way of a new file of that name.

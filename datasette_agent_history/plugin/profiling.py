@@ -12,7 +12,7 @@ from datasette.utils.asgi import Response
 from agent_history_ingest.machine.config import Config
 from agent_history_ingest.model.errors import BadInputError, HistoryError, LockedError, NotFoundError
 
-from ..records import Record
+from ..base.records import Record
 from .pages import AS_JSON, PREFIX
 from .served import config_of
 from .web import View, Visit, error_json, route

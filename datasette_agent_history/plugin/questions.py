@@ -9,13 +9,13 @@ from datasette.utils.asgi import Response
 
 from agent_history_ingest.model.errors import BadInputError, HistoryError
 
-from ..asking.answers import Answer, ask, values_for
-from ..asking.parameters import FILTERS
-from ..asking.question import Question
-from ..asking.summaries import condensed, ignored_filters
-from ..records import Record
+from ..base.parameters import FILTERS
+from ..base.records import Record
+from ..base.spreadsheet import as_csv
+from ..questions.answers import Answer, ask, values_for
+from ..questions.question import Question
+from ..questions.summaries import condensed, ignored_filters
 from ..sessions.listing import suggestions
-from ..spreadsheet import as_csv
 from .host_guard import App
 from .served import histories, registry_of
 from .web import STRICT_POLICY, View, Visit, error_json, links_to, route, run_on, status_of

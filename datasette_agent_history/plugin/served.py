@@ -15,8 +15,8 @@ from agent_history_ingest.machine import database
 from agent_history_ingest.machine.config import Config, load_config
 from agent_history_ingest.model.errors import HistoryError
 
-from .. import table_metadata
-from ..asking.registry import Registry, registry
+from ..base import table_metadata
+from ..questions.registry import Registry, registry
 
 PLUGIN_NAME = "datasette-agent-history"
 

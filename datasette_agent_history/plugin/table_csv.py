@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..spreadsheet import inert_rows
+from ..base.spreadsheet import inert_rows
 from .host_guard import App
 from .served import history_at
 

@@ -8,8 +8,8 @@ from datasette.utils.asgi import Response
 from agent_history_ingest.machine.host import user_name
 from agent_history_ingest.model.errors import BadInputError
 
+from ..base.records import Record
 from ..notes.tags import SUBJECT_KINDS, list_tags, remove_tag, set_tag
-from ..records import Record
 from .pages import AS_JSON, PREFIX
 from .web import View, Visit, route
 from .write_rules import may_tag, read_body, require_writer

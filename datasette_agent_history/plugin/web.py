@@ -16,10 +16,10 @@ from datasette.utils.asgi import Forbidden, NotFound, Response
 from agent_history_ingest.model.errors import BadInputError, HistoryError, NotFoundError
 from agent_history_ingest.model.periods import time_zone
 
-from ..asking.registry import Registry
+from ..base.records import Record
 from ..pages.links import Links, with_query
 from ..pages.rendering import render
-from ..records import Record
+from ..questions.registry import Registry
 from . import compat
 from .served import History, histories, registry_of
 

@@ -10,9 +10,9 @@ from pathlib import Path
 from agent_history_ingest.machine.config import load_config
 from agent_history_ingest.model.errors import BadInputError, HistoryError, NotFoundError
 
-from .. import status
-from ..connection import reading
+from ..base.connection import reading
 from ..redaction.teaching import redactor_for
+from ..reports import status
 from . import material
 from .material import Passage, Unit
 

@@ -11,9 +11,9 @@ from agent_history_ingest.machine.locations import write_private_file
 from agent_history_ingest.model import times
 from agent_history_ingest.model.errors import HistoryError, NotFoundError
 
-from ..formatting import counted
-from ..markdown import inert
-from ..records import Record
+from ..base.formatting import counted
+from ..base.markdown import inert
+from ..base.records import Record
 from .answers import Answer, Profile
 from .material import fingerprint
 from .state import Coverage, Document, Folder

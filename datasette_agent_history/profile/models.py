@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from agent_history_ingest.model.errors import BadInputError, HistoryError
 
-from ..extras import require
+from ..base.extras import require
 from .prompts import Request
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from agent_history_ingest.model import times
 
-from ..connection import reading
+from ..base.connection import reading
 from . import documents, prompts
 from .answers import Answer, MalformedAnswerError, as_notes, parse
 from .chunks import grouped, tokens_in

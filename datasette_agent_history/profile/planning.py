@@ -6,8 +6,8 @@ from pathlib import Path
 from agent_history_ingest.machine.config import Config
 from agent_history_ingest.pricing.book import PriceBook
 
-from ..connection import reading
-from ..records import Record
+from ..base.connection import reading
+from ..base.records import Record
 from ..redaction.teaching import redactor_for
 from . import material, prompts
 from .chunks import DEFAULT_TOKENS, Chunk, grouped, pack, pieces_of, tokens_in

@@ -12,7 +12,7 @@ from agent_history_ingest.machine.companions import PROFILE
 from agent_history_ingest.machine.locations import make_private_folder, write_private_file
 from agent_history_ingest.model.errors import HistoryError, LockedError
 
-from ..records import Record
+from ..base.records import Record
 from .answers import Answer
 
 MOST_ATTEMPTS = 3

@@ -11,7 +11,7 @@ from typing import Any
 
 from agent_history_ingest.machine.config import Redaction
 
-from ..connection import reading
+from ..base.connection import reading
 from .redactor import Redactor
 
 _LARGE_BYTES = 50 * 1024**2

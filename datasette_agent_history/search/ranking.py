@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from agent_history_ingest.model.terms import DIALOGUE_KINDS
 
-from ..asking.macros import expand
+from ..base.query import Query
 from ..notes.tags import TITLE
+from ..questions.macros import expand
+from ..sessions.excerpts import places
 from ..sessions.selection import SELECTED
-from .excerpts import places
-from .query import Query
 
 COLUMNS = {
     "": (),

@@ -3,8 +3,8 @@
 import json
 import sqlite3
 
+from ..base.records import Record, records
 from ..notes.tags import annotate
-from ..records import Record, records
 
 _MOST = 5
 _OWN = "thread_id in (select thread_id from threads where lineage_id = :id) and origin <> 'copied-context'"

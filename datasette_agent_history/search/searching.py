@@ -7,12 +7,12 @@ from contextlib import contextmanager
 
 from agent_history_ingest.model.errors import BadInputError
 
+from ..base.query import Query, parse
+from ..base.records import Record, record, records
 from ..notes.tags import annotate
-from ..records import Record, record, records
+from ..sessions.excerpts import Clean, excerpt
 from ..sessions.listing import described
 from ..sessions.selection import values_of, warnings_about, without_duplicates
-from .excerpts import Clean, excerpt
-from .query import Query, parse
 from .ranking import COLUMNS, Candidate, Retrieval
 from .related import related
 

@@ -2,7 +2,7 @@
 
 import sqlite3
 
-from ..records import Record
+from ..base.records import Record
 from .lineage import lineage
 
 _LAST_INHERITED = """

@@ -4,9 +4,9 @@ import sqlite3
 
 from agent_history_ingest.model.terms import DIALOGUE_KINDS
 
-from ..records import Record
-from ..search.excerpts import Clean, cut
-from ..search.query import Query, parse
+from ..base.query import Query, parse
+from ..base.records import Record
+from .excerpts import Clean, cut
 from .thread import DESCENDANTS, thread_record
 from .turns import item_ids, load_items
 

@@ -3,9 +3,9 @@
 import sqlite3
 from collections import defaultdict
 
-from ..identifiers import resolve
+from ..base.identifiers import resolve
+from ..base.records import Record, records
 from ..notes.tags import annotate
-from ..records import Record, records
 
 _MEMBERS = """
     select

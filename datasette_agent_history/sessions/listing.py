@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping
 
 from agent_history_ingest.model.errors import BadInputError
 
-from ..asking.macros import expand
+from ..base.records import Record, records
 from ..notes.tags import TITLE, annotate
-from ..records import Record, records
+from ..questions.macros import expand
 from .selection import SELECTED, values_of, warnings_about, without_duplicates
 
 SORTS = {

@@ -8,10 +8,10 @@ from agent_history_ingest.machine.database import COPIED
 from agent_history_ingest.model.errors import BadInputError, HistoryError, NotFoundError
 from agent_history_ingest.model.terms import DIALOGUE_KINDS
 
+from ..base.query import parse
+from ..base.records import Record, record, records
 from ..notes.tags import annotate
-from ..records import Record, record, records
-from ..search.excerpts import cut
-from ..search.query import parse
+from .excerpts import cut
 from .thread import resume, thread_record
 from .turns import IN_ORDER, as_turns, load_items
 

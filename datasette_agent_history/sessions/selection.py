@@ -8,10 +8,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from agent_history_ingest.machine.database import is_published
 from agent_history_ingest.model import times
 
-from ..asking.parameters import FILTERS, Parameter, checked
-from ..formatting import duration
-from ..identifiers import candidates, require_one
-from ..records import Record
+from ..base.formatting import duration
+from ..base.identifiers import candidates, require_one
+from ..base.parameters import FILTERS, Parameter, checked
+from ..base.records import Record
 
 PARAMETERS = FILTERS | {
     each.name: each

@@ -8,9 +8,9 @@ import sys
 from agent_history_ingest.machine.database import is_published
 from agent_history_ingest.model.errors import HistoryError
 
-from ..identifiers import resolve
+from ..base.identifiers import resolve
+from ..base.records import Record, record, records
 from ..notes.tags import annotate
-from ..records import Record, record, records
 
 _MACHINERY = ("folder", "opening_hash", "origin", "in_window")
 _PLAIN_ID = re.compile(r"\w[\w.:-]*", re.A)

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 from agent_history_ingest.machine.database import COPIED
 
-from ..formatting import compact
+from ..base.formatting import compact
+from ..base.records import Record, records
 from ..notes.tags import annotate
-from ..records import Record, records
 
 # What comes before the first turn belongs to none.
 IN_ORDER = """

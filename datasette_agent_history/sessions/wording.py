@@ -1,7 +1,7 @@
 """The words for a thread's speakers, relations and figures, on every surface."""
 
-from ..formatting import compact, counted, duration, money
-from ..records import Record
+from ..base.formatting import compact, counted, duration, money
+from ..base.records import Record
 
 SPEAKERS = {
     "prompt": "You",

@@ -15,10 +15,10 @@ from agent_history_ingest import __version__
 from agent_history_ingest.machine.config import Redaction
 from agent_history_ingest.machine.host import this_host
 
-from ..publish.cells import Cells
-from ..publish.policy import POLICIES, PUBLIC_SETTINGS
 from ..redaction.redactor import Redactor
 from ..redaction.teaching import NAMES, redactor_for, redactor_for_facts
+from ..sharing.cells import Cells
+from ..sharing.policy import POLICIES, PUBLIC_SETTINGS
 from .layout import BY_MONTH, WHOLE_SOURCE, Partition, synced_at, tables
 
 Rows = Sequence[Sequence[Any]]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from agent_history_ingest.store.statements import empty_history
 
-from ..publish.policy import POLICIES
+from ..sharing.policy import POLICIES
 
 FORMAT = 1
 WHOLE_SOURCE = "all"

@@ -5,7 +5,7 @@ import re
 
 from agent_history_ingest.model.errors import BadInputError, HistoryError
 
-from ..extras import require
+from ..base.extras import require
 from .targets import Target
 
 

@@ -14,7 +14,7 @@ from agent_history_ingest.model import times
 from agent_history_ingest.model.errors import CannotRunError
 from agent_history_ingest.model.periods import moment, time_zone
 
-from ..asking.macros import PLACEHOLDER, SQLITE
+from ..questions.macros import PLACEHOLDER, SQLITE
 from .layout import quoted
 
 # Functions that only DuckDB has, or that are worked out here, pass through sqlglot under names of our own.

@@ -7,7 +7,7 @@ import pytest
 from agent_history_ingest.machine.config import Config, load_config
 from agent_history_ingest.model import times
 from agent_history_ingest.model.errors import BadInputError, HistoryError
-from datasette_agent_history import notifying
+from datasette_agent_history.upkeep import notifying
 
 RECEIVER = "import shutil, sys; shutil.copyfileobj(sys.stdin.buffer, open(sys.argv[1], 'wb'))"
 

@@ -7,8 +7,8 @@ import pytest
 
 from agent_history_ingest.machine.locking import write_lock
 from agent_history_ingest.model import times
-from datasette_agent_history.automation import hook
-from datasette_agent_history.automation.jobs import log_file
+from datasette_agent_history.upkeep import hook
+from datasette_agent_history.upkeep.jobs import log_file
 from support import run
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs a POSIX shell, modes and links")

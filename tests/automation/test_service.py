@@ -8,9 +8,9 @@ import sys
 import pytest
 
 from agent_history_ingest.model.errors import HistoryError
-from datasette_agent_history.automation import service
-from datasette_agent_history.automation.launchd import Launchd
-from datasette_agent_history.automation.systemd import Systemd
+from datasette_agent_history.upkeep import service
+from datasette_agent_history.upkeep.launchd import Launchd
+from datasette_agent_history.upkeep.systemd import Systemd
 from support import run
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the stand-ins are shell scripts")

@@ -2,8 +2,8 @@
 
 import pytest
 
-from datasette_agent_history.asking.registry import built_in, questions_in
 from datasette_agent_history.plugin.compat import IS_1_0
+from datasette_agent_history.questions.registry import built_in, questions_in
 from mcp_clients import over_http, over_stdio
 from support import run
 

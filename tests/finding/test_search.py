@@ -2,11 +2,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from datasette_agent_history.connection import reading
+from datasette_agent_history.base.connection import reading
+from datasette_agent_history.base.query import parse
 from datasette_agent_history.search import ranking
-from datasette_agent_history.search.excerpts import excerpt
-from datasette_agent_history.search.query import parse
 from datasette_agent_history.search.searching import search
+from datasette_agent_history.sessions.excerpts import excerpt
 
 
 def highlighted(result):

@@ -8,7 +8,7 @@ import pytest
 from agent_history_ingest.machine.config import Redaction, load_config
 from agent_history_ingest.model.errors import BadInputError
 from agent_history_ingest.reading import shell
-from datasette_agent_history.asking.question import parse
+from datasette_agent_history.questions.question import parse
 from datasette_agent_history.redaction.redactor import Redactor
 
 

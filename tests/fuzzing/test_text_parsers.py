@@ -20,17 +20,17 @@ from agent_history_ingest.pricing.names import ModelNames
 from agent_history_ingest.readers.codex_server import addresses
 from agent_history_ingest.reading import diffs, git_refs, images, shell, tool_text
 from agent_history_ingest.withholding.exclusion import Exclusion
-from datasette_agent_history.asking import probes
-from datasette_agent_history.asking.question import read_question
-from datasette_agent_history.asking.registry import built_in
-from datasette_agent_history.automation import hook
-from datasette_agent_history.connection import reading
-from datasette_agent_history.errors.signatures import signature, telling_line
+from datasette_agent_history.base.connection import reading
+from datasette_agent_history.lessons.signatures import signature, telling_line
 from datasette_agent_history.pages import prose
 from datasette_agent_history.plugin import host_guard, traces
 from datasette_agent_history.profile import answers
+from datasette_agent_history.questions import probes
+from datasette_agent_history.questions.question import read_question
+from datasette_agent_history.questions.registry import built_in
 from datasette_agent_history.redaction.redactor import Redactor
 from datasette_agent_history.search.searching import search
+from datasette_agent_history.upkeep import hook
 from datasette_agent_history.warehouse.translation import translated
 from fuzzing import SECONDS, seeds
 from fuzzing.mutation import NUMBERS, TEXTS, TIMES, Mutator

@@ -22,7 +22,7 @@ main()
 @pytest.mark.parametrize(
     ("step", "command"),
     [
-        ("datasette_agent_history.publish.publishing:verify", "publish OUT/copy"),
+        ("datasette_agent_history.sharing.publishing:verify", "publish OUT/copy"),
         ("agent_history_ingest.archive.restoring:_place", "restore ID --to OUT"),
         ("agent_history_ingest.machine.locations:flush", "export ID -o OUT/session.md"),
     ],

@@ -2,8 +2,8 @@
 
 from itertools import combinations
 
-from datasette_agent_history.connection import reading
-from datasette_agent_history.errors.templates import clustering
+from datasette_agent_history.base.connection import reading
+from datasette_agent_history.lessons.templates import clustering
 from support import SHARED, needs_shared
 
 # The ends of the ids of calls of one tool that went wrong for one reason. Every other failure stands alone.

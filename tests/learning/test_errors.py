@@ -1,6 +1,6 @@
 import pytest
 
-from datasette_agent_history.errors.signatures import signature, telling_line
+from datasette_agent_history.lessons.signatures import signature, telling_line
 from snapshots import snapshot
 
 TRACEBACK = 'Traceback (most recent call last):\n  File "a.py", line 3\n    raise KeyError(name)\n'

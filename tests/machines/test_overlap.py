@@ -3,9 +3,9 @@
 import pytest
 
 from agent_history_ingest.model.errors import CannotRunError
-from datasette_agent_history.asking.answers import ask
-from datasette_agent_history.asking.registry import built_in
-from datasette_agent_history.connection import reading
+from datasette_agent_history.base.connection import reading
+from datasette_agent_history.questions.answers import ask
+from datasette_agent_history.questions.registry import built_in
 from datasette_agent_history.warehouse.remote import reading_target
 from snapshots import differences, snapshot
 

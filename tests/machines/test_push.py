@@ -244,7 +244,7 @@ def test_a_token_is_taken_out_of_an_error(laptop, tmp_path, monkeypatch):
 
 
 def test_a_missing_extra_gives_the_install_command(laptop, tmp_path, monkeypatch):
-    monkeypatch.setattr("datasette_agent_history.extras.find_spec", lambda name: None)
+    monkeypatch.setattr("datasette_agent_history.base.extras.find_spec", lambda name: None)
 
     for command in (["push"], ["recent", "--from"]):
         result = laptop.run(*command, tmp_path / "team")

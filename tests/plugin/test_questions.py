@@ -3,7 +3,7 @@ import io
 
 import pytest
 
-from datasette_agent_history.asking.registry import built_in
+from datasette_agent_history.questions.registry import built_in
 
 
 @pytest.fixture(scope="module")

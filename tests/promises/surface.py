@@ -14,8 +14,8 @@ from mcp import Client, StdioServerParameters
 from mcp.client.stdio import stdio_client
 
 from agent_history_ingest.machine.config import Config
-from datasette_agent_history.asking.registry import built_in
 from datasette_agent_history.cli import cli
+from datasette_agent_history.questions.registry import built_in
 from support import run, serve
 
 MODULES = [

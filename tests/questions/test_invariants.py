@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from agent_history_ingest.machine.database import SCHEMA_VERSION
-from datasette_agent_history.asking.registry import CHECK_PREFIX, built_in, invariants_in
+from datasette_agent_history.questions.registry import CHECK_PREFIX, built_in, invariants_in
 
 MAIN, FORK, OTHER = (f"{digit * 8}-0000-4000-8000-000000000000" for digit in "123")
 OF_MAIN = f"where thread_id = '{MAIN}'"

@@ -8,8 +8,8 @@ import re
 import pytest
 from markdown_it import MarkdownIt
 
-from datasette_agent_history.markdown import inert
-from datasette_agent_history.spreadsheet import as_csv
+from datasette_agent_history.base.markdown import inert
+from datasette_agent_history.base.spreadsheet import as_csv
 
 HOSTILE = [
     "<script>alert(1)</script>",

@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
-from datasette_agent_history.publish import cells, publishing, verifying
-from datasette_agent_history.publish.policy import LEVELS
+from datasette_agent_history.sharing import cells, publishing, verifying
+from datasette_agent_history.sharing.policy import LEVELS
 from invented import github_token, noise, password, survivors
 from support import SHARED, needs_shared
 

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 import yaml
 
-from datasette_agent_history.publish.policy import DROPPED_TABLES, LEVELS, POLICIES, REBUILT_TABLES
+from datasette_agent_history.sharing.policy import DROPPED_TABLES, LEVELS, POLICIES, REBUILT_TABLES
 from invented import survivors
 from support import History, serve
 

@@ -1,1 +1,0 @@
-"""Staying current without being asked: the service, the hook and the digest."""

@@ -1,0 +1,41 @@
+"""The SQL functions that expanded questions call."""
+
+import sqlite3
+from datetime import datetime
+from functools import lru_cache
+
+from agent_history_ingest.model.periods import moment, time_zone
+
+
+@lru_cache(maxsize=200_000)
+def local_time(utc: str | None, zone: str | None) -> str | None:
+    try:
+        point = datetime.fromisoformat(f"{utc}".removesuffix("Z") + "Z").astimezone(time_zone(zone or ""))
+    except (ValueError, OverflowError, OSError):
+        return None
+    return point.replace(tzinfo=None).isoformat(" ", "seconds")
+
+
+def _search_expression(text: str) -> str:
+    from .query import parse
+
+    return parse(text).expression() or '""'
+
+
+def _sqrt(value: float | None) -> float | None:
+    return None if value is None or value < 0 else value**0.5
+
+
+def register(db: sqlite3.Connection) -> None:
+    # SQLite's own mathematical functions are a build option.
+    db.create_function("sqrt", 1, _sqrt, deterministic=True)
+    # Deterministic, so that SQLite calls these once for a statement and not once for each row.
+    for name in ("since", "until"):
+        db.create_function(
+            f"{name}_time",
+            2,
+            lambda text, zone, name=name: moment(text, time_zone(zone), name),
+            deterministic=True,
+        )
+    db.create_function("local_time", 2, local_time, deterministic=True)
+    db.create_function("search_expression", 1, _search_expression, deterministic=True)

@@ -1,1 +1,0 @@
-"""Failed calls, clustered into recurring errors. The history is only read."""

@@ -1,1 +1,0 @@
-"""What the person has decided to do, or never to do again, and a session's diary to decide it from."""

@@ -1,1 +1,0 @@
-"""A redacted copy of a history, built from an allow-list into a fresh file."""

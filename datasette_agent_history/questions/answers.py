@@ -1,0 +1,100 @@
+"""Running a question, or SQL of the person's own."""
+
+import sqlite3
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from agent_history_ingest.model.errors import BadInputError
+
+from ..base.identifiers import candidates, require_one
+from ..base.parameters import checked
+from ..base.records import Record
+from .macros import dialect_of
+from .question import Question
+
+_READING = frozenset(
+    [sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE]
+)
+# FTS5 reads `data_version` itself.
+_HARMLESS_PRAGMAS = frozenset(
+    [
+        "data_version",
+        "table_info",
+        "table_xinfo",
+        "table_list",
+        "index_list",
+        "index_info",
+        "foreign_key_list",
+    ]
+)
+
+
+@dataclass(frozen=True)
+class Answer:
+    columns: list[str]
+    rows: list[tuple[Any, ...]]
+    truncated: bool = False
+
+    @property
+    def numeric(self) -> list[bool]:
+        return [any(isinstance(row[i], int | float) for row in self.rows) for i in range(len(self.columns))]
+
+    @property
+    def records(self) -> list[Record]:
+        return [dict(zip(self.columns, row, strict=True)) for row in self.rows]
+
+
+def values_for(db: sqlite3.Connection, question: Question, given: Mapping[str, object]) -> dict[str, str]:
+    values = checked(question.parameters, given, question.name)
+    if (prefix := values.get("session")) and len(found := candidates(db, prefix)) > 1:
+        require_one(found, prefix, "session")
+    return values
+
+
+def ask(
+    db: sqlite3.Connection,
+    question: Question,
+    given: Mapping[str, object] | None = None,
+    limit: int | None = None,
+) -> Answer:
+    return run_sql(db, question.sql(dialect_of(db)), values_for(db, question, given or {}), limit)
+
+
+def run_sql(
+    db: sqlite3.Connection, sql: str, values: Mapping[str, object], limit: int | None = None
+) -> Answer:
+    """A read-only connection would still let ATTACH and VACUUM INTO make files, so those are refused too."""
+    # On a served connection, another plugin's authorizer has the last word, and stays.
+    theirs, refusals = getattr(db, "authorizer", None), []
+
+    def authorize(*request: Any) -> int:
+        if _only_reading(*request) == sqlite3.SQLITE_OK:
+            return theirs(*request) if theirs else sqlite3.SQLITE_OK
+        refusals.append(request)
+        return sqlite3.SQLITE_DENY
+
+    db.set_authorizer(authorize)
+    try:
+        cursor = db.execute(sql, values)
+        rows = cursor.fetchall() if limit is None else cursor.fetchmany(limit + 1)
+        columns = [column[0] for column in cursor.description or ()]
+        cursor.close()
+    except (sqlite3.Error, ValueError) as error:
+        name = getattr(error, "sqlite_errorname", "")
+        if name.startswith(("SQLITE_CORRUPT", "SQLITE_IOERR", "SQLITE_INTERRUPT", "SQLITE_BUSY")):
+            raise
+        refused = refusals or name == "SQLITE_READONLY"
+        raise BadInputError(
+            "Only SQL that reads is allowed." if refused else f"SQL error: {error}."
+        ) from None
+    finally:
+        db.set_authorizer(theirs)
+    return Answer(columns, [tuple(row) for row in rows[:limit]], limit is not None and len(rows) > limit)
+
+
+def _only_reading(action: int, first: str | None, second: str | None, *_: object) -> int:
+    # SQLite reports the first use of a virtual table as an update of the schema table.
+    opens_virtual_table = action == sqlite3.SQLITE_UPDATE and first == "sqlite_master"
+    harmless = action == sqlite3.SQLITE_PRAGMA and first in _HARMLESS_PRAGMAS
+    return sqlite3.SQLITE_OK if action in _READING or harmless or opens_virtual_table else sqlite3.SQLITE_DENY

@@ -1,0 +1,139 @@
+"""The few words that a question may use beyond SQL, and what they become in each place it runs.
+
+docs/own-questions.md describes them.
+"""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from ..base.parameters import Parameter
+
+_QUOTED = r"""'[^']*'|"[^"]*"|--[^\n]*|/\*.*?\*/"""
+_PARAMETER = re.compile(rf"{_QUOTED}|(?<!:):([a-zA-Z]\w*)", re.S)
+PLACEHOLDER = re.compile(rf"{_PARAMETER.pattern}|\?", re.S)
+"""A quotation, a comment, or a parameter with or without a name."""
+_CALL = re.compile(rf"{_QUOTED}|\b([a-z_]+)\(([\w.:, ]*)\)", re.S)
+_USES_CHOSEN = re.compile(r"\b(?:from|join)\s+chosen\b", re.I)
+_WITH = re.compile(r"((?:\s*--[^\n]*\n)*)\s*with\s+(?:recursive\s+)?", re.I)
+
+_TAGGED = """tagged (thread_id) as (
+  select threads.thread_id from tags
+  join threads on threads.thread_id = tags.thread_id
+  where :tag <> '' and :tag in (key, key || '=' || value)
+  union
+  select threads.thread_id from tags
+  join threads on threads.source_id = tags.subject_id
+  where :tag <> '' and subject_kind = 'source' and :tag in (key, key || '=' || value)
+  union
+  select threads.thread_id from tagged join threads on threads.parent_thread_id = tagged.thread_id
+)"""
+_CHOSEN = """chosen as materialized (
+  select threads.*, hostname, os_user, labels
+  from threads left join provenance on provenance.source_id = threads.source_id
+  where :runtime in ('', threads.runtime)
+    and :project in ('', project, substr(project, instr(project, '/') + 1))
+    and (:role in ('', role) or (:role = 'subagent' and role <> 'main'))
+    and :host in ('', hostname, host_id)
+    and :user in ('', os_user)
+    and (:label = '' or exists (select 1 from json_each(labels) where :label in (key, key || '=' || {label})))
+    and (:session = '' or lineage_id in (
+      select lineage_id from threads
+      where thread_id = :session or (
+        substr(thread_id, 1, length(:session)) = :session and :session not in (select thread_id from threads)
+      )
+    ))
+    and (:tag = '' or thread_id in (select thread_id from tagged))
+)"""
+
+
+@dataclass(frozen=True, eq=False)
+class Dialect:
+    macros: Mapping[str, str]
+    chosen: str
+
+
+def chosen_with(tags: bool, label_value: str = "value") -> str:
+    tagged = _TAGGED if tags else "tagged (thread_id) as (select thread_id from threads where false)"
+    return f"{tagged},\n{_CHOSEN.format(label=label_value)}"
+
+
+def _calendar(local_time: str) -> dict[str, str]:
+    return {
+        "local_day": f"substr({local_time}, 1, 10)",
+        "local_month": f"substr({local_time}, 1, 7)",
+        "local_week": f"date({local_time}, '-6 days', 'weekday 1')",
+        "local_hour": f"cast(substr({local_time}, 12, 2) as integer)",
+        "local_weekday": f"((cast(strftime('%w', {local_time}) as integer) + 6) % 7 + 1)",
+    }
+
+
+SQLITE = Dialect(
+    {
+        **_calendar("local_time(substr({0}, 1, 16), :tz)"),
+        "in_period": (
+            "((:since = '' or {0} >= since_time(:since, :tz)) and (:until = '' or {0} < until_time(:until, :tz)))"
+        ),
+        "ms_between": "cast(round((julianday({1}) - julianday({0})) * 86400000) as integer)",
+        "minutes_ago": "strftime('%Y-%m-%dT%H:%M:%fZ', coalesce(nullif(:now, ''), 'now'), -({0}) || ' minutes')",
+        "pricing_version": "(select value from settings where key = 'pricing_version')",
+        "source_group": (
+            "case when :by = 'host' then hostname when :by = 'user' then os_user "
+            "when :by <> '' then (select value from json_each(labels) where key = substr(:by, 7)) end"
+        ),
+        "as_search": "search_expression({0})",
+        "in_scope": "true",
+    },
+    chosen_with(tags=True),
+)
+SCOPED = replace(SQLITE, macros={**SQLITE.macros, "in_scope": "{0} in (select value from json_each(:scope))"})
+"""For checking only some threads: `:scope` is a JSON array of their ids."""
+WITHOUT_PLUGIN = Dialect(
+    {
+        **SQLITE.macros,
+        **_calendar("datetime({0})"),
+        "in_period": "((:since = '' or {0} >= :since) and (:until = '' or substr({0}, 1, length(:until)) <= :until))",
+        "as_search": """'"' || replace({0}, '"', ' ') || '"*'""",
+    },
+    chosen_with(tags=False),
+)
+
+
+def dialect_of(db: object) -> Dialect:
+    """A connection to a target has one of its own."""
+    return getattr(db, "dialect", SQLITE)
+
+
+def expand(body: str, dialect: Dialect = SQLITE, declared: Iterable[Parameter] = ()) -> str:
+    typed = {parameter.name: _typed(parameter) for parameter in declared}
+
+    def macro(match: re.Match[str]) -> str:
+        template, arguments = (
+            dialect.macros.get(match[1]),
+            [word.strip() for word in (match[2] or "").split(",")],
+        )
+        return template.format(*arguments, "") if template else match[0]
+
+    sql = _PARAMETER.sub(lambda match: typed.get(match[1], match[0]), _CALL.sub(macro, body))
+    if not _USES_CHOSEN.search(sql):
+        return sql
+    if opening := _WITH.match(sql):
+        return f"with recursive {dialect.chosen},\n{opening[1]}{sql[opening.end() :]}"
+    return f"with recursive {dialect.chosen}\n{sql}"
+
+
+def _typed(parameter: Parameter) -> str:
+    """A form sends every value as text, and one that was left out as empty text."""
+    value = f":{parameter.name}"
+    if parameter.default:
+        value = "coalesce(nullif({}, ''), '{}')".format(value, parameter.default.replace("'", "''"))
+    elif parameter.kind in ("integer", "number"):
+        value = f"nullif({value}, '')"
+    cast = {"integer": "bigint", "number": "double"}.get(parameter.kind)
+    return f"cast({value} as {cast})" if cast else value
+
+
+@lru_cache(maxsize=512)
+def parameter_names(sql: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, _PARAMETER.findall(sql))))

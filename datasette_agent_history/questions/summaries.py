@@ -1,0 +1,63 @@
+"""Questions and answers, as they are shown to a person."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+
+from ..base.formatting import percent
+from ..base.records import Record
+from .answers import Answer
+from .macros import SQLITE, Dialect, parameter_names
+from .question import Question
+
+_ON_REQUEST = ("source_group", "branch", "model")
+
+
+def described(question: Question) -> Record:
+    shown = {name: getattr(question, name) for name in ("name", "title", "about", "group", "kind", "columns")}
+    return shown | {"parameters": [asdict(parameter) for parameter in question.parameters.values()]}
+
+
+def canned(question: Question, dialect: Dialect = SQLITE) -> Record:
+    """As Datasette's metadata gives a canned query."""
+    sql = question.sql(dialect)
+    shown = {
+        "title": question.title,
+        "description": question.about,
+        "fragment": question.fragment,
+        "hide_sql": True,
+    }
+    return shown | {"sql": sql, "params": list(parameter_names(sql))}
+
+
+def ignored_filters(question: Question, given: Mapping[str, object]) -> list[str]:
+    names = [
+        name for name, value in given.items() if value and name != "tz" and name not in question.parameters
+    ]
+    return (
+        [f"{question.name} cannot be filtered by {' or '.join(names)}, so that was ignored."] if names else []
+    )
+
+
+def condensed(answer: Answer) -> tuple[Answer, list[str]]:
+    """The answer without the columns that say the same in every row, and notes that say it once."""
+    if not answer.rows:
+        return answer, ["No rows."]
+    values = {
+        name: set(column) for name, column in zip(answer.columns, zip(*answer.rows, strict=True), strict=True)
+    }
+    notes, dropped = [], {name for name in _ON_REQUEST if values.get(name) == {None}}
+    if len(versions := values.get("pricing_version", ())) == 1:
+        dropped.add("pricing_version")
+        notes.append(
+            f"Dollars are list prices (table {next(iter(versions))}), not what a subscription charges."
+        )
+    if shares := values.get("unpriced_share"):
+        if worst := max(share or 0 for share in shares):
+            notes.append(
+                f"Up to {percent(worst)} of a row's responses have no known price, and are left out of it."
+            )
+        else:
+            dropped.add("unpriced_share")
+    kept = [index for index, name in enumerate(answer.columns) if name not in dropped]
+    rows = [tuple(row[index] for index in kept) for row in answer.rows]
+    return Answer([answer.columns[index] for index in kept], rows, answer.truncated), notes

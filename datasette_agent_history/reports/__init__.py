@@ -1,0 +1,1 @@
+"""The history at a glance: overview, health and status."""

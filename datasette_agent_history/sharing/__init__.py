@@ -1,0 +1,1 @@
+"""Redacted copies for other people: one session exported, or a history published."""

@@ -1,0 +1,50 @@
+"""The files that go with a published database."""
+
+import shlex
+
+import yaml
+
+from ..base import table_metadata
+from ..questions.macros import WITHOUT_PLUGIN
+from ..questions.registry import built_in
+from ..questions.summaries import canned
+
+_HOLDS = {
+    "facts": "numbers, times, models, and the names of tools and projects, but no free text",
+    "dialogue": "redacted titles, prompts, replies, commands and paths, but no tool input or output",
+    "full": "every text of its sessions, redacted",
+}
+
+
+def metadata(name: str, level: str) -> str:
+    """For a Datasette without the plugin. With it, the plugin's own questions take the place of these."""
+    queries = {key: canned(question, WITHOUT_PLUGIN) for key, question in built_in().items()}
+    document = {
+        "title": "Agent history",
+        "description": f"A copy that holds {_HOLDS[level]}.",
+        "databases": {name: {"tables": table_metadata.tables(), "queries": queries}},
+    }
+    dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
+    return str(yaml.dump(document, Dumper=dumper, allow_unicode=True, sort_keys=False, width=10_000))
+
+
+def note(files: list[str], level: str) -> str:
+    database, everything = shlex.quote(files[0]), shlex.join(files)
+    return f"""# A published agent history
+
+This copy holds {_HOLDS[level]}. `report.json` counts what was removed. Redaction finds what it has
+rules for, so read the copy before you pass it on.
+
+To browse it, with datasette-agent-history installed:
+
+    datasette serve -i {database}
+
+In a Datasette without that plugin, with its tables and questions (in UTC, and without tags):
+
+    datasette serve -i {database} -m metadata.yaml
+
+To deploy it, where PACKAGE is the https address of a wheel or source archive of datasette-agent-history:
+
+    datasette package {everything} -m metadata.yaml --install PACKAGE -t agent-history
+    datasette publish cloudrun {everything} -m metadata.yaml --install PACKAGE --service agent-history
+"""

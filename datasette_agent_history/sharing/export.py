@@ -1,0 +1,92 @@
+"""A thread and its descendants as one document."""
+
+import re
+import sqlite3
+from collections.abc import Iterator
+
+from agent_history_ingest.model.errors import BadInputError
+from agent_history_ingest.model.terms import DIALOGUE_KINDS
+
+from ..base.markdown import inert
+from ..base.records import Record
+from ..sessions.lineage import lineage
+from ..sessions.thread import thread_record
+from ..sessions.turns import call_summary, event_summary, in_time_order, whole_thread
+from ..sessions.wording import RELATIONS, SPEAKERS, facts_of, usage_of
+
+DEPTHS = {"prompts": "kind = 'prompt'", "dialogue": f"kind in {DIALOGUE_KINDS}", "full": "true"}
+
+
+def export(db: sqlite3.Connection, prefix: str, depth: str = "dialogue") -> Record:
+    """The first thread comes with the history it inherited, so that it can be read alone."""
+    if depth not in DEPTHS:
+        raise BadInputError(f"depth must be one of {', '.join(DEPTHS)}, not {depth!r}.")
+    tree = lineage(db, prefix)
+    below, threads = {tree["thread_id"]}, []
+    for member in tree["threads"]:
+        is_first = member["thread_id"] == tree["thread_id"]
+        if is_first or member["under"] in below:
+            below.add(member["thread_id"])
+            turns = whole_thread(db, member["thread_id"], DEPTHS[depth], inherited=is_first)
+            if turns or is_first:
+                threads.append({"record": thread_record(db, member["thread_id"]), "turns": turns})
+    return {"depth": depth, **threads[0], "descendants": threads[1:]}
+
+
+def as_markdown(document: Record) -> str:
+    blocks = [
+        block
+        for number, each in enumerate([document, *document["descendants"]])
+        for block in _thread(each, number)
+    ]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _thread(thread: Record, number: int) -> Iterator[str]:
+    record = thread["record"]
+    relation = f"{RELATIONS.get(record['relation'], 'Thread')}: " if number else ""
+    yield f"# {relation}{_plain(record['title'] or record['id'])}"
+    yield " · ".join([_code(record["id"]), *map(_plain, [*facts_of(record), record["started_at"] or ""])])
+    for turn in thread["turns"]:
+        if turn["turn_id"]:
+            marks = [name for name in ("inherited", "undone") if turn[name]]
+            yield f"## Turn {turn['seq']}"
+            yield f"*{' · '.join([turn['started_at'] or '', turn['status'], *usage_of(turn), *marks]).strip(' ·')}*"
+        for entry in in_time_order(turn):
+            yield from _entry(entry)
+
+
+def _entry(entry: Record) -> Iterator[str]:
+    if "item_id" not in entry:
+        yield f"*{_plain(event_summary(entry))}*"
+    elif entry["kind"] == "tool_call":
+        status = entry["status"] or "no result kept"
+        yield f"**{_plain(entry['tool'] or 'Tool')}** {_code(call_summary(entry))} ({status})"
+        for name, language in (("input", ""), ("diff", "diff"), ("output", "")):
+            if entry[name] and (name != "input" or entry[name] != call_summary(entry) or "\n" in entry[name]):
+                yield _fenced(entry[name], language)
+    else:
+        yield f"**{SPEAKERS.get(entry['kind'], 'Message')}**"
+        text = entry["text"] or ""
+        # As a quotation, an unclosed fence or tag ends with its message.
+        is_prose = entry["kind"] in (*DIALOGUE_KINDS, "reasoning")
+        yield inert(re.sub(r"(?m)^", "> ", text.replace("\r", ""))) if is_prose else _fenced(text)
+
+
+def _plain(text: str) -> str:
+    return inert(re.sub(r"([\\`*_\[\]>#!&])", r"\\\1", " ".join(text.split())))
+
+
+def _ticks(text: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def _code(text: str) -> str:
+    text = " ".join(text.split()[:60])
+    ticks = _ticks(text, 1)
+    padding = " " * (len(ticks) > 1)
+    return f"{ticks}{padding}{text}{padding}{ticks}" if text else ""
+
+
+def _fenced(text: str, language: str = "") -> str:
+    return f"{_ticks(text, 3)}{language}\n{text.rstrip()}\n{_ticks(text, 3)}"

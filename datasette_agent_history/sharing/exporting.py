@@ -1,0 +1,51 @@
+"""An export as the text of one file, redacted with what is found anywhere in the history."""
+
+import json
+import sqlite3
+from collections.abc import Callable
+from typing import Any
+
+from agent_history_ingest.machine.config import Redaction
+
+from ..base.records import Record
+from .export import as_markdown, export
+
+FORMATS = {"md": "text/markdown", "json": "application/json", "html": "text/html"}
+# Ids and our own vocabulary, which a short name must not shred.
+_CODES = ("id", "kind", "status", "action", "relation", "runtime", "started_by", "depth", "ts")
+
+
+def shared(db: sqlite3.Connection, prefix: str, depth: str, redaction: Redaction | None) -> Record:
+    document = export(db, prefix, depth)
+    if redaction is None:
+        return document | {"redacted": False}
+    from ..redaction.teaching import redactor_for
+
+    redactor = redactor_for(db, redaction)
+
+    def clean(key: str, text: str) -> str:
+        return redactor.clean(text, only_long=key in _CODES or key.endswith(("_id", "_at")))
+
+    result: Record = _cleaned("", document, clean)
+    return result | {"redacted": True}
+
+
+def _cleaned(key: str, value: Any, clean: Callable[[str, str], str]) -> Any:
+    if isinstance(value, dict):
+        # Tags are the person's private notes.
+        return {} if key == "tags" else {name: _cleaned(name, inner, clean) for name, inner in value.items()}
+    if isinstance(value, list):
+        return [_cleaned(key, inner, clean) for inner in value]
+    return clean(key, value) if isinstance(value, str) else value
+
+
+def as_text(document: Record, ending: str) -> str:
+    if ending == "html":
+        from ..pages.standalone import as_html
+
+        return as_html(document)
+    return (
+        json.dumps(document, ensure_ascii=False, indent=2) + "\n"
+        if ending == "json"
+        else as_markdown(document)
+    )

@@ -1,0 +1,1 @@
+"""Keeping a history current and tidy: refreshing, forgetting, the service, the hook and notices."""
