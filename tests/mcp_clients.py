@@ -7,8 +7,9 @@ import sys
 from contextlib import asynccontextmanager
 
 import uvicorn
-from mcp import Client, StdioServerParameters
 from mcp.client.stdio import stdio_client
+
+from mcp import Client, StdioServerParameters
 
 
 def over_stdio(history, **variables):

@@ -17,7 +17,7 @@ from agent_history_ingest.reading.jsonl import Lines
 from agent_history_ingest.reading.reading import Reading, UnreadableError
 from fuzzing import for_each_seed
 from fuzzing.mutation import Mutator
-from readers.test_claude_ai import ASK, chat
+from ingest.readers.test_claude_ai import ASK, chat
 
 CASES = 100
 NOISE = [b"\0" * 9, b"\n", b"{", b'"', b"\\", b"\\ud83d", b"\xff\xfe", b"\x28\xb5\x2f\xfd", b"PK\x03\x04"]

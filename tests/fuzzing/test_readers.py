@@ -13,12 +13,12 @@ import exported_traces as traces
 from agent_history_ingest.demo.transcripts import ClaudeHome, CodexHome
 from fuzzing import IS_THOROUGH, seeds
 from fuzzing.mutation import Mutator
-from readers import test_claude_ai as claude_ai
-from readers import test_codex_server as codex_server
-from readers import test_conductor as conductor
-from readers import test_cursor as cursor
-from readers import test_gemini as gemini
-from readers import test_opencode as opencode
+from ingest.readers import test_claude_ai as claude_ai
+from ingest.readers import test_codex_server as codex_server
+from ingest.readers import test_conductor as conductor
+from ingest.readers import test_cursor as cursor
+from ingest.readers import test_gemini as gemini
+from ingest.readers import test_opencode as opencode
 from support import SHARED, History, run
 
 # These report what is wrong in the input.

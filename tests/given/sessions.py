@@ -1,3 +1,5 @@
+"""Short sessions, and the ids that a command lists."""
+
 import pytest
 
 

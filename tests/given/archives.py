@@ -1,3 +1,5 @@
+"""The archive, and what is left in our files."""
+
 import shutil
 import sqlite3
 from contextlib import closing

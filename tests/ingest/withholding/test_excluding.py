@@ -7,8 +7,8 @@ import pytest
 import zstandard
 
 import reader_checks as checks
+from ingest.readers import test_cursor as cursor
 from reader_checks import MARKER, write_store
-from readers import test_cursor as cursor
 
 THREADS = "select thread_id from threads"
 

@@ -14,7 +14,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 from agent_history_ingest.archive.catalogue import Archive
 from agent_history_ingest.demo.transcripts import jsonl
 from exported_traces import lines, simple_run
-from machines.conftest import Machine
+from given.machines import Machine
 
 WORD = re.compile(r"zq\d+x")
 KINDS = ("claude", "codex", "legacy", "traces")

@@ -1,3 +1,5 @@
+"""Ways into a sync's workers and its search index."""
+
 import subprocess
 
 import pytest

@@ -1,3 +1,5 @@
+"""Several machines' histories, and where they push to."""
+
 import json
 import shutil
 from contextlib import contextmanager
@@ -19,7 +21,6 @@ class Machine(History):
     def _here(self):
         with pytest.MonkeyPatch.context() as patch:
             patch.setenv("AGENT_HISTORY_HOST_ID", f"{self.name}-id")
-            patch.setattr("platform.node", lambda: self.name)
             patch.setattr("platform.node", lambda: self.name)
             yield
 

@@ -8,7 +8,7 @@ import zstandard
 
 import exported_traces as traces
 import reader_checks as checks
-from readers.test_claude_ai import ASK, chat, export
+from ingest.readers.test_claude_ai import ASK, chat, export
 
 PROMPTS = "select text from items where kind = 'prompt' order by ts"
 

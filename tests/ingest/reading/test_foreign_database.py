@@ -9,8 +9,8 @@ from contextlib import closing, contextmanager
 import pytest
 
 from agent_history_ingest.reading.foreign_database import open_foreign
+from ingest.readers.test_cursor import index
 from reader_checks import files_in
-from readers.test_cursor import index
 
 # With so small a cache, the change reaches the file long before it is committed.
 OWNER = """
