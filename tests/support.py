@@ -9,7 +9,7 @@ import pytest
 
 from agent_history_ingest import sync
 from agent_history_ingest.demo.transcripts import ClaudeHome, CodexHome
-from datasette_agent_history.base.connection import reading
+from datasette_agent_history.base.history import reading
 from datasette_agent_history.questions.answers import ask
 from datasette_agent_history.questions.checks import check
 from datasette_agent_history.questions.registry import built_in, look_up

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from datasette_agent_history.base.connection import reading
+from datasette_agent_history.base.history import reading
 from datasette_agent_history.questions.answers import ask
 from datasette_agent_history.questions.question import parse
 from support import ROOT, run

@@ -4,7 +4,7 @@ import statistics
 import time
 from collections.abc import Iterator
 
-from datasette_agent_history.base.connection import reading
+from datasette_agent_history.base.history import reading
 from datasette_agent_history.questions.answers import ask
 from datasette_agent_history.questions.question import Question
 from datasette_agent_history.questions.registry import built_in, questions_in

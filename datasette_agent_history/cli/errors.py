@@ -7,8 +7,8 @@ from pathlib import Path
 
 import click
 
-from ..base.connection import reading
 from ..base.formatting import counted, local_time
+from ..base.history import reading
 from ..base.identifiers import shortest
 from ..base.records import Record
 from ..lessons.recurring import errors

@@ -9,7 +9,7 @@ from agent_history_ingest.machine.config import load_config
 from agent_history_ingest.machine.scratch import replace_file
 from agent_history_ingest.model.errors import BadInputError, HistoryError
 
-from ..base.connection import reading
+from ..base.history import reading
 from ..sharing.export import DEPTHS
 from ..sharing.exporting import FORMATS, as_text, shared
 from . import options, terminal

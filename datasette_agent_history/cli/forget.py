@@ -8,8 +8,8 @@ import click
 from agent_history_ingest.model.errors import HistoryError, NotFoundError
 from agent_history_ingest.store.connection import writing
 
-from ..base.connection import reading
 from ..base.formatting import counted, money
+from ..base.history import reading
 from ..base.records import Record
 from ..upkeep.forgetting import preview, threads_to_forget
 from . import options, terminal

@@ -8,9 +8,9 @@ from agent_history_ingest.machine import companions
 from agent_history_ingest.machine.config import load_config
 from agent_history_ingest.machine.host import this_host
 
-from ..base.connection import reading
 from ..base.formatting import counted
-from ..reports import status
+from ..base.history import reading
+from ..reports import holdings
 from . import options, terminal
 from .source_options import archive_flag
 from .status import print_totals
@@ -45,7 +45,7 @@ def merge_command(others: tuple[Path, ...], archive: bool | None, db: Path, as_j
         )
     changed_notes = merge_notes(db, notes, report.forgotten_subjects)
     with reading(db) as connection:
-        totals = status.totals(connection)
+        totals = holdings.totals(connection)
     counts = {
         "inputs": len(others),
         "changed_threads": len(report.changed_threads),

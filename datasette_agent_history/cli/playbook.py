@@ -6,8 +6,8 @@ import click
 
 from agent_history_ingest.machine.host import user_name
 
-from ..base.connection import reading
 from ..base.formatting import counted, local_time
+from ..base.history import reading
 from ..base.records import Record
 from ..lessons import diary, rules
 from . import options, terminal

@@ -13,7 +13,7 @@ from agent_history_ingest.store import prices
 from agent_history_ingest.store.connection import transaction, writing
 
 from ..base.formatting import counted
-from ..reports import status
+from ..reports import holdings
 from . import options, terminal
 from .status import print_totals, unpriced_warning
 
@@ -42,7 +42,7 @@ def prices_command(ctx: click.Context, db: Path, model: str, as_json: bool) -> N
         with closing(open_to_read(db)) as connection:
             rates = prices.stored_rates(connection) or rates
             version = setting(connection, "pricing_version") or version
-            warnings = list(unpriced_warning(status.totals(connection)))
+            warnings = list(unpriced_warning(holdings.totals(connection)))
     in_force = {rate.model: asdict(rate) for rate in prices.with_overrides(rates, load_config().prices)}
     results = [rate for name, rate in sorted(in_force.items()) if model.lower() in name.lower()]
     if as_json:
@@ -79,7 +79,7 @@ def update_command(db: Path, location: str | None, as_json: bool) -> None:
     with writing(db, "prices update") as connection, transaction(connection):
         prices.keep_current(connection, overrides)
         changed = prices.update(connection, rates, overrides, times.now()[:10])
-        totals = status.totals(connection)
+        totals = holdings.totals(connection)
     warnings = list(unpriced_warning(totals))
     if as_json:
         terminal.print_json(

@@ -92,7 +92,7 @@ def _described(plan: "Plan", model: str | None, config: Config) -> Record:
     from agent_history_ingest.pricing.snapshot import snapshot_rates
     from agent_history_ingest.store import prices
 
-    from ..base.connection import reading
+    from ..base.history import reading
 
     with reading(plan.history) as connection:
         rates = prices.stored_rates(connection) or snapshot_rates()

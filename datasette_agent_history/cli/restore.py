@@ -8,7 +8,7 @@ import click
 from agent_history_ingest.archive.catalogue import Archive
 from agent_history_ingest.machine.host import this_host
 
-from ..base.connection import reading
+from ..base.history import reading
 from ..base.identifiers import resolve
 from . import options, terminal
 

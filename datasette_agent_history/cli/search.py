@@ -7,8 +7,8 @@ import click
 
 from agent_history_ingest.model.periods import time_zone
 
-from ..base.connection import reading
 from ..base.formatting import counted, local_time
+from ..base.history import reading
 from ..base.identifiers import shortest
 from ..base.records import Record
 from ..notes.tags import PIN

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import click
 
-from ..base.connection import reading
 from ..base.formatting import duration, local_time, money
+from ..base.history import reading
 from ..base.identifiers import shortest
 from ..base.records import Record
 from ..sessions.glimpse import show

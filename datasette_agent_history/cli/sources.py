@@ -13,7 +13,7 @@ from agent_history_ingest.syncing.plan import Survey, survey
 from agent_history_ingest.syncing.sources import choose_sources
 
 from ..base.records import Record
-from ..reports import status
+from ..reports import holdings
 from . import options, terminal
 from .source_options import Named, source_flags
 
@@ -45,7 +45,7 @@ def sources_command(db: Path, sources: Named, as_json: bool) -> None:
     stored: dict[str, Record] = {}
     if db.exists():
         with closing(open_to_read(db)) as connection:
-            stored = {source["source_id"]: source for source in status.sources(connection)}
+            stored = {source["source_id"]: source for source in holdings.sources(connection)}
     host = this_host(mint=False)
     surveys = [survey(source, source.id_on(host)) for source in choose_sources(sources, load_config(), db)]
     rows = [_described(found, stored.pop(found.source_id, {})) for found in surveys]

@@ -15,8 +15,8 @@ from agent_history_ingest.store.connection import require_sound
 
 from ..base.formatting import compact, counted, local_time, money, size
 from ..base.records import Record
+from ..reports.holdings import status
 from ..reports.retention import retention_warnings
-from ..reports.status import status
 from . import options, terminal
 
 

@@ -17,7 +17,7 @@ from agent_history_ingest.syncing.report import Progress
 
 from ..base.formatting import counted, duration, size
 from ..base.records import Record
-from ..reports import status
+from ..reports import holdings
 from . import options, terminal
 from .push import print_pushes, push_all
 from .source_options import Named, archive_flag, source_flags
@@ -96,7 +96,7 @@ def progress_bar() -> Iterator[Progress]:
 
 def show_report(report: SyncReport, db: Path, as_json: bool = False, more: Record | None = None) -> None:
     with closing(open_to_read(db)) as connection:
-        totals = status.totals(connection)
+        totals = holdings.totals(connection)
     checks = checks_after(report, db) if report.units_read or report.units_gone else []
     warnings = [*report.warnings, *_reading_warnings(report, totals)]
     if as_json:
@@ -121,7 +121,7 @@ def show_report(report: SyncReport, db: Path, as_json: bool = False, more: Recor
 
 
 def checks_after(report: SyncReport, db: Path) -> list[Record]:
-    from ..base.connection import reading
+    from ..base.history import reading
     from ..questions.checks import check_in_parallel
     from ..questions.registry import built_in
 

@@ -6,7 +6,7 @@ import click
 
 from agent_history_ingest.machine.host import user_name
 
-from ..base.connection import reading
+from ..base.history import reading
 from ..notes.tags import COLUMNS, SUBJECT_KINDS, list_tags, remove_tag, set_tag
 from . import options, terminal
 

@@ -8,7 +8,7 @@ from typing import cast
 
 import click
 
-from ..base.connection import reading
+from ..base.history import reading
 from . import terminal
 
 from_target = click.option(

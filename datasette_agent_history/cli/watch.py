@@ -20,8 +20,8 @@ from agent_history_ingest.syncing.run import Sync
 from agent_history_ingest.syncing.sources import Source, choose_sources
 from agent_history_ingest.syncing.watching import Watch
 
-from ..base.connection import reading
 from ..base.formatting import counted, local_time
+from ..base.history import reading
 from ..questions.answers import ask
 from ..questions.registry import built_in
 from ..redaction.teaching import NAMES, redactor_for

@@ -11,7 +11,7 @@ from agent_history_ingest import __version__
 from agent_history_ingest.machine.config import load_config
 from agent_history_ingest.model.errors import HistoryError
 
-from ..base.connection import reading
+from ..base.history import reading
 from ..base.records import Record
 from ..questions.registry import registry
 from ..sessions.selection import current_threads

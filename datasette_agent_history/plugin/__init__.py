@@ -12,7 +12,7 @@ from datasette.plugins import pm
 
 from agent_history_ingest.model.errors import HistoryError
 
-from ..base import connection
+from ..base import history as connection
 from . import (
     cells,
     compat,

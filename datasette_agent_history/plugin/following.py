@@ -11,7 +11,7 @@ from datasette.utils.asgi import AsgiStream
 
 from agent_history_ingest.model.errors import HistoryError
 
-from ..reports import status
+from ..reports import holdings
 from .pages import PREFIX
 from .web import View, Visit, route
 
@@ -34,7 +34,7 @@ async def _events(visit: Visit) -> Any:
         while time.monotonic() < deadline:
             # The file may be lost for a moment, while it is rebuilt.
             with suppress(HistoryError):
-                revision = await visit.run(lambda db: status.revision(db, lineage_id))
+                revision = await visit.run(lambda db: holdings.revision(db, lineage_id))
                 # What is stuck changes with the clock alone.
                 revision = revision if lineage_id else f"{revision}-{datetime.now().minute}"
                 if revision != sent:

@@ -17,7 +17,7 @@ from ..pages import charts, lineage_chart
 from ..pages.cards import Room
 from ..questions.registry import questions_in
 from ..questions.summaries import described
-from ..reports import status
+from ..reports import holdings
 from ..reports.health import health
 from ..reports.overview import PERIODS, overview
 from ..search.searching import search
@@ -56,7 +56,7 @@ def whole_number(args: dict[str, str], name: str, default: int, most: int = 10**
 
 
 async def _overview(visit: Visit) -> Response:
-    revision = await visit.run(status.revision)
+    revision = await visit.run(holdings.revision)
     document = await visit.run(lambda db: overview(db, visit.args))
     return await visit.page(
         "overview.html",
@@ -113,7 +113,7 @@ async def _session(visit: Visit) -> Response:
         db.execute("begin")
         try:
             document = session_page(db, visit.subject, page, only, query)
-            return document, status.revision(db, document["record"]["lineage_id"])
+            return document, holdings.revision(db, document["record"]["lineage_id"])
         finally:
             db.rollback()
 

@@ -10,9 +10,9 @@ from pathlib import Path
 from agent_history_ingest.machine.config import load_config
 from agent_history_ingest.model.errors import BadInputError, HistoryError, NotFoundError
 
-from ..base.connection import reading
+from ..base.history import reading
 from ..redaction.teaching import redactor_for
-from ..reports import status
+from ..reports import holdings
 from . import material
 from .material import Passage, Unit
 
@@ -87,4 +87,4 @@ class _Growth:
 
 def _version(db: sqlite3.Connection) -> str:
     # A new title changes none of the totals behind the revision.
-    return repr((status.revision(db), status.last_sync(db)))
+    return repr((holdings.revision(db), holdings.last_sync(db)))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from agent_history_ingest.model import times
 
-from ..base.connection import reading
+from ..base.history import reading
 from . import documents, prompts
 from .answers import Answer, MalformedAnswerError, as_notes, parse
 from .chunks import grouped, tokens_in

@@ -6,7 +6,7 @@ from pathlib import Path
 from agent_history_ingest.machine.config import Config
 from agent_history_ingest.pricing.book import PriceBook
 
-from ..base.connection import reading
+from ..base.history import reading
 from ..base.records import Record
 from ..redaction.teaching import redactor_for
 from . import material, prompts

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from agent_history_ingest.model.errors import CannotRunError
 
-from ..base.connection import reading
+from ..base.history import reading
 from ..base.records import Record
 from .macros import SCOPED, dialect_of
 from .question import Question

@@ -11,7 +11,7 @@ from typing import Any
 
 from agent_history_ingest.machine.config import Redaction
 
-from ..base.connection import reading
+from ..base.history import reading
 from .redactor import Redactor
 
 _LARGE_BYTES = 50 * 1024**2

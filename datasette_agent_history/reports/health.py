@@ -6,7 +6,7 @@ from ..base.records import Record
 from ..questions.answers import ask
 from ..questions.checks import check, result_of
 from ..questions.registry import Registry, built_in, invariants_in
-from . import status
+from . import holdings
 
 _MOST_ITEMS_CHECKED_UNASKED = 20_000
 
@@ -22,7 +22,7 @@ def health(db: sqlite3.Connection, registry: Registry, all_checks: bool = False)
         for each in invariants_in(registry)
     ]
     coverage = ask(db, built_in()["coverage_report"], limit=200).records
-    state = status.status(db)
+    state = holdings.status(db)
     # The report knows only of problems with a whole source. The status also names a file that failed.
     problems = {_place_of(source): source["problem"] for source in state["sources"]}
     coverage = [row | {"problem": row["problem"] or problems.get(_place_of(row))} for row in coverage]

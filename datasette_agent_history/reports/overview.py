@@ -14,7 +14,7 @@ from ..questions.answers import ask
 from ..questions.macros import expand
 from ..questions.registry import built_in
 from ..sessions.listing import described, list_sessions
-from . import status
+from . import holdings
 
 PERIODS = {"7d": 7, "30d": 30, "90d": 90, "1y": 365, "all": None}
 CALENDAR_WEEKS = 26
@@ -53,7 +53,7 @@ def overview(db: sqlite3.Connection, given: Mapping[str, str]) -> Record:
     filters = checked(
         FILTERS, {name: value for name, value in given.items() if name != "period"}, "The overview"
     )
-    everything = status.totals(db)
+    everything = holdings.totals(db)
     today = datetime.now(time_zone(filters["tz"])).date()
     name, first, last = _period(given.get("period", ""), filters, everything, today)
     now = filters | {"since": first.isoformat(), "until": last.isoformat()}
@@ -83,8 +83,8 @@ def overview(db: sqlite3.Connection, given: Mapping[str, str]) -> Record:
         "findings": findings,
         "failing_tools": records(db, expand(_FAILING), now),
         "everything": everything,
-        "health": status.problems(db),
-        "last_sync": status.last_sync(db),
+        "health": holdings.problems(db),
+        "last_sync": holdings.last_sync(db),
     }
 
 

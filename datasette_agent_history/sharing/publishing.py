@@ -16,12 +16,12 @@ from agent_history_ingest.model.errors import BadInputError, HistoryError, NotFo
 from agent_history_ingest.store import copies
 
 from ..base.attaching import attach
-from ..base.connection import reading
+from ..base.history import reading
 from ..base.records import Record
 from ..redaction.known_values import Finding
 from ..redaction.redactor import Redactor
 from ..redaction.teaching import counting_redactor, learn_history
-from ..reports import status
+from ..reports import holdings
 from . import companions, destination
 from .building import ORIGINAL, build, carry_tags
 from .cells import Cells
@@ -55,7 +55,7 @@ def publish(
                 build(db, cells, threads, period, level)
                 tags = carry_tags(db, copy, (*selection.tags, *selection.with_tags), redactor, level)
                 db.execute("commit")
-                totals = status.totals(db)
+                totals = holdings.totals(db)
         except sqlite3.DatabaseError as error:
             raise HistoryError(f"Cannot build the copy in {out}: {error}.") from None
         if not totals["threads"] and replace(selection, with_tags=(), tz="") != Selection():

@@ -11,7 +11,7 @@ from agent_history_ingest.machine.config import Config
 from agent_history_ingest.model import periods, times
 from agent_history_ingest.model.errors import BadInputError, HistoryError
 
-from ..base.connection import reading
+from ..base.history import reading
 from ..base.records import Record
 from ..questions.answers import ask
 from ..questions.checks import check

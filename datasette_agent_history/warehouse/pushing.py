@@ -9,7 +9,7 @@ from agent_history_ingest.machine.locking import write_lock
 from agent_history_ingest.machine.scratch import clear_abandoned
 from agent_history_ingest.model.errors import BadInputError, HistoryError
 
-from ..base.connection import reading
+from ..base.history import reading
 from ..base.records import Record
 from .naming import target_named
 from .targets import sources_of, without_tokens

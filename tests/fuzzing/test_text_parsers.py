@@ -20,7 +20,7 @@ from agent_history_ingest.pricing.names import ModelNames
 from agent_history_ingest.readers.codex_server import addresses
 from agent_history_ingest.reading import diffs, git_refs, images, shell, tool_text
 from agent_history_ingest.withholding.exclusion import Exclusion
-from datasette_agent_history.base.connection import reading
+from datasette_agent_history.base.history import reading
 from datasette_agent_history.lessons.signatures import signature, telling_line
 from datasette_agent_history.pages import prose
 from datasette_agent_history.plugin import host_guard, traces

@@ -2,7 +2,7 @@
 
 from itertools import combinations
 
-from datasette_agent_history.base.connection import reading
+from datasette_agent_history.base.history import reading
 from datasette_agent_history.lessons.templates import clustering
 from support import SHARED, needs_shared
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from datasette_agent_history.base.connection import reading
+from datasette_agent_history.base.history import reading
 from datasette_agent_history.sessions.listing import list_sessions
 
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from datasette_agent_history.base.connection import reading
+from datasette_agent_history.base.history import reading
 from datasette_agent_history.search.searching import search
 from support import SHARED, needs_shared
 

@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from datasette_agent_history.base.connection import reading
+from datasette_agent_history.base.history import reading
 from datasette_agent_history.warehouse.remote import reading_target
 from support import History
 

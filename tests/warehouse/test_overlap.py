@@ -3,7 +3,7 @@
 import pytest
 
 from agent_history_ingest.model.errors import CannotRunError
-from datasette_agent_history.base.connection import reading
+from datasette_agent_history.base.history import reading
 from datasette_agent_history.questions.answers import ask
 from datasette_agent_history.questions.registry import built_in
 from datasette_agent_history.warehouse.remote import reading_target
