@@ -14,7 +14,9 @@ import click
 import yaml
 
 from agent_history_ingest.store.connection import connect
-from datasette_agent_history.base.parameters import FILTERS
+from datasette_agent_history.base.capabilities import INDEX, Capability, named
+from datasette_agent_history.base.parameters import FILTERS, Parameter, Surface
+from datasette_agent_history.cli.derived import flag_names
 from datasette_agent_history.questions.question import Question
 from datasette_agent_history.questions.registry import CHECK_PREFIX, built_in, invariants_in, questions_in
 
@@ -103,10 +105,54 @@ def question_section(question: Question) -> Iterator[str]:
     yield "\n".join(lines)
 
 
+def capabilities_page() -> Iterator[str]:
+    yield "# What you can ask, and where"
+    yield (
+        "Each entry is one thing that you can ask of a history, with its command, its address and its MCP tool. "
+        "An address follows `/-/history/DATABASE/`, and gives JSON if you add `.json`. "
+        "[Questions](questions.md) lists the reports that `ask` runs, and says what each filter means."
+    )
+    for name, (_, surfaces) in INDEX.items():
+        yield from capability_section(named(name), surfaces.split())
+
+
+def capability_section(capability: Capability, surfaces: list[Any]) -> Iterator[str]:
+    has_subject = "subject" in capability.parameters_on("web")
+    names = {
+        "cli": f"Command `agent-history {capability.name}`",
+        "web": f"Address `/{capability.page}{'/ID' * has_subject}`",
+        "mcp": f"Tool `{capability.short_name}`",
+    }
+    yield f"## {capability.name}"
+    yield " ".join(capability.about.split())
+    rows = [[*(names[surface] for surface in surfaces), "Meaning"], ["---"] * (len(surfaces) + 1)]
+    for parameter in capability.parameters:
+        choices = f" One of {', '.join(parameter.choices)}." if parameter.choices else ""
+        rows.append([*(spelling(parameter, surface) for surface in surfaces), parameter.help + choices])
+    if capability.parameters:
+        yield "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    else:
+        yield ". ".join(rows[0][:-1]) + "."
+    if capability.filters:
+        yield f"Filters: {', '.join(f'`{name}`' for name in capability.filters)}."
+
+
+def spelling(parameter: Parameter, surface: Surface) -> str:
+    if not (found := parameter.on(surface)):
+        return ""
+    name, there = found
+    if surface == "cli":
+        name = ", ".join(flag_names(name, there)) or "the argument"
+    name = "in the address" if name == "subject" else name if name.startswith("the ") else f"`{name}`"
+    most = f", at most {there.most:,}" if there.most < Parameter.most else ""
+    return name + f", default {there.default}" * bool(there.default) + most
+
+
 # Each function yields its page's Markdown blocks.
 PAGES: dict[str, Callable[[], Iterator[str]]] = {
     "schema.md": schema_page,
     "commands.md": commands_page,
+    "capabilities.md": capabilities_page,
     "questions.md": questions_page,
 }
 

@@ -1,14 +1,69 @@
-"""A connection as every read-side function expects it: read-only, with our SQL functions and the notes."""
+"""An opened history: what every function that reads is given."""
 
 import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
+from agent_history_ingest.machine.config import Config, load_config
 from agent_history_ingest.machine.database import open_to_read
 
 from . import functions
 from .attaching import attach
+
+Clean = Callable[[str], str]
+
+
+class History(ExitStack):
+    """Use it in `with`. The database and the config file are opened when first needed, unless they are given."""
+
+    clean: Clean = str
+    """Takes secrets out of a text, where the asker must not see them. Apply it before cutting any text away."""
+    most_rows: int | None = None
+    """How many rows of a query the asker can take."""
+    is_served = False
+    """Whether the asker is somewhere else, so that this process's environment says nothing of it."""
+
+    def __init__(
+        self,
+        path: Path,
+        config: Config | None = None,
+        db: sqlite3.Connection | None = None,
+        kept: dict[str, Any] | None = None,
+    ) -> None:
+        super().__init__()
+        self.path = path
+        self.kept = {} if kept is None else kept
+        """What is worked out once. A server gives every request the same."""
+        if config:
+            self.config = config
+        if db:
+            self.db = db
+
+    @cached_property
+    def config(self) -> Config:
+        return load_config()
+
+    @cached_property
+    def db(self) -> sqlite3.Connection:
+        """Read-only, with our SQL functions, and the notes attached."""
+        return self.enter_context(reading(self.path))
+
+    @cached_property
+    def db_alone(self) -> sqlite3.Connection:
+        """Without the notes, for what must be said even when those are damaged."""
+        return self.enter_context(closing(open_to_read(self.path)))
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Every query within sees the same history, whatever a sync does meanwhile."""
+        self.db.execute("begin")
+        try:
+            yield
+        finally:
+            self.db.rollback()
 
 
 def prepare(db: sqlite3.Connection, path: Path) -> None:

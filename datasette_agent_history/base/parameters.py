@@ -1,8 +1,9 @@
-"""What a question can be given, and the check that every surface makes before any SQL runs."""
+"""What a capability or a question can be given, and the check that every surface makes before any SQL runs."""
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NamedTuple
 
 from agent_history_ingest.model.errors import BadInputError
 from agent_history_ingest.model.periods import moment, time_zone
@@ -22,17 +23,67 @@ _SHAPES = {
 }
 
 
+Surface = Literal["cli", "web", "mcp"]
+
+
+class On(NamedTuple):
+    """How a parameter differs on one surface."""
+
+    name: str = ""
+    """For a command, flags (`-n --limit`) or an argument (`words...`). On the web, `subject` is in the path."""
+    default: str = ""
+    most: int = 0
+
+
+_SAME = On()
+
+
 @dataclass(frozen=True)
 class Parameter:
     name: str
     help: str
     kind: str = "text"
-    """One of KINDS, or the choices joined by `|`."""
+    """One of KINDS, or the choices joined by `|`. A capability may also take a `flag`, text that is `pasted`,
+    `pairs` of a key and a value, or `paths` by runtime.
+    """
     default: str = ""
+    required: bool = False
+    most: int = 10**9
+    cli: On | None = _SAME
+    """None where it is not offered."""
+    web: On | None = _SAME
+    mcp: On | None = _SAME
+
+    def on(self, surface: Surface) -> tuple[str, "Parameter"] | None:
+        if (there := getattr(self, surface)) is None:
+            return None
+        changed = replace(self, default=there.default or self.default, most=there.most or self.most)
+        return there.name or self.name, changed
+
+    def value(self, given: object, called: str = "") -> Any:
+        """What the function gets for what a surface was given."""
+        if self.kind in ("pairs", "paths"):
+            return dict(given or ())  # type: ignore[call-overload]
+        text = self.default if given in (None, "") else str(given)
+        if self.kind == "flag":
+            return text.lower() not in ("", "0", "false")
+        if self.kind == "integer":
+            least = min(int(self.default or 0), 1)
+            if not re.fullmatch("[0-9]{0,10}", text) or not least <= int(text or 0) <= self.most:
+                wanted = f"a whole number from {least} to {self.most:,}"
+                raise BadInputError(f"{called} must be {wanted}, not {text[:40]!r}.")
+            return int(text or 0)
+        if self.kind not in ("text", "pasted"):
+            replace(self, name=called).check(text)
+        return (float(text) if text else None) if self.kind == "number" else text
 
     @property
     def choices(self) -> list[str]:
         return self.kind.split("|") if "|" in self.kind else []
+
+    @property
+    def described(self) -> str:
+        return f"{self.help} Default: {self.default}." if self.default else self.help
 
     def check(self, value: str) -> None:
         if len(value) > LONGEST_VALUE or "\0" in value:
@@ -61,6 +112,13 @@ FILTERS = {
         Parameter("label", "Sources labelled KEY or KEY=VALUE."),
     )
 }
+ID = Parameter(
+    "id",
+    "A thread's or session's id, or a unique prefix.",
+    required=True,
+    cli=On("prefix"),
+    web=On("subject"),
+)
 BY = Parameter("by", "Also group by host, user or label:KEY.", "grouping")
 NOW = Parameter("now", "The moment to look from, in UTC. Default: the present.", "time")
 

@@ -5,7 +5,8 @@ import io
 import sqlite3
 import sys
 from importlib import import_module
-from typing import Any
+from importlib.util import find_spec
+from typing import Any, cast
 
 import click
 
@@ -14,9 +15,9 @@ from agent_history_ingest.model.errors import HistoryError
 
 from .terminal import safe
 
-# Command, or `command:module` where the two differ.
+# Command, or `command:module` where the two differ. A capability that is not named here is listed under Read.
 _SECTIONS = {
-    "Collect": "sync watch service hook sources status prices restore forget",
+    "Collect": "sync watch service hook sources:status status prices restore forget",
     "Read": "serve demo:serve search recent:search show lineage:show export resume:show ask check digest sql:ask mcp",
     "Note": "tag:tags tags errors playbook profile",
     "Share": "publish merge push",
@@ -28,31 +29,39 @@ _MODULES = {
 }
 
 
+def _unlisted() -> list[str]:
+    from ..base.capabilities import offered_on
+
+    return [name for name in offered_on("cli") if name.partition(" ")[0] not in _MODULES]
+
+
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_MODULES)
+        return [*_MODULES, *_unlisted()]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _MODULES:
+        if cmd_name not in _MODULES and cmd_name not in _unlisted():
             return None
-        command: click.Command = getattr(
-            import_module(f".{_MODULES[cmd_name]}", __name__), f"{cmd_name}_command"
-        )
-        return command
+        module = f"{__name__}.{_MODULES.get(cmd_name, cmd_name)}"
+        if find_spec(module) and (own := getattr(import_module(module), f"{cmd_name}_command", None)):
+            return cast(click.Command, own)
+        from .derived import command, plainly
+
+        return command(cmd_name)(plainly)
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
-        if args[0] not in _MODULES and not ctx.resilient_parsing:
+        if not self.get_command(ctx, args[0]) and not ctx.resilient_parsing:
             from difflib import get_close_matches
 
-            if close := get_close_matches(args[0], _MODULES, 2):
+            if close := get_close_matches(args[0], self.list_commands(ctx), 2):
                 ctx.fail(f"No such command {args[0]!r}. Did you mean {' or '.join(close)}?")
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, section in _SECTIONS.items():
-            names = [entry.partition(":")[0] for entry in section.split()]
+            names = [entry.partition(":")[0] for entry in section.split()] + _unlisted() * (title == "Read")
             commands = [(name, command) for name in names if (command := self.get_command(ctx, name))]
             with formatter.section(title):
                 formatter.write_dl([(name, command.get_short_help_str(120)) for name, command in commands])

@@ -1,41 +1,33 @@
 """`ask` and `sql`."""
 
-import sys
-from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
 
 import click
 
-from agent_history_ingest.machine.config import load_config
 from agent_history_ingest.model.errors import BadInputError
 from agent_history_ingest.model.periods import time_zone
 
-from ..questions.answers import Answer, ask, run_sql
-from ..questions.macros import dialect_of, expand, parameter_names
+from ..base.capabilities import for_json
+from ..base.history import History
+from ..base.parameters import FILTERS
+from ..base.records import Record
+from ..questions.answers import Answer
+from ..questions.asking import PAIRS, capability_of, questions
 from ..questions.question import Question
-from ..questions.registry import look_up, questions_in, registry
-from ..questions.summaries import condensed, described, ignored_filters
+from ..questions.registry import look_up, registry_for
+from ..questions.summaries import condensed
 from . import options, terminal
-from .filters import Filters, filter_flags
-from .targets import from_target, reading_from
+from .derived import command, flags, from_target, opened
 
-Pairs = Sequence[tuple[str, str]]
-_table_options = options.together(
-    click.option(
-        "-p",
-        "--param",
-        "pairs",
-        type=options.TEXT,
-        nargs=2,
-        multiple=True,
-        metavar="KEY VALUE",
-        help="A parameter.",
-    ),
-    options.database,
-    options.json_output,
-    click.option("--csv", "as_csv", is_flag=True, help="Print CSV."),
-)
+
+def _not_with_json(context: click.Context, _: click.Parameter, as_csv: bool) -> bool:
+    if as_csv and context.params["as_json"]:
+        raise BadInputError("Give --json or --csv, not both.")
+    return as_csv
+
+
+_csv_output = click.option("--csv", "as_csv", is_flag=True, callback=_not_with_json, help="Print CSV.")
 
 
 @click.command("ask")
@@ -44,15 +36,16 @@ _table_options = options.together(
     "--probes", type=options.PATH, help="Hold the measures in this YAML file against their targets."
 )
 @click.option("--sql", "show_sql", is_flag=True, help="Print the question's SQL, and do not run it.")
-@filter_flags()
-@_table_options
+@flags(FILTERS | {"-p --param": PAIRS})
+@options.database
+@options.json_output
+@_csv_output
 @from_target
 def ask_command(
     name: str | None,
     probes: Path | None,
     show_sql: bool,
-    filters: Filters,
-    pairs: Pairs,
+    given: Record,
     target: str | None,
     db: Path,
     as_json: bool,
@@ -64,71 +57,42 @@ def ask_command(
     Example:
       agent-history ask cost_by_project --since last-month --until last-month -p models together --csv
     """
-    known, given = registry(load_config().questions), filters | dict(pairs)
-    if probes:
-        from ..questions.probes import read_probes, run_probes
+    given |= dict(given.pop("-p --param", ()))
+    if probes and name:
+        raise BadInputError("Give a question's name or --probes, not both.")
+    with opened(db, target if probes or (name and not show_sql) else None) as history:
+        question = None if name is None else look_up(registry_for(history), name)
+        if probes:
+            from ..questions.probes import read_probes, run_probes
 
-        if name:
-            raise BadInputError("Give a question's name or --probes, not both.")
-        with reading_from(db, target, needs_text=True) as connection:
-            answer = run_probes(connection, read_probes(probes, known), given)
-        print_answer(answer, {}, as_json, as_csv)
-    elif name is None:
-        _list(questions_in(known), as_json)
-    elif show_sql:
-        click.echo(terminal.safe(look_up(known, name).sql()))
-    else:
-        question = look_up(known, name)
-        with reading_from(db, target, needs_text=True) as connection:
-            answer = ask(connection, question, given)
-        warnings = ignored_filters(question, given)
-        terminal.warn(*warnings)
-        print_answer(
-            answer,
-            {"question": question.name, "parameters": given, "warnings": warnings},
-            as_json,
-            as_csv,
-            question,
-            given.get("tz", ""),
-        )
-
-
-@click.command("sql")
-@click.argument("query", type=options.TEXT)
-@_table_options
-@from_target
-def sql_command(query: str, pairs: Pairs, target: str | None, db: Path, as_json: bool, as_csv: bool) -> None:
-    """Run SQL that only reads. With - as the query, it is read from standard input.
-
-    \b
-    Example:
-      agent-history sql "select title, usd from sessions order by usd desc limit :n" -p n 5
-    """
-    text = sys.stdin.buffer.read().decode("utf-8-sig", "replace") if query == "-" else query
-    with reading_from(db, target) as connection:
-        sql = expand(text, dialect_of(connection))
-        blank = dict.fromkeys(parameter_names(sql), "")
-        answer = run_sql(connection, sql, blank | dict(pairs))
-    warnings = [f"The query has no :{key}, so that was ignored." for key, _ in pairs if key not in blank]
-    terminal.warn(*warnings)
-    print_answer(answer, {"warnings": warnings}, as_json, as_csv)
-
-
-def print_answer(
-    answer: Answer,
-    heading: dict[str, object],
-    as_json: bool,
-    as_csv: bool,
-    question: Question | None = None,
-    tz: str = "",
-) -> None:
-    if as_json and as_csv:
-        raise BadInputError("Give --json or --csv, not both.")
+            wanted = read_probes(probes, registry_for(history))
+            found = run_probes(history.db, wanted, given).document
+        elif question is None:
+            found = questions(history)
+        elif show_sql:
+            click.echo(terminal.safe(question.sql()))
+            return
+        else:
+            found = {"question": question.name, "parameters": given} | capability_of(question).answer(
+                history, given, "cli"
+            )
+    terminal.warn(*found.get("warnings", ()))
     if as_json:
-        terminal.print_json(
-            {"warnings": []} | heading | {"columns": answer.columns, "results": answer.records}
-        )
-    elif as_csv:
+        terminal.print_json(for_json(found))
+    elif "_answer" in found:
+        print_answer(found["_answer"], question, as_csv, given.get("tz", ""))
+    else:
+        _list(found["results"])
+
+
+@command("sql", needs_text=False)
+@_csv_output
+def sql_command(found: Record, history: History, as_csv: bool) -> None:
+    print_answer(found["_answer"], None, as_csv)
+
+
+def print_answer(answer: Answer, question: Question | None, as_csv: bool = False, tz: str = "") -> None:
+    if as_csv:
         terminal.print_csv(answer.columns, answer.rows)
     elif question:
         click.echo(f"{terminal.bold(terminal.safe(question.title))}\n{terminal.paragraph(question.about)}\n")
@@ -140,12 +104,9 @@ def print_answer(
         terminal.print_table(answer.columns, answer.rows)
 
 
-def _list(questions: list[Question], as_json: bool) -> None:
-    if as_json:
-        terminal.print_json({"results": [described(question) for question in questions], "warnings": []})
-        return
-    width = max(len(question.name) for question in questions)
-    for group, members in groupby(questions, lambda question: question.group):
+def _list(listed: list[Record]) -> None:
+    width = max(len(question["name"]) for question in listed)
+    for group, members in groupby(listed, lambda question: question["group"]):
         click.echo(terminal.bold(terminal.safe(group)))
         for question in members:
-            click.echo(f"  {question.name:{width}}  {terminal.safe(question.title)}")
+            click.echo(f"  {question['name']:{width}}  {terminal.safe(question['title'])}")

@@ -1,50 +1,25 @@
 """`errors`."""
 
-import sys
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 import click
 
 from ..base.formatting import counted, local_time
-from ..base.history import reading
+from ..base.history import History
 from ..base.identifiers import shortest
 from ..base.records import Record
-from ..lessons.recurring import errors
-from ..sessions.selection import PARAMETERS
-from . import options, terminal
-from .filters import Filters, filter_flags
+from . import terminal
+from .derived import command
 
 
-@click.command("errors")
-@click.argument("subject", metavar="[ID]", default="", type=options.TEXT)
-@click.option(
-    "--like", type=options.TEXT, default="", help="Only errors like this text; - reads standard input."
-)
-@filter_flags(PARAMETERS.values())
-@click.option(
-    "-n", "--limit", type=click.IntRange(1, 10**6), default=20, help="How many errors. Default: 20."
-)
-@options.database
-@options.json_output
-def errors_command(subject: str, like: str, filters: Filters, limit: int, db: Path, as_json: bool) -> None:
-    """List the errors that keep coming back, and what worked next.
-
-    \b
-    Example:
-      pytest 2>&1 | agent-history errors --like -
-    """
-    like = sys.stdin.buffer.read().decode("utf-8", "replace") if like == "-" else like
-    with reading(db) as connection:
-        found = errors(connection, filters, limit, like, subject)
-        if as_json:
-            terminal.print_json(found)
-        elif not found["results"]:
-            click.echo("No error matches.", err=True)
-        for result in [] if as_json else found["results"]:
-            _print_error(result, partial(shortest, connection), in_full=bool(subject or like))
-    terminal.warn(*found["warnings"])
+@command("errors")
+def errors_command(found: Record, history: History) -> None:
+    for result in found["results"]:
+        in_full = bool(found["_given"]["id"] or found["_given"]["like"])
+        _print_error(result, partial(shortest, history.db), in_full)
+    if not found["results"]:
+        click.echo("No error matches.", err=True)
 
 
 def _print_error(result: Record, short: Callable[[str], str], in_full: bool) -> None:

@@ -13,7 +13,7 @@ from ..base.history import reading
 from ..reports import holdings
 from . import options, terminal
 from .source_options import archive_flag
-from .status import print_totals
+from .totals import print_totals
 
 
 @click.command("merge")

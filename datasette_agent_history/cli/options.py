@@ -63,4 +63,4 @@ database = together(
     ),
 )
 thread_id = click.argument("prefix", metavar="ID", type=TEXT)
-json_output = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
+json_output = click.option("--json", "as_json", is_flag=True, is_eager=True, help="Print one JSON document.")

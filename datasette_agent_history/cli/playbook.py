@@ -7,17 +7,14 @@ import click
 from agent_history_ingest.machine.host import user_name
 
 from ..base.formatting import counted, local_time
-from ..base.history import reading
+from ..base.history import History
 from ..base.records import Record
 from ..lessons import diary, rules
 from . import options, terminal
+from .derived import add_commands
 from .options import TEXT
 
 _common = options.together(options.database, options.json_output)
-_choosing = options.together(
-    click.option("--category", type=TEXT, default="", help="Only this category."),
-    click.option("--tag", type=TEXT, default="", help="Only rules with this tag."),
-)
 
 
 @click.group("playbook")
@@ -55,16 +52,13 @@ def add_command(
     Example:
       agent-history playbook add "Force-pushing to main" --negative --tag git
     """
-    with reading(db) as connection:
-        added = rules.add_rule(connection, db, text, tags, category, negative, session, user_name())
+    with History(db) as history:
+        added = rules.add_rule(history, text, tags, category, negative, session, user_name())
     click.echo(terminal.as_json(added) if as_json else f"Added rule {added['rule']['id']}.")
     terminal.warn(*added["warnings"])
 
 
-def _print_rules(document: Record, as_json: bool) -> None:
-    if as_json:
-        terminal.print_json(document)
-        return
+def _print_rules(document: Record, history: History) -> None:
     for rule in document["results"]:
         about = terminal.dim(
             terminal.one_line(
@@ -79,35 +73,6 @@ def _print_rules(document: Record, as_json: bool) -> None:
         click.echo("No rule matches. `agent-history playbook add` adds one.", err=True)
 
 
-@playbook_command.command("recall")
-@click.argument("words", metavar="QUERY", nargs=-1, required=True, type=TEXT)
-@click.option("-n", "--limit", type=click.IntRange(1, 10**6), default=10, help="How many rules. Default: 10.")
-@_common
-def recall_command(words: tuple[str, ...], limit: int, db: Path, as_json: bool) -> None:
-    """Find the rules that bear on a task.
-
-    \b
-    Example:
-      agent-history playbook recall database migration
-    """
-    with reading(db) as connection:
-        _print_rules(rules.recall(connection, " ".join(words), limit), as_json)
-
-
-@playbook_command.command("list")
-@_choosing
-@_common
-def list_command(category: str, tag: str, db: Path, as_json: bool) -> None:
-    """List the rules.
-
-    \b
-    Example:
-      agent-history playbook list --tag git
-    """
-    with reading(db) as connection:
-        _print_rules({"results": rules.list_rules(connection, category, tag), "warnings": []}, as_json)
-
-
 @playbook_command.command("remove")
 @options.thread_id
 @_common
@@ -118,25 +83,12 @@ def remove_command(prefix: str, db: Path, as_json: bool) -> None:
     Example:
       agent-history playbook remove 3fa2
     """
-    with reading(db) as connection:
-        rule = rules.remove_rule(connection, db, prefix)
+    with History(db) as history:
+        rule = rules.remove_rule(history, prefix)
     click.echo(terminal.as_json({"rule": rule, "warnings": []}) if as_json else f"Removed rule {rule['id']}.")
 
 
-@playbook_command.command("status")
-@_common
-def status_command(db: Path, as_json: bool) -> None:
-    """Count the rules.
-
-    \b
-    Example:
-      agent-history playbook status
-    """
-    with reading(db) as connection:
-        found = rules.playbook_status(connection)
-    if as_json:
-        terminal.print_json(found)
-        return
+def _print_counts(found: Record, history: History) -> None:
     click.echo(
         f"{counted(found['rules'], 'rule')}, {found['negative']} of them negative. "
         f"Last change: {local_time(found['changed_at'])}."
@@ -145,31 +97,15 @@ def status_command(db: Path, as_json: bool) -> None:
         click.echo(f"{count:5}  {terminal.one_line(category)}")
 
 
-@playbook_command.command("export")
-@_choosing
-@_common
-def export_command(category: str, tag: str, db: Path, as_json: bool) -> None:
-    """Print the rules as Markdown.
-
-    \b
-    Example:
-      agent-history playbook export >> AGENTS.md
-    """
-    with reading(db) as connection:
-        markdown = rules.as_markdown(rules.list_rules(connection, category, tag))
-    click.echo(terminal.as_json({"markdown": markdown}) if as_json else terminal.safe(markdown).rstrip("\n"))
+def _print_markdown(found: Record, history: History) -> None:
+    click.echo(terminal.safe(found.get("markdown") or diary.as_markdown(found)).rstrip("\n"))
 
 
-@playbook_command.command("reflect")
-@options.thread_id
-@_common
-def reflect_command(prefix: str, db: Path, as_json: bool) -> None:
-    """Print a session's diary: goal, attempts, failures, your corrections, outcome. Nothing is changed.
-
-    \b
-    Example:
-      agent-history playbook reflect 9f53
-    """
-    with reading(db) as connection:
-        found = diary.reflect(connection, prefix)
-    click.echo(terminal.as_json(found) if as_json else terminal.safe(diary.as_markdown(found)).rstrip("\n"))
+add_commands(
+    playbook_command,
+    recall=_print_rules,
+    list=_print_rules,
+    status=_print_counts,
+    export=_print_markdown,
+    reflect=_print_markdown,
+)

@@ -1,66 +1,37 @@
 """`prices` and `prices update`."""
 
-from contextlib import closing
 from pathlib import Path
+from typing import cast
 
 import click
 
 from agent_history_ingest.machine.config import load_config
-from agent_history_ingest.machine.database import open_to_read, setting
 from agent_history_ingest.model import times
-from agent_history_ingest.pricing.snapshot import SNAPSHOT_DATE, snapshot_rates
 from agent_history_ingest.store import prices
 from agent_history_ingest.store.connection import transaction, writing
 
 from ..base.formatting import counted
+from ..base.history import History
+from ..base.records import Record
 from ..reports import holdings
+from ..reports.holdings import unpriced_warning
 from . import options, terminal
-from .status import print_totals, unpriced_warning
+from .derived import command
+from .totals import print_totals
 
 _SHOWN = ("input", "output", "cache_read", "cache_write", "cache_write_1h")
 
 
-@click.group("prices", invoke_without_command=True)
-@click.option("--model", type=options.TEXT, default="", help="Only models whose name contains this.")
-@options.database
-@options.json_output
-@click.pass_context
-def prices_command(ctx: click.Context, db: Path, model: str, as_json: bool) -> None:
-    """List the rates in force, in dollars per million tokens.
-
-    \b
-    Example:
-      agent-history prices --model opus
-    """
-    if ctx.invoked_subcommand:
-        ctx.default_map = {ctx.invoked_subcommand: {"db": db, "as_json": as_json}}
-        return
-    from msgspec.structs import asdict
-
-    rates, version, warnings = snapshot_rates(), SNAPSHOT_DATE, []
-    if db.exists():
-        with closing(open_to_read(db)) as connection:
-            rates = prices.stored_rates(connection) or rates
-            version = setting(connection, "pricing_version") or version
-            warnings = list(unpriced_warning(holdings.totals(connection)))
-    in_force = {rate.model: asdict(rate) for rate in prices.with_overrides(rates, load_config().prices)}
-    results = [rate for name, rate in sorted(in_force.items()) if model.lower() in name.lower()]
-    if as_json:
-        terminal.print_json({"pricing_version": version, "results": results, "warnings": warnings})
-    else:
-        rows = [
-            [
-                rate["model"],
-                *(None if rate[name] is None else f"{rate[name]:g}" for name in _SHOWN),
-                rate["source"],
-            ]
-            for rate in results
-        ]
-        terminal.print_table(("model", *_SHOWN, "source"), rows)
-    terminal.warn(*warnings)
+@command("prices", cls=click.Group, invoke_without_command=True)
+def prices_command(found: Record, history: History) -> None:
+    exact = [
+        rate | {name: f"{rate[name]:g}" for name in _SHOWN if rate[name] is not None}
+        for rate in found["results"]
+    ]
+    terminal.print_records(("model", *_SHOWN, "source"), exact)
 
 
-@prices_command.command("update")
+@cast(click.Group, prices_command).command("update")
 @click.argument("location", metavar="[FILE|URL]", required=False)
 @options.database
 @options.json_output

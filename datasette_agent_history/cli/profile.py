@@ -9,8 +9,10 @@ from agent_history_ingest.machine.config import CHUNK_TOKENS, Config, load_confi
 from agent_history_ingest.model.errors import HistoryError
 
 from ..base.formatting import compact, counted, money
+from ..base.history import History
 from ..base.records import Record
 from . import options, terminal
+from .derived import add_commands
 
 if TYPE_CHECKING:
     from ..profile.passes import Outcome
@@ -89,14 +91,11 @@ def profile_command(
 
 def _described(plan: "Plan", model: str | None, config: Config) -> Record:
     from agent_history_ingest.pricing.book import PriceBook
-    from agent_history_ingest.pricing.snapshot import snapshot_rates
-    from agent_history_ingest.store import prices
 
-    from ..base.history import reading
+    from ..reports.prices import rates_in_force
 
-    with reading(plan.history) as connection:
-        rates = prices.stored_rates(connection) or snapshot_rates()
-    return plan.counts() | plan.estimate(model, PriceBook(prices.with_overrides(rates, config.prices)))
+    with History(plan.history, config) as history:
+        return plan.counts() | plan.estimate(model, PriceBook(rates_in_force(history)))
 
 
 def _as_text(plan: "Plan", shown: Record) -> str:
@@ -117,7 +116,7 @@ def _left_out(db: Path) -> list[str]:
     from ..profile.state import progress
 
     try:
-        last = progress(db)
+        last = progress(History(db))
     except HistoryError as error:
         return [str(error)]
     given_up = sum(chunk["state"] == "given_up" for chunk in last["chunks"])
@@ -144,47 +143,18 @@ def _report(outcome: "Outcome", shown: Record, as_json: bool) -> None:
     terminal.warn(*outcome.warnings)
 
 
-@profile_command.command("list")
-@options.database
-@options.json_output
-def list_command(db: Path, as_json: bool) -> None:
-    """List the model-written documents.
-
-    \b
-    Example:
-      agent-history profile list
-    """
-    from ..profile import documents
-
-    found = documents.stored(db)
-    if as_json:
-        results = [documents.as_record(each, with_body=False) for each in found]
-        terminal.print_json({"results": results, "warnings": []})
-    elif found:
-        rows = [(each.name, each.model, each.description) for each in found]
+def _print_documents(found: Record, history: History) -> None:
+    if rows := [(each["name"], each["model"], each["description"]) for each in found["results"]]:
         terminal.print_table(("name", "model-written by", "description"), rows)
     else:
         click.echo("There are no documents yet. `agent-history profile` writes them.")
 
 
-@profile_command.command("show")
-@click.argument("name", type=options.TEXT)
-@options.database
-@options.json_output
-def show_command(name: str, db: Path, as_json: bool) -> None:
-    """Print one document, by its name or its project's.
+def _print_document(found: Record, history: History) -> None:
+    click.echo(terminal.safe(found["_markdown"]), nl=False)
 
-    \b
-    Example:
-      agent-history profile show acme/storefront
-    """
-    from ..profile import documents
 
-    (document,) = documents.stored(db, [name])
-    if as_json:
-        terminal.print_json(documents.as_record(document))
-    else:
-        click.echo(terminal.safe(documents.as_markdown(document)), nl=False)
+add_commands(profile_command, list=_print_documents, show=_print_document)
 
 
 @profile_command.command("export")

@@ -12,7 +12,7 @@ from ..base.formatting import counted
 from ..sharing.selection import Selection
 from . import options, terminal
 from .options import TEXT
-from .status import print_totals
+from .totals import print_totals
 
 
 @click.command("publish")

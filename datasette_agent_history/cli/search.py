@@ -1,37 +1,19 @@
 """`search` and `recent`."""
 
 from datetime import tzinfo
-from pathlib import Path
 
 import click
 
 from agent_history_ingest.model.periods import time_zone
 
 from ..base.formatting import counted, local_time
-from ..base.history import reading
+from ..base.history import History
 from ..base.identifiers import shortest
 from ..base.records import Record
 from ..notes.tags import PIN
-from ..search.searching import search
 from ..sessions.excerpts import pieces
-from ..sessions.listing import recent
-from ..sessions.selection import PARAMETERS, current_threads
-from . import options, terminal
-from .filters import Filters, filter_flags
-from .targets import from_target, reading_from
-
-_listing_options = options.together(
-    filter_flags(PARAMETERS.values()),
-    click.option(
-        "-n", "--limit", type=click.IntRange(1, 10**6), default=10, help="How many sessions. Default: 10."
-    ),
-    click.option("--include-current", is_flag=True, help="Include the session that runs this command."),
-    click.option(
-        "--include-duplicates", is_flag=True, help="List parallel sessions with one prompt separately."
-    ),
-    options.database,
-    options.json_output,
-)
+from . import terminal
+from .derived import command
 
 
 class _SearchCommand(click.Command):
@@ -60,40 +42,17 @@ class _SearchCommand(click.Command):
         return super().parse_args(ctx, [*flags, "--", *words] if words else flags)
 
 
-@click.command("search", cls=_SearchCommand)
-@click.argument("words", metavar="QUERY", nargs=-1, required=True, type=options.TEXT)
-@click.option("--in", "only", type=click.Choice(["dialogue", "tools"]), help="Search only this.")
-@_listing_options
-def search_command(
-    words: tuple[str, ...],
-    only: str | None,
-    filters: Filters,
-    limit: int,
-    include_current: bool,
-    include_duplicates: bool,
-    db: Path,
-    as_json: bool,
-) -> None:
-    """Find the sessions in which something was said, run or printed.
+@command("search", cls=_SearchCommand)
+def search_command(found: Record, history: History) -> None:
+    for result in found["results"]:
+        _print_result(result, shortest(history.db, result["id"]), _zone(found))
+    if not found["results"]:
+        hint = " Every word must be there, so try fewer." * (len(found["query"].split()) > 1)
+        click.echo(f"No session matches.{hint}", err=True)
 
-    Every word must be there, whole or as the start of a word. Double quotes make a phrase; nothing else is syntax.
 
-    \b
-    Example:
-      agent-history search 'migration "lock timeout"' --since 90d
-    """
-    hidden = [] if include_current else current_threads()
-    with reading(db) as connection:
-        found = search(connection, " ".join(words), filters | {"in": only}, limit, hidden, include_duplicates)
-        if as_json:
-            terminal.print_json(found)
-        else:
-            for result in found["results"]:
-                _print_result(result, shortest(connection, result["id"]), time_zone(filters.get("tz", "")))
-            if not found["results"]:
-                hint = " Every word must be there, so try fewer." * (len(" ".join(words).split()) > 1)
-                click.echo(f"No session matches.{hint}", err=True)
-    terminal.warn(*found["warnings"])
+def _zone(found: Record) -> tzinfo | None:
+    return time_zone(found["_given"]["filters"].get("tz", ""))
 
 
 def _title(session: Record) -> str:
@@ -129,37 +88,12 @@ def _print_result(result: Record, short_id: str, zone: tzinfo | None) -> None:
     click.echo()
 
 
-@click.command("recent")
-@_listing_options
-@from_target
-def recent_command(
-    filters: Filters,
-    limit: int,
-    include_current: bool,
-    include_duplicates: bool,
-    target: str | None,
-    db: Path,
-    as_json: bool,
-) -> None:
-    """List the sessions that you last worked in.
-
-    \b
-    Example:
-      agent-history recent --project shop --since 7d
-    """
-    columns = ("updated_at", "project", "runtime", "prompts", "usd")
-    with reading_from(db, target, needs_text=True) as connection:
-        found = recent(
-            connection, filters, limit, [] if include_current else current_threads(), include_duplicates
-        )
-        rows = [
-            [shortest(connection, each["id"]), *(each[name] for name in columns), _title(each)]
-            for each in found["results"]
-        ]
-    if as_json:
-        terminal.print_json(found)
-    elif rows:
-        terminal.print_table(("id", *columns, "title"), rows, time_zone(filters.get("tz", "")))
+@command("recent")
+def recent_command(found: Record, history: History) -> None:
+    if rows := [
+        each | {"id": shortest(history.db, each["id"]), "title": _title(each)} for each in found["results"]
+    ]:
+        columns = ("id", "updated_at", "project", "runtime", "prompts", "usd", "title")
+        terminal.print_records(columns, rows, _zone(found))
     else:
         click.echo("No session matches.", err=True)
-    terminal.warn(*found["warnings"])

@@ -21,11 +21,12 @@ from agent_history_ingest.machine.host import Host
 from agent_history_ingest.machine.scratch import scratch_folder
 from agent_history_ingest.model.errors import BadInputError, DamagedDatabaseError, HistoryError, LockedError
 from agent_history_ingest.store.connection import writing
-from agent_history_ingest.syncing import sync
 from agent_history_ingest.syncing.plan import survey
 from agent_history_ingest.syncing.run import Sync
 from agent_history_ingest.syncing.sources import Source, choose_sources
 
+from ..base.history import History
+from ..upkeep.refresh import refresh
 from . import options, terminal
 from .source_options import Named, archive_flag, source_flags
 from .sync import progress_bar, show_report
@@ -71,8 +72,10 @@ def serve_command(
         wait = None
         try:
             if no_watch and not no_sync:
-                with progress_bar() as progress:
-                    show_report(sync(db, sources, archive=archive, progress=progress), db)
+                with History(db) as history:
+                    with progress_bar() as progress:
+                        refreshed = refresh(history, sources, archive=archive, progress=progress)
+                    show_report(refreshed, history)
             elif not no_sync:
                 wait = background.enter_context(_watching(db, sources, archive))
         except LockedError as error:

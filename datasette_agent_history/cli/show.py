@@ -2,55 +2,26 @@
 
 import sys
 from collections.abc import Iterator
-from pathlib import Path
 
 import click
 
 from ..base.formatting import duration, local_time, money
-from ..base.history import reading
+from ..base.history import History
 from ..base.identifiers import shortest
 from ..base.records import Record
-from ..sessions.glimpse import show
-from ..sessions.lineage import lineage
-from ..sessions.thread import resume, thread_record
-from ..sessions.turns import call_summary, event_summary, in_time_order, whole_thread
+from ..sessions.turns import call_summary, event_summary, in_time_order
 from ..sessions.wording import RELATIONS, SPEAKERS, facts_of, usage_of
-from . import options, terminal
-from .targets import from_target, reading_from
+from . import terminal
+from .derived import command
 
 _COLOURS = {"prompt": "blue", "brief": "magenta", "message": "green", "tool_call": "cyan"}
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 _OUTPUT_LINES_OF_A_FAILURE = 12
 
 
-@click.command("show")
-@options.thread_id
-@click.option(
-    "-q", "--query", type=options.TEXT, default="", help="Centre on the best match for this search."
-)
-@click.option("--include-tools", is_flag=True, help="Include nearby tool calls, matching or not.")
-@click.option("--turns", is_flag=True, help="The whole thread: every turn, call, diff and cost.")
-@options.database
-@options.json_output
-@from_target
-def show_command(
-    prefix: str, query: str, include_tools: bool, turns: bool, target: str | None, db: Path, as_json: bool
-) -> None:
-    """Show a session's opening request and latest dialogue.
-
-    \b
-    Example:
-      agent-history show 9f53 --query "idempotency key"
-    """
-    with reading_from(db, target, needs_text=True) as connection:
-        if turns:
-            thread = thread_record(connection, prefix)
-            shown: Record = {"record": thread, "turns": whole_thread(connection, thread["id"])}
-        else:
-            shown = show(connection, prefix, query, include_tools)
-    if as_json:
-        terminal.print_json(shown)
-    elif not turns:
+@command("show")
+def show_command(shown: Record, history: History) -> None:
+    if "turns" not in shown:
         click.echo("\n".join(_glimpse(shown)))
     elif sys.stdout.isatty():
         click.echo_via_pager(f"{line}\n" for line in _turns(shown))
@@ -126,23 +97,9 @@ def _call(call: Record) -> Iterator[str]:
             yield "    " + terminal.dim(line)
 
 
-@click.command("lineage")
-@options.thread_id
-@options.database
-@options.json_output
-def lineage_command(prefix: str, db: Path, as_json: bool) -> None:
-    """Print a session's tree of sub-agents, forks and continuations, with each thread's own cost.
-
-    \b
-    Example:
-      agent-history lineage 9f53
-    """
-    with reading(db) as connection:
-        tree = lineage(connection, prefix)
-        short = {each["thread_id"]: shortest(connection, each["thread_id"]) for each in tree["threads"]}
-    if as_json:
-        terminal.print_json(tree)
-        return
+@command("lineage")
+def lineage_command(tree: Record, history: History) -> None:
+    short = {each["thread_id"]: shortest(history.db, each["thread_id"]) for each in tree["threads"]}
     last_children = set({thread["under"]: thread["thread_id"] for thread in tree["threads"]}.values())
     stems: list[str] = []
     for thread in tree["threads"]:
@@ -163,18 +120,6 @@ def lineage_command(prefix: str, db: Path, as_json: bool) -> None:
     click.echo(terminal.bold(f"{money(tree['threads'][0]['total_usd']):>8}  in all, at list prices"))
 
 
-@click.command("resume")
-@options.thread_id
-@options.database
-@options.json_output
-def resume_command(prefix: str, db: Path, as_json: bool) -> None:
-    """Print the command that resumes a session in its own agent.
-
-    \b
-    Example:
-      eval "$(agent-history resume 9f53)"
-    """
-    with reading(db) as connection:
-        found = resume(connection, prefix)
-    click.echo(terminal.as_json(found) if as_json else terminal.safe(found["command"]))
-    terminal.warn(*found["warnings"])
+@command("resume")
+def resume_command(found: Record, history: History) -> None:
+    click.echo(terminal.safe(found["command"]))

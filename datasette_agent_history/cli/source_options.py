@@ -14,11 +14,11 @@ archive_flag = click.option(
 )
 
 
-def source_flags(command: Command) -> Command:
-    """Gives the command a `sources` argument: the paths named, by runtime."""
+def source_flags(command: Command, into: str | None = None) -> Command:
+    """Gives the command a `sources` argument: the paths named, by runtime. `into` names a mapping to put it in."""
 
     def collect(ctx: click.Context, param: click.Parameter, paths: tuple[Path, ...]) -> None:
-        named = ctx.params.setdefault("sources", {})
+        named = (ctx.params.setdefault(into, {}) if into else ctx.params).setdefault("sources", {})
         if paths:
             named[param.opts[0].removeprefix("--")] = list(paths)
 

@@ -2,26 +2,27 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import click
 
-from agent_history_ingest.machine.config import MOST_WINDOW_DAYS, load_config
-from agent_history_ingest.machine.database import open_to_read
-from agent_history_ingest.model.errors import HistoryError
-from agent_history_ingest.syncing import SyncReport, sync
+from agent_history_ingest.machine.config import MOST_WINDOW_DAYS
+from agent_history_ingest.syncing import SyncReport
 from agent_history_ingest.syncing.report import Progress
 
 from ..base.formatting import counted, duration, size
+from ..base.history import History
 from ..base.records import Record
 from ..reports import holdings
+from ..reports.holdings import unpriced_warning
+from ..upkeep.refresh import Refreshed, refresh
 from . import options, terminal
-from .push import print_pushes, push_all
+from .push import print_pushes
 from .source_options import Named, archive_flag, source_flags
-from .status import print_totals, unpriced_warning
+from .totals import print_summary, print_totals
 
 _LEAST_BYTES_FOR_A_BAR = 8 * 1024**2
 
@@ -63,12 +64,11 @@ def sync_command(db: Path, sources: Named, as_json: bool, **choices: Any) -> Non
     Example:
       agent-history sync --db history.db --claude ~/.claude --codex ~/.codex
     """
-    with progress_bar() as progress:
-        report = sync(db, sources, progress=progress, **choices)
-    pushes = push_all(db, load_config())
-    show_report(report, db, as_json, {"pushes": pushes})
-    print_pushes(pushes, quiet=as_json)
-    if report.problems:
+    with History(db) as history:
+        with progress_bar() as progress:
+            refreshed = refresh(history, sources, push=True, progress=progress, **choices)
+        show_report(refreshed, history, as_json)
+    if refreshed.report.problems:
         raise SystemExit(1)
 
 
@@ -94,45 +94,27 @@ def progress_bar() -> Iterator[Progress]:
             shown[0].stop()
 
 
-def show_report(report: SyncReport, db: Path, as_json: bool = False, more: Record | None = None) -> None:
-    with closing(open_to_read(db)) as connection:
-        totals = holdings.totals(connection)
-    checks = checks_after(report, db) if report.units_read or report.units_gone else []
+def show_report(refreshed: Refreshed, history: History, as_json: bool = False) -> None:
+    report, checks, pushes = refreshed
+    totals = holdings.totals(history.db_alone)
     warnings = [*report.warnings, *_reading_warnings(report, totals)]
     if as_json:
         counts = {"changed_threads": len(report.changed_threads), "seconds": round(report.seconds, 3)}
         terminal.print_json(
             asdict(report)
             | counts
-            | {"totals": totals, "checks": checks, "warnings": warnings}
-            | (more or {})
+            | {"totals": totals, "checks": checks, "warnings": warnings, "pushes": pushes}
         )
     else:
         click.echo(_summary(report))
         if totals["threads"]:
-            print_totals(db, totals)
+            print_totals(history.path, totals)
         if checks:
-            from .check import print_summary
-
             print_summary(checks)
     terminal.warn(*warnings)
     for problem in report.problems:
         click.echo(terminal.safe(f"Error: cannot read {problem.path}: {problem.reason}."), err=True)
-
-
-def checks_after(report: SyncReport, db: Path) -> list[Record]:
-    from ..base.history import reading
-    from ..questions.checks import check_in_parallel
-    from ..questions.registry import built_in
-
-    changed = report.changed_threads
-    try:
-        with reading(db) as connection:
-            (all_threads,) = connection.execute("select count(*) from threads").fetchone()
-        return check_in_parallel(db, built_in(), changed if len(changed) < all_threads else None)
-    except HistoryError as error:
-        report.warnings.append(f"The checks were not run: {error}")
-        return []
+    print_pushes(pushes, quiet=as_json)
 
 
 def _summary(report: SyncReport) -> str:

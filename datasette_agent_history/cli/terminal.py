@@ -5,7 +5,7 @@ import re
 import shutil
 import sys
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import tzinfo
 
 import click
@@ -142,6 +142,12 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]], zone: 
             cells.append(padding + text if right else text + padding)
         text = "  ".join(cells).rstrip()
         click.echo(bold(text) if number < len(headings) else text)
+
+
+def print_records(
+    columns: Sequence[str], records: Iterable[Mapping[str, object]], zone: tzinfo | None = None
+) -> None:
+    print_table(columns, [[record[name] for name in columns] for record in records], zone)
 
 
 def _widths(lines: list[list[str]]) -> list[int]:

@@ -5,7 +5,6 @@ import signal
 import sqlite3
 import sys
 import threading
-import time
 from pathlib import Path
 
 import click
@@ -21,17 +20,14 @@ from agent_history_ingest.syncing.sources import Source, choose_sources
 from agent_history_ingest.syncing.watching import Watch
 
 from ..base.formatting import counted, local_time
-from ..base.history import reading
-from ..questions.answers import ask
-from ..questions.registry import built_in
-from ..redaction.teaching import NAMES, redactor_for
+from ..base.history import History
 from ..upkeep.notifying import notify
+from ..upkeep.refresh import follow_up
+from ..upkeep.standing import Detector, Pusher
 from . import options, terminal
-from .push import Pusher
+from .push import print_pushes
 from .source_options import Named, archive_flag, source_flags
-from .sync import checks_after, show_report
-
-_DETECTOR_SECONDS = 20
+from .sync import show_report
 
 
 @click.command("watch")
@@ -87,10 +83,12 @@ def _end_with_parent() -> None:
 class _Reporter:
     def __init__(self, db: Path, config: Config) -> None:
         self._db, self._config = db, config
-        self._is_first, self._detect_at = True, 0.0
-        self._findings: set[tuple[str | None, ...]] = set()
+        self._is_first = True
         self._warned: set[str] = set()
-        self._pusher = Pusher(db, config)
+        self._pusher, self._detector = Pusher(self._opened, print_pushes), Detector()
+
+    def _opened(self) -> History:
+        return History(self._db, self._config)
 
     def adopt(self, config: Config) -> None:
         if config == self._config:
@@ -99,7 +97,7 @@ class _Reporter:
         self._warned.clear()
         if self._config.database() == self._db != config.database():
             self.warn(f"Still writing to {self._db}. Start again to use {config.database()}.")
-        self._config = self._pusher.config = config
+        self._config = config
         self._pusher.is_behind = True
 
     def warn(self, message: str) -> None:
@@ -110,47 +108,28 @@ class _Reporter:
     def synced(self, report: SyncReport) -> None:
         if self._is_first or report.changed_threads:
             self._pusher.is_behind = True
-        if self._is_first:
-            self._is_first = False
-            show_report(report, self._db)
-            click.echo("Watching for changes.")
-            self._warned |= {f"Cannot read {each.path}: {each.reason}." for each in report.problems}
-            self._warned.update(report.warnings)
-            return
-        if report.changed_threads:
-            moment = local_time(times.now(), pattern="%H:%M:%S")
-            click.echo(terminal.dim(f"{moment} {counted(len(report.changed_threads), 'thread')} updated"))
-            for check in checks_after(report, self._db):
-                if not check["ok"]:
-                    self.warn(
-                        f"Check failed: {check['title']}. `agent-history check {check['name']}` lists the rows."
-                    )
-        for message in (
-            *report.warnings,
-            *(f"Cannot read {each.path}: {each.reason}." for each in report.problems),
-        ):
+        with self._opened() as history:
+            refreshed = follow_up(history, report)
+            if self._is_first:
+                self._is_first = False
+                show_report(refreshed, history)
+                click.echo("Watching for changes.")
+                self._warned.update(report.warnings, refreshed.failures)
+            elif report.changed_threads:
+                moment = local_time(times.now(), pattern="%H:%M:%S")
+                click.echo(terminal.dim(f"{moment} {counted(len(report.changed_threads), 'thread')} updated"))
+        for message in (*report.warnings, *refreshed.failures):
             self.warn(message)
 
     def tick(self) -> None:
         self._pusher.tick()
-        if time.monotonic() < self._detect_at or not self._db.exists():
-            return
-        self._detect_at = time.monotonic() + _DETECTOR_SECONDS
         try:
-            with reading(self._db) as connection:
-                found = ask(connection, built_in()["detectors"]).records
-                if found and self._config.notify:
-                    found = redactor_for(connection, self._config.redact, NAMES).clean_all(found)
+            with self._opened() as history:
+                findings = self._detector.new_findings(history)
         except (HistoryError, sqlite3.DatabaseError) as error:
             self.warn(f"The detectors could not run: {error}")
             return
-        # A finding's detail may change while it stays the same finding.
-        current = {
-            tuple(each[key] for key in ("detector", "thread_id", "item_id", "since_at")): each
-            for each in found
-        }
-        known, self._findings = self._findings, set(current)
-        for finding in (each for key, each in current.items() if key not in known):
+        for finding in findings:
             name = click.style(finding["detector"].replace("_", " ").capitalize(), fg="yellow")
             click.echo(f"{name}: " + terminal.one_line("{title} ({thread_id}). {detail}".format_map(finding)))
             try:

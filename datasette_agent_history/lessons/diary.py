@@ -5,8 +5,11 @@ import sqlite3
 from collections import Counter
 from collections.abc import Iterator
 
+from ..base.capabilities import capability
 from ..base.formatting import counted
+from ..base.history import History
 from ..base.markdown import inert
+from ..base.parameters import ID
 from ..base.records import Record
 from ..sessions.excerpts import cut
 from ..sessions.thread import thread_record
@@ -23,8 +26,10 @@ _CORRECTION = re.compile(
 _REASON = "reason for the rejection:"
 
 
-def reflect(db: sqlite3.Connection, prefix: str) -> Record:
-    thread = thread_record(db, prefix)
+@capability("playbook reflect", ID, example="agent-history playbook reflect 9f53")
+def reflect(history: History, id: str) -> Record:
+    """Show a session's diary: goal, attempts, failures, your corrections, outcome. Nothing is changed."""
+    thread = thread_record(db := history.db, id)
     turns = whole_thread(db, thread["id"], "kind in ('prompt', 'brief', 'message') or kind = 'tool_call'")
     items = [item for turn in turns for item in turn["items"]]
     asked = [item for item in items if item["kind"] in ("prompt", "brief")]

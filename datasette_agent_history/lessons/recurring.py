@@ -10,10 +10,12 @@ from agent_history_ingest.machine.database import setting
 from agent_history_ingest.model import times
 from agent_history_ingest.model.errors import BadInputError, NotFoundError
 
+from ..base.capabilities import capability
+from ..base.history import Clean, History
+from ..base.parameters import On, Parameter
 from ..base.records import Record, records
 from ..questions.macros import expand
-from ..sessions.excerpts import Clean
-from ..sessions.selection import SELECTED, values_of, warnings_about
+from ..sessions.selection import PARAMETERS, SELECTED, values_of, warnings_about
 from .remedies import remedy
 from .signatures import ends_of, signature, telling_line
 from .templates import FAILED, Clustering, clustering
@@ -31,15 +33,27 @@ _OCCURRENCES = f"""
 """
 
 
-def errors(
-    db: sqlite3.Connection,
-    filters: Mapping[str, object],
-    limit: int = 20,
-    like: str = "",
-    subject: str = "",
-    clean: Clean = str,
-) -> Record:
-    """`like` is a pasted error, to which the results are then the nearest. `subject` is a template's or a call's id."""
+@capability(
+    "errors",
+    Parameter("id", "One error's id, or a failed call's.", cli=On("subject"), web=On("subject"), mcp=None),
+    Parameter("like", "Only errors like this text, whole or in part.", "pasted", mcp=On("error")),
+    Parameter(
+        "limit",
+        "How many errors.",
+        "integer",
+        "20",
+        cli=On("-n --limit"),
+        web=On(most=40),
+        mcp=On("", "5", 20),
+    ),
+    filters=PARAMETERS,
+    example="pytest 2>&1 | agent-history errors --like -",
+    for_agents="Give an error's text for its past cases, with the calls that got past it.",
+    more="Call show with an example's thread_id, its line as the query, and include_tools.",
+)
+def errors(history: History, filters: Mapping[str, object], id: str, like: str, limit: int) -> Record:
+    """List the errors that keep coming back, and what worked next."""
+    db, clean = history.db, history.clean
     values = values_of(db, filters, "errors")
     warnings, clusters = list(warnings_about(db, values)), clustering(db)
     if setting(db, "published_level") in ("facts", "dialogue"):
@@ -49,11 +63,9 @@ def errors(
         if case := clusters.cases.get(row["item_id"]):
             occurrences[case[0]].append(row | {"line": case[1]})
     ranked = sorted(occurrences, key=lambda template_id: -len(occurrences[template_id]))
-    if subject:
+    if id:
         ranked = [
-            template_id
-            for template_id in _named(db, clusters, subject, warnings)
-            if template_id in occurrences
+            template_id for template_id in _named(db, clusters, id, warnings) if template_id in occurrences
         ]
     elif like.strip():
         likeness = _likeness(like, clusters)

@@ -2,8 +2,8 @@
 
 import sqlite3
 
+from ..base.history import Clean
 from ..base.records import Record, record, records
-from ..sessions.excerpts import Clean
 
 _FURTHEST_ITEMS = 400
 _MOST_LISTED, _LONGEST_SUMMARY = 12, 200

@@ -9,54 +9,32 @@ from collections.abc import Iterable
 from contextlib import closing
 from difflib import SequenceMatcher
 from itertools import groupby
-from pathlib import Path
 
 from agent_history_ingest.machine.database import is_published
 from agent_history_ingest.model import times
 from agent_history_ingest.model.errors import BadInputError, HistoryError, NotFoundError
 from agent_history_ingest.model.terms import parts
 
+from ..base.capabilities import capability
+from ..base.history import History
 from ..base.identifiers import resolve
 from ..base.markdown import inert
+from ..base.parameters import On, Parameter
 from ..base.query import parse
 from ..base.records import Record, records
 from ..notes.tags import LONGEST_KEY, LONGEST_VALUE
 from ..notes.writing import changing_notes
 
 _NEAR = 0.85
-_COMMON = frozenset(
-    [
-        "a",
-        "an",
-        "and",
-        "are",
-        "do",
-        "for",
-        "how",
-        "i",
-        "in",
-        "is",
-        "it",
-        "of",
-        "on",
-        "or",
-        "should",
-        "the",
-        "to",
-        "use",
-        "we",
-        "what",
-        "when",
-        "with",
-    ]
-)
+_COMMON = frozenset("a an and are do for how i in is it of on or should the to use we what when with".split())  # noqa: SIM905
+_CHOOSING = (Parameter("category", "Only this category."), Parameter("tag", "Only rules with this tag."))
 
 
 def _words(text: str) -> list[str]:
     return re.findall(r"\w+", text.casefold())
 
 
-def list_rules(db: sqlite3.Connection, category: str = "", tag: str = "") -> list[Record]:
+def _rules(db: sqlite3.Connection, category: str = "", tag: str = "") -> list[Record]:
     rules = records(
         db,
         "select rule_id as id, text, category, tags, negative, thread_id, author, changed_at from playbook "
@@ -67,9 +45,24 @@ def list_rules(db: sqlite3.Connection, category: str = "", tag: str = "") -> lis
     return [rule for rule in rules if not tag or tag in rule["tags"]]
 
 
+@capability(
+    "playbook list",
+    *_CHOOSING,
+    Parameter("about", "A task. The rules that bear on it are listed, best first.", cli=None),
+    example="agent-history playbook list --tag git",
+    route="playbook",
+)
+def list_rules(history: History, category: str, tag: str, about: str) -> Record:
+    """List the rules."""
+    return (
+        recall(history, about, 50)
+        if about
+        else {"results": _rules(history.db, category, tag), "warnings": []}
+    )
+
+
 def add_rule(
-    db: sqlite3.Connection,
-    history: Path,
+    history: History,
     text: str,
     tags: Iterable[str] = (),
     category: str | None = None,
@@ -78,7 +71,7 @@ def add_rule(
     author: str | None = None,
 ) -> Record:
     """The same words again replace the earlier rule. Nearly the same are added, and the others pointed out."""
-    if is_published(db):
+    if is_published(db := history.db):
         raise HistoryError("This is a published copy, which has no playbook.")
     text, tags = " ".join(text.split()), sorted(set(tags))
     if not _words(text) or len(text) > LONGEST_VALUE:
@@ -87,7 +80,7 @@ def add_rule(
         raise BadInputError(f"A tag or category must be one line of at most {LONGEST_KEY} characters.")
     # From the words, so that one rule added on two machines is one rule after a merge.
     rule_id = hashlib.sha256(f"{negative} {text.casefold().rstrip('.')}".encode()).hexdigest()[:8]
-    similar = [rule for rule in list_rules(db) if _are_near(_words(rule["text"]), _words(text))]
+    similar = [rule for rule in _rules(db) if _are_near(_words(rule["text"]), _words(text))]
     row = [
         rule_id,
         text,
@@ -96,7 +89,7 @@ def add_rule(
         negative,
         resolve(db, session) if session else None,
     ]
-    with changing_notes(history) as notes:
+    with changing_notes(history.path) as notes:
         notes.execute(
             "insert or replace into playbook values (?, ?, ?, ?, ?, ?, ?, ?, 0)", [*row, author, times.now()]
         )
@@ -119,22 +112,33 @@ def _are_near(one: list[str], other: list[str]) -> bool:
     )
 
 
-def remove_rule(db: sqlite3.Connection, history: Path, prefix: str) -> Record:
-    found = [rule for rule in list_rules(db) if prefix and rule["id"].startswith(prefix)]
+def remove_rule(history: History, prefix: str) -> Record:
+    found = [rule for rule in _rules(history.db) if prefix and rule["id"].startswith(prefix)]
     if not found:
         raise NotFoundError(f"No rule has the id {prefix!r}. `agent-history playbook list` shows them.")
     if len(found) > 1:
         raise BadInputError(f"The id {prefix!r} is ambiguous: {', '.join(rule['id'] for rule in found)}.")
-    with changing_notes(history) as notes:
+    with changing_notes(history.path) as notes:
         # The row stays, without its text, so that a merge does not bring the rule back.
         sql = "update playbook set removed = 1, text = '', tags = '[]', category = null, changed_at = ?"
         notes.execute(f"{sql} where rule_id = ?", [times.now(), found[0]["id"]])
     return found[0]
 
 
-def recall(db: sqlite3.Connection, text: str, limit: int = 10) -> Record:
-    """Rules with any of the words, best first: a task is seldom put in the words of the rule that it needs."""
-    query, rules = parse(text), list_rules(db)
+@capability(
+    "playbook recall",
+    Parameter("text", "The task, in a few words.", required=True, cli=On("words..."), mcp=On("query")),
+    Parameter("limit", "How many rules.", "integer", "10", cli=On("-n --limit")),
+    example="agent-history playbook recall database migration",
+    for_agents="They are the person's own playbook.",
+    more="Call again with other words.",
+)
+def recall(history: History, text: str, limit: int) -> Record:
+    """Find the rules that bear on a task.
+
+    Any of the words will do, since a task is seldom put in the words of the rule that it needs.
+    """
+    query, rules = parse(text), _rules(history.db)
     telling = [term for term in query.terms if " ".join(term.words).casefold() not in _COMMON] or query.terms
     with closing(sqlite3.connect(":memory:")) as index:
         index.execute(
@@ -152,8 +156,10 @@ def recall(db: sqlite3.Connection, text: str, limit: int = 10) -> Record:
     return {"query": text, "results": [rules[number] for (number,) in found], "warnings": []}
 
 
-def playbook_status(db: sqlite3.Connection) -> Record:
-    rules = list_rules(db)
+@capability("playbook status")
+def playbook_status(history: History) -> Record:
+    """Count the rules."""
+    rules = _rules(history.db)
     return {
         "rules": len(rules),
         "negative": sum(rule["negative"] for rule in rules),
@@ -164,11 +170,12 @@ def playbook_status(db: sqlite3.Connection) -> Record:
     }
 
 
-def as_markdown(rules: list[Record]) -> str:
-    """For an AGENTS.md."""
+@capability("playbook export", *_CHOOSING, example="agent-history playbook export >> AGENTS.md")
+def export_rules(history: History, category: str, tag: str) -> Record:
+    """Print the rules as Markdown."""
     blocks = ["## Playbook"]
-    for category, members in groupby(rules, lambda rule: rule["category"]):
-        if category or len(blocks) > 1:
-            blocks.append(f"### {category or 'General'}")
+    for heading, members in groupby(_rules(history.db, category, tag), lambda rule: rule["category"]):
+        if heading or len(blocks) > 1:
+            blocks.append(f"### {heading or 'General'}")
         blocks.append("\n".join(f"- {'**Avoid:** ' * rule['negative']}{rule['text']}" for rule in members))
-    return inert("\n\n".join(blocks) + "\n")
+    return {"markdown": inert("\n\n".join(blocks) + "\n")}

@@ -3,13 +3,15 @@
 import json
 import sqlite3
 from collections.abc import Iterable
-from pathlib import Path
 
 from agent_history_ingest.machine.database import is_published
 from agent_history_ingest.model import times
 from agent_history_ingest.model.errors import BadInputError, HistoryError, NotFoundError
 
+from ..base.capabilities import capability
+from ..base.history import History
 from ..base.identifiers import AFTER_ANY_TEXT, resolve
+from ..base.parameters import On, Parameter
 from ..base.records import Record, records
 from .writing import changing_notes
 
@@ -25,23 +27,15 @@ _SUBJECTS = {
 
 
 def set_tag(
-    db: sqlite3.Connection,
-    history: Path,
-    kind: str,
-    subject: str,
-    key: str,
-    value: str = "",
-    author: str | None = None,
+    history: History, kind: str, subject: str, key: str, value: str = "", author: str | None = None
 ) -> Record:
-    _check(db, kind, key, value)
-    subject_id, thread_id = find_subject(db, kind, subject)
+    _check(history.db, kind, key, value)
+    subject_id, thread_id = find_subject(history.db, kind, subject)
     return _store(history, (kind, subject_id, key, value, thread_id, author), removed=False)
 
 
-def remove_tag(
-    db: sqlite3.Connection, history: Path, kind: str, subject: str, key: str, author: str | None = None
-) -> Record:
-    _check(db, kind, key, "")
+def remove_tag(history: History, kind: str, subject: str, key: str, author: str | None = None) -> Record:
+    _check(db := history.db, kind, key, "")
     # A tag outlives its subject, and can then still be removed by the whole id.
     sql = "select subject_id, thread_id from tags where subject_kind = ? and subject_id = ? and key = ?"
     subject_id, thread_id = db.execute(sql, [kind, subject, key]).fetchone() or find_subject(
@@ -50,9 +44,9 @@ def remove_tag(
     return _store(history, (kind, subject_id, key, None, thread_id, author), removed=True)
 
 
-def _store(history: Path, fields: tuple[str | None, ...], removed: bool) -> Record:
+def _store(history: History, fields: tuple[str | None, ...], removed: bool) -> Record:
     tag = dict(zip(COLUMNS, (*fields, times.now()), strict=True), removed=removed)
-    with changing_notes(history) as notes:
+    with changing_notes(history.path) as notes:
         notes.execute(
             f"insert or replace into tag_changes ({', '.join(tag)}) values ({', '.join('?' * len(tag))})",
             list(tag.values()),
@@ -86,19 +80,22 @@ def find_subject(db: sqlite3.Connection, kind: str, prefix: str) -> tuple[str, s
     return found[0][0], found[0][1]
 
 
-def list_tags(
-    db: sqlite3.Connection, subject_kind: str = "", subject_id: str = "", key: str = ""
-) -> list[Record]:
-    return records(
-        db,
-        """
+@capability(
+    "tags",
+    Parameter("id", "Only on this subject, or within this thread.", cli=On("prefix"), web=On("subject_id")),
+    Parameter("kind", "Only on this kind of subject.", "|".join(SUBJECT_KINDS), web=On("subject_kind")),
+    Parameter("key", "Only KEY, or KEY=VALUE.", cli=On("--tag --key")),
+    example="agent-history tags --csv > tags.csv",
+)
+def list_tags(history: History, id: str, kind: str, key: str) -> Record:
+    """List or export tags: all, or those on a thread and its turns and items."""
+    sql = """
         select * from tags
         where :kind in ('', subject_kind) and :key in ('', key, key || '=' || value)
             and :id in (substr(subject_id, 1, length(:id)), substr(thread_id, 1, length(:id)))
         order by changed_at desc, subject_id, key
-        """,
-        {"kind": subject_kind, "id": subject_id, "key": key},
-    )
+    """
+    return {"results": records(history.db, sql, {"kind": kind, "id": id, "key": key}), "warnings": []}
 
 
 def annotate(db: sqlite3.Connection, rows: Iterable[Record], kind: str, id_column: str) -> None:

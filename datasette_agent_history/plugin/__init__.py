@@ -12,7 +12,7 @@ from datasette.plugins import pm
 
 from agent_history_ingest.model.errors import HistoryError
 
-from ..base import history as connection
+from ..base.history import prepare
 from . import (
     cells,
     compat,
@@ -21,7 +21,6 @@ from . import (
     graphql,
     host_guard,
     hosting,
-    learning,
     pages,
     profiling,
     questions,
@@ -51,7 +50,7 @@ def startup(datasette: Any) -> Callable[[], Awaitable[None]]:
 @hookimpl(tryfirst=True)  # Another plugin's authorizer may forbid attaching the notes.
 def prepare_connection(conn: sqlite3.Connection, database: str, datasette: Any) -> None:
     if history := served.histories(datasette).get(database):
-        connection.prepare(conn, history.path)
+        prepare(conn, history.path)
 
 
 @hookimpl
@@ -60,7 +59,7 @@ def register_routes(datasette: Any) -> list[tuple[str, View]]:
     try:
         ours = [
             route
-            for module in (following, exports, learning, profiling, tagging, traces, pages)
+            for module in (following, exports, profiling, tagging, traces, pages)
             for route in module.routes()
         ]
         return [(static_files.PATTERN, static_files.static_file), *ours, *questions.routes(datasette)]

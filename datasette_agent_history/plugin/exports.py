@@ -1,16 +1,15 @@
 """A session as a file to download, always redacted."""
 
+import asyncio
 import re
-import sqlite3
 
 from datasette.utils.asgi import Response
 
-from agent_history_ingest.machine.config import Redaction
-
-from ..sharing.exporting import FORMATS, as_text, shared
-from .pages import PREFIX
-from .served import config_of
-from .web import View, Visit, route
+from ..base.capabilities import for_json, named
+from ..base.history import History
+from ..sharing.exporting import FORMATS, as_text
+from .served import opened
+from .web import PREFIX, View, Visit, route
 
 
 def routes() -> list[tuple[str, View]]:
@@ -18,10 +17,10 @@ def routes() -> list[tuple[str, View]]:
 
 
 async def _export(visit: Visit) -> Response:
-    depth, redaction = visit.args.get("depth") or "dialogue", config_of(visit.datasette).redact
     # Under no time limit, which a first scan of a large history would pass.
-    await visit.datasette.get_database(visit.history.name).execute_fn(lambda db: _scan(db, redaction))
-    text = await visit.run(lambda db: as_text(shared(db, visit.subject, depth, redaction), visit.format))
+    database = visit.datasette.get_database(visit.history.name)
+    await database.execute_fn(lambda db: _scan(opened(visit.datasette, visit.history, db)))
+    text = await asyncio.to_thread(as_text, for_json(await visit.ask(named("export"))), visit.format)
     name = re.sub(r"[^A-Za-z0-9-]", "-", visit.subject)[:40]
     return visit.send(
         text,
@@ -30,7 +29,7 @@ async def _export(visit: Visit) -> Response:
     )
 
 
-def _scan(db: sqlite3.Connection, redaction: Redaction) -> None:
+def _scan(history: History) -> None:
     from ..redaction.teaching import redactor_for
 
-    redactor_for(db, redaction)
+    redactor_for(history)

@@ -11,9 +11,8 @@ from datasette.utils.asgi import AsgiStream
 
 from agent_history_ingest.model.errors import HistoryError
 
-from ..reports import holdings
-from .pages import PREFIX
-from .web import View, Visit, route
+from ..sessions import activity
+from .web import PREFIX, View, Visit, route
 
 _POLL_SECONDS = 0.25
 # The browser reconnects by itself, and a server that is stopping waits for every open response.
@@ -34,7 +33,7 @@ async def _events(visit: Visit) -> Any:
         while time.monotonic() < deadline:
             # The file may be lost for a moment, while it is rebuilt.
             with suppress(HistoryError):
-                revision = await visit.run(lambda db: holdings.revision(db, lineage_id))
+                revision = await visit.run(lambda db: activity.revision(db, lineage_id))
                 # What is stuck changes with the clock alone.
                 revision = revision if lineage_id else f"{revision}-{datetime.now().minute}"
                 if revision != sent:

@@ -18,7 +18,7 @@ from graphql import GraphQLError, GraphQLField, GraphQLFloat, GraphQLInt
 from ..base.records import Record, records
 from ..questions.question import Question
 from .host_guard import App
-from .served import History, histories, registry_of
+from .served import Served, histories, registry_of
 from .web import links_to, run_on
 
 _SCALARS = {"text": graphene.String, "integer": graphene.BigInt, "number": graphene.Float}
@@ -76,7 +76,7 @@ async def extra_fields(datasette: Any, database: str) -> list[tuple[str, Any]]:
     return fields
 
 
-async def _columns(datasette: Any, history: History, question: Question) -> dict[str, Any]:
+async def _columns(datasette: Any, history: Served, question: Question) -> dict[str, Any]:
     if question.columns:
         return {name: _SCALARS[kind]() for name, kind in question.columns.items()}
     try:
@@ -89,7 +89,7 @@ async def _columns(datasette: Any, history: History, question: Question) -> dict
     return {name: GenericScalar() for name in names if _GRAPHQL_NAME.fullmatch(name)}
 
 
-def _question_field(datasette: Any, history: History, question: Question, columns: dict[str, Any]) -> Any:
+def _question_field(datasette: Any, history: Served, question: Question, columns: dict[str, Any]) -> Any:
     async def resolve(root: object, info: Any, /, **given: object) -> list[Record]:
         _count_fetch(info)
         # Through Datasette, so that its permissions and limits apply.
@@ -147,7 +147,7 @@ def _endpoint(datasette: Any, path: str) -> re.Match[str] | None:
     return re.fullmatch(rf"{re.escape(prefix)}(?:/([^/]+?)(?:\.graphql)?)?", path)
 
 
-def history_at(datasette: Any, path: str) -> History | None:
+def history_at(datasette: Any, path: str) -> Served | None:
     if not (served := histories(datasette)) or not (match := _endpoint(datasette, path)):
         return None
     return served.get(tilde_decode(match[1]) if match[1] else datasette.get_database().name)
@@ -176,7 +176,7 @@ def _tags_of(kind: str, db: sqlite3.Connection) -> dict[str, dict[str, str | Non
     return found
 
 
-def _adapt(types: dict[str, Any], datasette: Any, history: History) -> None:
+def _adapt(types: dict[str, Any], datasette: Any, history: Served) -> None:
     for table in history.tables.keys() & types.keys():
         for name, field in types[table].fields.items():
             if field.type is GraphQLInt:

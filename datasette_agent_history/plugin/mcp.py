@@ -10,16 +10,16 @@ from typing import Any
 import click
 from mcp.server.mcpserver import Context, MCPServer
 
-from agent_history_ingest.machine.config import Config
 from agent_history_ingest.model.errors import BadInputError, HistoryError
 
+from ..base.capabilities import Capability
+from ..base.history import Clean
 from ..base.parameters import Parameter
 from ..base.records import Record
-from ..mcp.registration import bounded, register
-from ..mcp.tools import Asker, Tool, cleaner, offered_tools
-from ..sessions.excerpts import Clean
+from ..mcp.registration import register
+from ..mcp.tools import answer, cleaner, offered_tools
 from . import compat
-from .served import config_of, every_history, histories, registry_of
+from .served import Served, config_of, every_history, histories, opened, settings_of
 from .web import RefusedError, run_on
 
 _THEIR_ROW_TOOLS = ("execute_sql", "execute_canned_query")
@@ -32,51 +32,49 @@ def add_tools(datasette: Any, server: MCPServer) -> None:
     if not histories(datasette):
         return
     try:
-        config, registry = config_of(datasette), registry_of(datasette)
+        config, tools = config_of(datasette), offered_tools(settings_of(datasette))
     except HistoryError as error:
         raise click.ClickException(str(error)) from None
     if config.mcp.redact:
-        server.middleware.append(partial(_redacting, datasette, config))
+        server.middleware.append(partial(_redacting, datasette))
     if not config.mcp.sql:
         server.remove_tool("execute_sql")  # datasette-mcp's own.
 
-    async def run(tool: Tool, given: Record, ctx: Context) -> Record:
+    async def run(tool: Capability, given: Record, ctx: Context) -> Record:
         actor = getattr(ctx.request_context.request, "scope", {}).get("actor")
-        named = given.pop("database", None)
+        named, query = given.pop("database", None), tool.name if tool.needs == "view-query" else None
         for name, history in histories(datasette).items():
             if named in (None, name) and await compat.may(datasette, actor, "view-database", name):
-                if not await compat.may(
-                    datasette, actor, tool.action, name, tool.name if "query" in tool.action else None
-                ):
-                    raise RefusedError(f"You do not have permission to call {tool.name}.")
-                await _cleaner_of(datasette, name, config)
-                return await run_on(datasette, history, partial(_answer, tool, given, config))
+                if not await compat.may(datasette, actor, tool.needs, name, query):
+                    raise RefusedError(f"You do not have permission to call {tool.short_name}.")
+                await _cleaner_of(datasette, history)
+                return await run_on(datasette, history, partial(_answer, datasette, history, tool, given))
         raise BadInputError("No such history is served, or you do not have permission to view it.")
 
     database = Parameter("database", "Which served history. Default: the first.")
-    register(server, offered_tools(registry, config), run, [database])
+    register(server, tools, run, [database])
 
 
-async def _cleaner_of(datasette: Any, name: str, config: Config) -> Clean:
+async def _cleaner_of(datasette: Any, served: Served) -> Clean:
     """Under no time limit, which a first scan of a large history would pass."""
     try:
-        clean: Clean = await datasette.get_database(name).execute_fn(partial(cleaner, config=config))
+        clean: Clean = await datasette.get_database(served.name).execute_fn(
+            lambda db: cleaner(opened(datasette, served, db))
+        )
     except sqlite3.DatabaseError as error:
         raise HistoryError(f"The history cannot be read for redaction: {error}.") from None
     return clean
 
 
-def _answer(tool: Tool, given: Record, config: Config, db: sqlite3.Connection) -> Record:
-    # One transaction, so that what is answered is what was scanned.
-    db.execute("begin")
-    try:
-        asker = Asker(clean=cleaner(db, config))
-        return bounded(tool.answer(db, given, asker), tool, asker.clean)
-    finally:
-        db.rollback()
+def _answer(
+    datasette: Any, served: Served, tool: Capability, given: Record, db: sqlite3.Connection
+) -> Record:
+    history = opened(datasette, served, db)
+    with history.snapshot():
+        return answer(history, tool, given)
 
 
-async def _redacting(datasette: Any, config: Config, request: Any, call_next: Any) -> Any:
+async def _redacting(datasette: Any, request: Any, call_next: Any) -> Any:
     """Takes a history's secrets out of what datasette-mcp's own tools read from it."""
     result = await call_next(request)
     if request.method != "tools/call" or request.params.get("name") not in _THEIR_ROW_TOOLS:
@@ -86,7 +84,7 @@ async def _redacting(datasette: Any, config: Config, request: Any, call_next: An
         # Under --crossdb, every database can be read through this one.
         if named in (history.name, "_memory"):
             try:
-                result = _cleaned(result, await _cleaner_of(datasette, history.name, config))
+                result = _cleaned(result, await _cleaner_of(datasette, history))
             except HistoryError as error:
                 return result | {"content": _text(str(error)), "structuredContent": None, "isError": True}
     return result
@@ -99,13 +97,13 @@ def _cleaned(result: Record, clean: Clean) -> Record:
             return value if clean(text) == text else {"base64": b64encode(clean(text).encode()).decode()}
         return clean(value) if isinstance(value, str) else value
 
-    if not (answer := result.get("structuredContent")):
+    if not (found := result.get("structuredContent")):
         # SQLite's errors can quote a value.
         return result | {"content": _text(clean("\n".join(part["text"] for part in result["content"])))}
-    answer = answer | {"rows": [{name: cell(value) for name, value in row.items()} for row in answer["rows"]]}
+    found = found | {"rows": [{name: cell(value) for name, value in row.items()} for row in found["rows"]]}
     return result | {
-        "structuredContent": answer,
-        "content": _text(json.dumps(answer, ensure_ascii=False, indent=2)),
+        "structuredContent": found,
+        "content": _text(json.dumps(found, ensure_ascii=False, indent=2)),
     }
 
 

@@ -12,10 +12,10 @@ from datasette.utils.asgi import Response
 from agent_history_ingest.machine.config import Config
 from agent_history_ingest.model.errors import BadInputError, HistoryError, LockedError, NotFoundError
 
+from ..base.capabilities import named
 from ..base.records import Record
-from .pages import AS_JSON, PREFIX
 from .served import config_of
-from .web import View, Visit, error_json, route
+from .web import AS_JSON, PREFIX, View, Visit, error_json, route
 from .write_rules import read_body, require_writer
 
 if TYPE_CHECKING:
@@ -30,12 +30,10 @@ def routes() -> list[tuple[str, View]]:
 
 
 async def _profile(visit: Visit) -> Response:
-    from ..profile.state import progress
-
     if visit.request.method != "POST":
         if visit.history.published_level:
             raise NotFoundError("A published history has no profile.")
-        return visit.json(await asyncio.to_thread(progress, visit.history.path))
+        return visit.json(await visit.ask(named("profile progress")))
     require_writer(visit)
     force = _is_forced(await read_body(visit, _MOST_BYTES))
     try:

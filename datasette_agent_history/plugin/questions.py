@@ -12,9 +12,10 @@ from agent_history_ingest.model.errors import BadInputError, HistoryError
 from ..base.parameters import FILTERS
 from ..base.records import Record
 from ..base.spreadsheet import as_csv
-from ..questions.answers import Answer, ask, values_for
+from ..questions.answers import values_for
+from ..questions.asking import capability_of
 from ..questions.question import Question
-from ..questions.summaries import condensed, ignored_filters
+from ..questions.summaries import condensed
 from ..sessions.listing import suggestions
 from .host_guard import App
 from .served import histories, registry_of
@@ -41,30 +42,30 @@ def routes(datasette: Any) -> list[tuple[str, View]]:
 async def _question(visit: Visit) -> Response:
     question = visit.registry[visit.request.url_vars["query"]]
     if visit.format == "csv":
-        answer = await visit.run(lambda db: ask(db, question, visit.args))
+        answer = (await visit.ask(capability_of(question)))["_answer"]
         return visit.send(as_csv(answer.columns, answer.rows), "text/csv")
     context: Record = {"question": question, "filters": FILTERS, "suggestions": await visit.run(suggestions)}
     try:
-        answer = await visit.run(lambda db: ask(db, question, visit.args, _MOST_ROWS_ON_A_PAGE))
+        found = await visit.ask(capability_of(question), _MOST_ROWS_ON_A_PAGE)
     except BadInputError as error:
         return await visit.html("question.html", context | {"error": str(error)}, status=400)
-    context |= _shown(question, answer, visit)
+    context |= _shown(question, found, visit)
     return await visit.html(
         "question.html", context, policy=_CHART_POLICY if context["chart"] else STRICT_POLICY
     )
 
 
-def _shown(question: Question, answer: Answer, visit: Visit) -> Record:
-    shown, notes = condensed(answer)
+def _shown(question: Question, found: Record, visit: Visit) -> Record:
+    shown, notes = condensed(found["_answer"])
     chart = None
-    if question.chart and answer.rows:
+    if question.chart and shown.rows:
         vega = import_module("datasette_vega")
         scripts, styles = (
             [visit.links.base + url[1:] for url in urls()]
             for urls in (vega.extra_js_urls, vega.extra_css_urls)
         )
         chart = {"scripts": scripts, "styles": styles}
-    return {"answer": shown, "notes": notes + ignored_filters(question, visit.args), "chart": chart}
+    return {"answer": shown, "notes": notes + found["warnings"], "chart": chart}
 
 
 def validating(datasette: Any, app: App) -> App:

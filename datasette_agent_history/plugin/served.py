@@ -12,17 +12,18 @@ from weakref import WeakKeyDictionary
 from datasette.utils import tilde_decode
 
 from agent_history_ingest.machine import database
-from agent_history_ingest.machine.config import Config, load_config
+from agent_history_ingest.machine.config import Config
 from agent_history_ingest.model.errors import HistoryError
 
 from ..base import table_metadata
-from ..questions.registry import Registry, registry
+from ..base.history import History
+from ..questions.registry import Registry, registry_for
 
 PLUGIN_NAME = "datasette-agent-history"
 
 
 @dataclass(frozen=True)
-class History:
+class Served:
     name: str
     path: Path
     published_level: str | None
@@ -37,20 +38,19 @@ class History:
         return {name: copy.deepcopy(entry) for name, entry in table_metadata.tables().items()}
 
 
-_histories: "WeakKeyDictionary[Any, History | None]" = WeakKeyDictionary()
-_configs: "WeakKeyDictionary[Any, Config]" = WeakKeyDictionary()
-_registries: "WeakKeyDictionary[Any, Registry]" = WeakKeyDictionary()
+_histories: "WeakKeyDictionary[Any, Served | None]" = WeakKeyDictionary()
+_settings: "WeakKeyDictionary[Any, History]" = WeakKeyDictionary()
 
 
-def every_history(datasette: Any) -> list[History]:
+def every_history(datasette: Any) -> list[Served]:
     return [history for name, db in datasette.databases.items() if (history := _recognised(name, db))]
 
 
-def histories(datasette: Any) -> dict[str, History]:
+def histories(datasette: Any) -> dict[str, Served]:
     return {history.name: history for history in every_history(datasette) if history.is_current}
 
 
-def history_at(datasette: Any, path: str) -> History | None:
+def history_at(datasette: Any, path: str) -> Served | None:
     """The one to which a page of ours, or of Datasette's, belongs."""
     path = path.removeprefix(datasette.setting("base_url")).lstrip("/").removeprefix("-/history/")
     route = tilde_decode(path.partition("/")[0].partition(".")[0])
@@ -58,7 +58,7 @@ def history_at(datasette: Any, path: str) -> History | None:
     return next(found, None)
 
 
-def _recognised(name: str, db: Any) -> History | None:
+def _recognised(name: str, db: Any) -> Served | None:
     if db not in _histories and db.path and not db.is_memory:
         # A sync may be about to fill it, so then look again next time.
         with suppress(sqlite3.Error, HistoryError):
@@ -66,7 +66,7 @@ def _recognised(name: str, db: Any) -> History | None:
     return _histories.get(db)
 
 
-def look_again(db: Any) -> History:
+def look_again(db: Any) -> Served:
     """At a history whose file has changed. While that is lost, it stays guarded as it was."""
     before, now = _histories[db], None
     assert before is not None
@@ -77,31 +77,38 @@ def look_again(db: Any) -> History:
     return history
 
 
-def _read(name: str, path: Path) -> History | None:
+def _read(name: str, path: Path) -> Served | None:
     with closing(database.connect_read_only(path)) as connection:
         if not connection.execute("select 1 from sqlite_master").fetchone():
             raise HistoryError(f"{path} is empty.")
         return _history(name, path, connection)
 
 
-def _history(name: str, path: Path, connection: sqlite3.Connection) -> History | None:
+def _history(name: str, path: Path, connection: sqlite3.Connection) -> Served | None:
     if not database.is_history(connection):
         return None
     is_current = connection.execute("pragma user_version").fetchone()[0] == database.SCHEMA_VERSION
     level = database.setting(connection, "published_level") if is_current else None
-    return History(name, path.absolute(), level, is_current)
+    return Served(name, path.absolute(), level, is_current)
+
+
+def settings_of(datasette: Any) -> History:
+    """No history's, but it holds the config and the questions, which are read once for them all."""
+    return _settings.setdefault(datasette, History(Path()))
 
 
 def config_of(datasette: Any) -> Config:
-    if datasette not in _configs:
-        _configs[datasette] = load_config()
-    return _configs[datasette]
+    return settings_of(datasette).config
 
 
 def registry_of(datasette: Any) -> Registry:
-    if datasette not in _registries:
-        _registries[datasette] = registry(config_of(datasette).questions)
-    return _registries[datasette]
+    return registry_for(settings_of(datasette))
+
+
+def opened(datasette: Any, served: Served, db: sqlite3.Connection) -> History:
+    history = History(served.path, config_of(datasette), db, settings_of(datasette).kept)
+    history.is_served = True
+    return history
 
 
 def listed_setting(datasette: Any, name: str) -> list[Any]:

@@ -8,10 +8,10 @@ from datasette.utils.asgi import Response
 from agent_history_ingest.machine.host import user_name
 from agent_history_ingest.model.errors import BadInputError
 
+from ..base.capabilities import named
 from ..base.records import Record
-from ..notes.tags import SUBJECT_KINDS, list_tags, remove_tag, set_tag
-from .pages import AS_JSON, PREFIX
-from .web import View, Visit, route
+from ..notes.tags import SUBJECT_KINDS, remove_tag, set_tag
+from .web import AS_JSON, PREFIX, View, Visit, route
 from .write_rules import may_tag, read_body, require_writer
 
 _MOST_BYTES = 200_000
@@ -26,9 +26,10 @@ def routes() -> list[tuple[str, View]]:
 async def _tags(visit: Visit) -> Response:
     if visit.request.method == "POST":
         return await _change(visit)
-    tags = await visit.run(lambda db: list_tags(db, *(visit.args.get(name, "") for name in _FIELDS)))
+    answer = await visit.ask(named("tags"))
     if visit.format == "json" or "text/html" not in visit.request.headers.get("accept", ""):
-        return visit.json({"results": tags, "warnings": []})
+        return visit.json(answer)
+    tags = answer["results"]
     context = {"tags": tags[:_MOST_ON_A_PAGE], "total": len(tags), "kinds": list(SUBJECT_KINDS)}
     return await visit.html("tags.html", context | {"may_tag": may_tag(visit)})
 
@@ -48,11 +49,11 @@ async def _change(visit: Visit) -> Response:
     if not isinstance(delete := fields.get("delete", False), bool):
         raise BadInputError("delete must be true or false.")
     kind, subject, key = (fields[name] for name in _FIELDS)
-    path, author = visit.history.path, str((visit.request.actor or {}).get("id") or user_name())
+    author = str((visit.request.actor or {}).get("id") or user_name())
     if delete:
-        tag = await visit.run(lambda db: remove_tag(db, path, kind, subject, key, author))
+        tag = await visit.open(lambda history: remove_tag(history, kind, subject, key, author))
     else:
-        tag = await visit.run(lambda db: set_tag(db, path, kind, subject, key, value or "", author))
+        tag = await visit.open(lambda history: set_tag(history, kind, subject, key, value or "", author))
     if not is_form or visit.format == "json":
         return visit.json({"ok": True, "tag": tag})
     if kind == "source" or fields.get("stay"):

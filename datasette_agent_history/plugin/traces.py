@@ -10,9 +10,8 @@ from agent_history_ingest.machine import trace_spools
 from agent_history_ingest.model.errors import BadInputError, HistoryError
 from agent_history_ingest.reading import lenient
 
-from .pages import PREFIX
 from .served import listed_setting
-from .web import RefusedError, View, Visit, error_json, route, status_of
+from .web import PREFIX, RefusedError, View, Visit, error_json, route, status_of
 from .write_rules import read_body, require_writer
 
 _MOST_BYTES = 20 * 1024**2

@@ -16,15 +16,19 @@ from datasette.utils.asgi import Forbidden, NotFound, Response
 from agent_history_ingest.model.errors import BadInputError, HistoryError, NotFoundError
 from agent_history_ingest.model.periods import time_zone
 
+from ..base.capabilities import Capability, for_json
+from ..base.history import History
 from ..base.records import Record
 from ..pages.links import Links, with_query
 from ..pages.rendering import render
 from ..questions.registry import Registry
 from . import compat
-from .served import History, histories, registry_of
+from .served import Served, histories, opened, registry_of
 
 Result = TypeVar("Result")
 View = Callable[..., Awaitable[Any]]
+PREFIX = r"^/-/history/(?P<database>[^/]+?)"
+AS_JSON = r"(?:\.(?P<format>json))?$"
 STRICT_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
     "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
@@ -55,16 +59,14 @@ def error_json(message: str, status: int) -> Response:
     )
 
 
-def unreadable(history: History) -> HistoryError:
+def unreadable(history: Served) -> HistoryError:
     return HistoryError(
         f"The file of the database {history.name} is missing, or is no longer a history. "
         "It is served again as soon as `agent-history sync` has built it."
     )
 
 
-async def run_on(
-    datasette: Any, history: History, function: Callable[[sqlite3.Connection], Result]
-) -> Result:
+async def run_on(datasette: Any, history: Served, function: Callable[[sqlite3.Connection], Result]) -> Result:
     db = datasette.get_database(history.name)
 
     def within_time_limit(connection: sqlite3.Connection) -> Result:
@@ -84,7 +86,7 @@ async def run_on(
     return result
 
 
-def links_to(datasette: Any, history: History) -> Links:
+def links_to(datasette: Any, history: Served) -> Links:
     return Links(datasette.setting("base_url"), tilde_encode(datasette.get_database(history.name).route))
 
 
@@ -94,7 +96,7 @@ class Visit:
 
     datasette: Any
     request: Any
-    history: History
+    history: Served
 
     @functools.cached_property
     def args(self) -> dict[str, str]:
@@ -134,6 +136,18 @@ class Visit:
     async def run(self, function: Callable[[sqlite3.Connection], Result]) -> Result:
         return await run_on(self.datasette, self.history, function)
 
+    async def open(self, function: Callable[[History], Result]) -> Result:
+        return await self.run(lambda db: function(opened(self.datasette, self.history, db)))
+
+    async def ask(self, capability: Capability, most_rows: int | None = None) -> Record:
+        def answer(history: History) -> Record:
+            history.most_rows = most_rows
+            with history.snapshot():
+                return capability.answer(history, self.args | subject, "web")
+
+        subject = {"subject": self.subject} if "subject" in capability.parameters_on("web") else {}
+        return await self.open(answer)
+
     async def may(self, action: str, query: str | None = None) -> bool:
         return await compat.may(self.datasette, self.request.actor, action, self.history.name, query)
 
@@ -142,9 +156,9 @@ class Visit:
         all_headers = _HEADERS | {"Content-Security-Policy": STRICT_POLICY} | named
         return Response(body, status, all_headers, f"{content_type}; charset=utf-8")
 
-    def json(self, document: object, status: int = 200) -> Response:
+    def json(self, document: Record, status: int = 200) -> Response:
         cors = {"Access-Control-Allow-Origin": "*"} if self.datasette.cors else {}
-        return Response.json(document, status=status, headers=_HEADERS | cors)
+        return Response.json(for_json(document), status=status, headers=_HEADERS | cors)
 
     async def html(
         self, template: str, context: Record, status: int = 200, policy: str = STRICT_POLICY
@@ -162,8 +176,10 @@ class Visit:
         return self.send(body, "text/html", status, Content_Security_Policy=policy)
 
     async def page(self, template: str, document: Record, **more: object) -> Response:
-        """The document as JSON, or as HTML with `more` beside it."""
-        return self.json(document) if self.format == "json" else await self.html(template, document | more)
+        """The document as JSON, or as HTML with `more` beside it. The template gets `_given` as `given`."""
+        if self.format == "json":
+            return self.json(document)
+        return await self.html(template, {key.lstrip("_"): value for key, value in document.items()} | more)
 
     async def failure(self, error: HistoryError) -> Response:
         status = status_of(error)

@@ -10,9 +10,10 @@ from pathlib import Path
 from agent_history_ingest.machine.config import load_config
 from agent_history_ingest.model.errors import BadInputError, HistoryError, NotFoundError
 
-from ..base.history import reading
+from ..base.history import History, reading
 from ..redaction.teaching import redactor_for
 from ..reports import holdings
+from ..sessions.activity import revision
 from . import material
 from .material import Passage, Unit
 
@@ -30,13 +31,11 @@ def list_units(db: Database = None) -> list[Unit]:
 def read_unit(unit_id: str, db: Database = None) -> list[Passage]:
     """One session's material, whole and redacted, as `agent-history profile` sends it."""
     config = load_config()
-    path = config.database(db).absolute()
-    with reading(path) as connection:
-        connection.execute("begin")
-        if not material.units(connection, unit_id):
+    with History(config.database(db), config) as history, history.snapshot():
+        if not material.units(history.db, unit_id):
             raise NotFoundError(f"No unit has the id {unit_id!r}. list_units() gives those that exist.")
-        redactor = redactor_for(connection, config.redact)
-        return [passage for turn in material.read_turns(connection, unit_id, redactor) for passage in turn]
+        redactor = redactor_for(history)
+        return [passage for turn in material.read_turns(history.db, unit_id, redactor) for passage in turn]
 
 
 def on_growth(
@@ -87,4 +86,4 @@ class _Growth:
 
 def _version(db: sqlite3.Connection) -> str:
     # A new title changes none of the totals behind the revision.
-    return repr((holdings.revision(db), holdings.last_sync(db)))
+    return repr((revision(db), holdings.last_sync(db)))

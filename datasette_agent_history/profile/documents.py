@@ -11,8 +11,11 @@ from agent_history_ingest.machine.locations import write_private_file
 from agent_history_ingest.model import times
 from agent_history_ingest.model.errors import HistoryError, NotFoundError
 
+from ..base.capabilities import capability
 from ..base.formatting import counted
+from ..base.history import History
 from ..base.markdown import inert
+from ..base.parameters import Parameter
 from ..base.records import Record
 from .answers import Answer, Profile
 from .material import fingerprint
@@ -91,6 +94,23 @@ def stored(history: Path, names: Collection[str] = ()) -> list[Document]:
         if name not in known:
             raise NotFoundError(f"No document is named {name!r}. `agent-history profile list` lists them.")
     return list({known[name].name: known[name] for name in names}.values()) if names else documents
+
+
+@capability("profile list")
+def list_documents(history: History) -> Record:
+    """List the model-written documents."""
+    return {"results": [as_record(each, with_body=False) for each in stored(history.path)]}
+
+
+@capability(
+    "profile show",
+    Parameter("name", "A document's name.", required=True),
+    example="agent-history profile show acme/storefront",
+)
+def show_document(history: History, name: str) -> Record:
+    """Print one document, by its name or its project's."""
+    (document,) = stored(history.path, [name])
+    return as_record(document) | {"_markdown": as_markdown(document)}
 
 
 def export(history: Path, folder: Path, names: Collection[str] = ()) -> list[Path]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from agent_history_ingest.machine.config import Config
 from agent_history_ingest.pricing.book import PriceBook
 
-from ..base.history import reading
+from ..base.history import History
 from ..base.records import Record
 from ..redaction.teaching import redactor_for
 from . import material, prompts
@@ -55,13 +55,12 @@ def plan_pass(
     state = State() if force else Folder(history).read()
     limit = chunk_tokens or config.profile.chunk_tokens or state.chunk_tokens or DEFAULT_TOKENS
     pieces = []
-    with reading(history) as db:
-        # Text that a sync adds meanwhile would be read without having been learnt from.
-        db.execute("begin")
-        redactor, units = redactor_for(db, config.redact), material.units(db)
+    # Text that a sync adds meanwhile would be read without having been learnt from.
+    with History(history, config) as opened, opened.snapshot():
+        redactor, units = redactor_for(opened), material.units(opened.db)
         labels = material.project_labels(units, redactor)
         for unit in units:
-            turns = material.read_turns(db, unit.unit_id, redactor)
+            turns = material.read_turns(opened.db, unit.unit_id, redactor)
             pieces += pieces_of(unit, labels.get(unit.project or ""), turns, limit)
     layout = [chunk.keys for chunk in state.chunks] if limit == state.chunk_tokens else []
     chunks = pack(pieces, layout, labels, limit)

@@ -12,6 +12,8 @@ from agent_history_ingest.machine.companions import PROFILE
 from agent_history_ingest.machine.locations import make_private_folder, write_private_file
 from agent_history_ingest.model.errors import HistoryError, LockedError
 
+from ..base.capabilities import capability
+from ..base.history import History
 from ..base.records import Record
 from .answers import Answer
 
@@ -149,9 +151,10 @@ class Folder:
         return filelock.FileLock(self.path / f"{name}.lock", mode=0o600, thread_local=False)
 
 
-def progress(history: Path) -> Record:
-    """The last pass and its chunks, without any text."""
-    folder = Folder(history)
+@capability("profile progress", route="profile")
+def progress(history: History) -> Record:
+    """Show how far the last profile pass has come, without any of its text."""
+    folder = Folder(history.path)
     state = folder.read()
     is_out = folder.is_out(state)
     ended = "finished" if state.finished_at else "interrupted" if state.pass_id else "none"

@@ -44,6 +44,11 @@ class Answer:
     def records(self) -> list[Record]:
         return [dict(zip(self.columns, row, strict=True)) for row in self.rows]
 
+    @property
+    def document(self) -> Record:
+        """As a capability answers. A table needs `_answer`, since two columns may have one name."""
+        return {"columns": self.columns, "results": self.records, "_answer": self}
+
 
 def values_for(db: sqlite3.Connection, question: Question, given: Mapping[str, object]) -> dict[str, str]:
     values = checked(question.parameters, given, question.name)

@@ -5,13 +5,39 @@ import sqlite3
 from collections.abc import Collection
 from pathlib import Path
 
-from agent_history_ingest.model.errors import CannotRunError
+from agent_history_ingest.model.errors import BadInputError, CannotRunError
 
-from ..base.history import reading
+from ..base.capabilities import capability
+from ..base.history import History, reading
+from ..base.parameters import On, Parameter
 from ..base.records import Record
+from .answers import ask
 from .macros import SCOPED, dialect_of
 from .question import Question
-from .registry import CHECK_PREFIX, Registry, invariants_in
+from .registry import CHECK_PREFIX, Registry, invariants_in, look_up, registry_for
+
+
+@capability(
+    "check",
+    Parameter("name", "One invariant, whose rows are then listed.", cli=On("name")),
+    example="agent-history check unknown_lines",
+    more="Call again with a name for that invariant's rows, and offset for further ones.",
+    is_paged=True,
+    on_targets=True,
+)
+def check_history(history: History, name: str) -> Record:
+    """Count what each check of the data finds, or list the rows of one.
+
+    The command exits 1 if a check that must find nothing finds something.
+    """
+    if not name:
+        results = check(history.db, registry_for(history))
+        return {"ok": all(result["ok"] for result in results), "results": results}
+    if (invariant := look_up(registry_for(history), name)).kind == "question":
+        raise BadInputError(f"{name} is a question. Run `agent-history ask {name}`.")
+    answer = ask(history.db, invariant, {}, history.most_rows)
+    count = _count(history.db, invariant, None) if answer.truncated else len(answer.rows)
+    return result_of(invariant, count) | answer.document | {"_question": invariant}
 
 
 def check(db: sqlite3.Connection, registry: Registry, threads: Collection[str] | None = None) -> list[Record]:

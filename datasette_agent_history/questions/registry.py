@@ -6,13 +6,15 @@ from pathlib import Path
 
 from agent_history_ingest.model.errors import BadInputError
 
+from ..base.capabilities import offered_on
+from ..base.history import History
 from .question import Question, read_question
 
 CHECK_PREFIX = "check_"
 GROUPS = ("Spend", "Cache and context", "Tools", "Time and flow", "The data itself")
 _HERE = Path(__file__).parent
 # The names that our own GraphQL fields and MCP tools take.
-_RESERVED = ("search", "recent", "show", "lineage", "check", "sql", "tags", "thread_tags", "recall", "errors")
+_RESERVED = ("tags", "thread_tags", *(name.rpartition(" ")[2] for name in offered_on("mcp")))
 
 Registry = Mapping[str, Question]
 
@@ -40,6 +42,13 @@ def registry(folders: Iterable[Path] = ()) -> Registry:
                     f"{path} would hide the table or question {question.name}. Rename the file."
                 )
             found[question.name] = question
+    return found
+
+
+def registry_for(history: History) -> Registry:
+    if "questions" not in history.kept:
+        history.kept["questions"] = registry(history.config.questions)
+    found: Registry = history.kept["questions"]
     return found
 
 

@@ -1,7 +1,6 @@
 """Questions and answers, as they are shown to a person."""
 
 from collections.abc import Mapping
-from dataclasses import asdict
 
 from ..base.formatting import percent
 from ..base.records import Record
@@ -14,7 +13,11 @@ _ON_REQUEST = ("source_group", "branch", "model")
 
 def described(question: Question) -> Record:
     shown = {name: getattr(question, name) for name in ("name", "title", "about", "group", "kind", "columns")}
-    return shown | {"parameters": [asdict(parameter) for parameter in question.parameters.values()]}
+    parameters = [
+        {name: getattr(each, name) for name in ("name", "help", "kind", "default")}
+        for each in question.parameters.values()
+    ]
+    return shown | {"parameters": parameters}
 
 
 def canned(question: Question, dialect: Dialect = SQLITE) -> Record:

@@ -22,6 +22,7 @@ from agent_history_ingest.machine.database import is_published
 from agent_history_ingest.machine.locations import write_private_file
 from agent_history_ingest.model.errors import HistoryError
 
+from ..base.history import History
 from .ahead import scanning_ahead
 from .redactor import Redactor
 from .scanning import every_text, texts_at, texts_of_threads, texts_outside_threads
@@ -53,27 +54,27 @@ _lock = threading.Lock()
 _latest: dict[tuple[Path, Redaction, tuple[str, ...]], tuple[str, Redactor]] = {}
 
 
-def redactor_for(db: sqlite3.Connection, settings: Redaction, kept_kinds: tuple[str, ...] = ()) -> Redactor:
+def redactor_for(history: History, kept_kinds: tuple[str, ...] = ()) -> Redactor:
     """Call it in the transaction that reads the text, or after the text is read."""
-    history = Path(db.execute("select file from pragma_database_list where name = 'main'").fetchone()[0])
+    db, path, settings = history.db, history.path.absolute(), history.config.redact
     with _lock:
         rules = (_own_rules(), settings.patterns, settings.exceptions)
         marks = {row[0]: _hash((rules, *row)) for row in db.execute(_MARKS)}
         outside = list(texts_outside_threads(db))
-        state, key = _hash((marks, outside)), (history, settings, kept_kinds)
+        state, key = _hash((marks, outside)), (path, settings, kept_kinds)
         if key not in _latest or _latest[key][0] != state:
             redactor = Redactor(settings, kept_kinds)
             _learn_machines(db, redactor, "main")
-            for text in (*texts_at(db, _revealing(db, history, marks, settings)), *outside):
+            for text in (*texts_at(db, _revealing(db, path, marks, settings)), *outside):
                 redactor.learn(text.content, text.place)
             _latest[key] = state, redactor
         return _latest[key][1]
 
 
-def redactor_for_facts(db: sqlite3.Connection, settings: Redaction, with_tags: bool) -> Redactor:
+def redactor_for_facts(history: History, with_tags: bool) -> Redactor:
     """Without tags a push of facts holds no prose, and so is not made to wait for a scan of every text."""
     kept_kinds = (*NAMES, "email")
-    return redactor_for(db, settings, kept_kinds) if with_tags else Redactor(settings, kept_kinds)
+    return redactor_for(history, kept_kinds) if with_tags else Redactor(history.config.redact, kept_kinds)
 
 
 @contextmanager

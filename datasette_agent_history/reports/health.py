@@ -1,25 +1,33 @@
 """The health of the data: sources, coverage and invariants."""
 
-import sqlite3
-
+from ..base.capabilities import capability
+from ..base.history import History
+from ..base.parameters import On, Parameter
 from ..base.records import Record
 from ..questions.answers import ask
 from ..questions.checks import check, result_of
-from ..questions.registry import Registry, built_in, invariants_in
+from ..questions.registry import built_in, invariants_in, registry_for
 from . import holdings
 
 _MOST_ITEMS_CHECKED_UNASKED = 20_000
 
 
-def health(db: sqlite3.Connection, registry: Registry, all_checks: bool = False) -> Record:
-    """In a large history, the checks that read every thread have no `count` unless `all_checks` asks for it."""
+@capability(
+    "health", Parameter("extent", "`all` runs every check, even in a large history.", web=On("checks"))
+)
+def health(history: History, extent: str) -> Record:
+    """Show the sources, what was read of them, and the checks.
+
+    In a large history, the checks that read every thread have no `count` unless they are asked for.
+    """
+    db = history.db
     (items,) = db.execute("select coalesce(max(id), 0) from items").fetchone()
-    complete = all_checks or items <= _MOST_ITEMS_CHECKED_UNASKED
+    complete = extent == "all" or items <= _MOST_ITEMS_CHECKED_UNASKED
     checks = [
         check(db, {each.name: each})[0]
         if complete or "in_scope" not in each.body
         else result_of(each, 0) | {"count": None, "ok": None}
-        for each in invariants_in(registry)
+        for each in invariants_in(registry_for(history))
     ]
     coverage = ask(db, built_in()["coverage_report"], limit=200).records
     state = holdings.status(db)

@@ -1,7 +1,7 @@
 """What a history holds, where it came from and how fresh it is."""
 
-import hashlib
 import sqlite3
+from collections.abc import Iterator
 
 from agent_history_ingest.machine.database import setting
 
@@ -71,10 +71,13 @@ def problems(db: sqlite3.Connection) -> Record:
     return record(db, sql) or {}
 
 
-def revision(db: sqlite3.Connection, lineage_id: str | None = None) -> str:
-    """A token that changes when a sync changes the history, or the one session."""
-    sql = "select count(*), max(updated_at), total(response_count), total(tool_calls), total(active_ms) from sessions"
-    row = db.execute(
-        f"{sql} where lineage_id = ?" if lineage_id else sql, [lineage_id] if lineage_id else []
-    ).fetchone()
-    return hashlib.sha256(repr(tuple(row)).encode()).hexdigest()[:12]
+def unpriced_warning(totals: Record) -> Iterator[str]:
+    if totals["unpriced_models"] and totals["unpriced_responses"]:
+        yield (
+            f"No price is known for {', '.join(totals['unpriced_models'])}, so the dollars leave that out. Run "
+            "`agent-history prices update`, or give a rate under `prices:` in the config file."
+        )
+
+
+def source_warnings(sources: list[Record]) -> list[str]:
+    return [f"{source['root']}: {source['problem']}." for source in sources if source["problem"]]

@@ -4,15 +4,17 @@ import sqlite3
 from collections.abc import Mapping
 from datetime import date, datetime, timedelta
 
-from agent_history_ingest.model.errors import BadInputError
 from agent_history_ingest.model.periods import moment, time_zone
 
-from ..base.parameters import FILTERS, checked
+from ..base.capabilities import capability
+from ..base.history import History
+from ..base.parameters import FILTERS, Parameter, checked
 from ..base.records import Record, record, records
 from ..notes.tags import PIN, annotate
 from ..questions.answers import ask
 from ..questions.macros import expand
 from ..questions.registry import built_in
+from ..sessions.activity import revision
 from ..sessions.listing import described, list_sessions
 from . import holdings
 
@@ -49,13 +51,20 @@ _RUNNING = """
 """
 
 
-def overview(db: sqlite3.Connection, given: Mapping[str, str]) -> Record:
-    filters = checked(
-        FILTERS, {name: value for name, value in given.items() if name != "period"}, "The overview"
-    )
+@capability(
+    "overview",
+    Parameter(
+        "period", "Unless since or until is given. Default: 30d, if it holds any work.", "|".join(PERIODS)
+    ),
+    filters=FILTERS,
+    route="",
+)
+def overview(history: History, filters: Mapping[str, str], period: str) -> Record:
+    """Show a period's spend against the one before, and what needs a look."""
+    db, filters = history.db, checked(FILTERS, filters, "The overview")
     everything = holdings.totals(db)
     today = datetime.now(time_zone(filters["tz"])).date()
-    name, first, last = _period(given.get("period", ""), filters, everything, today)
+    name, first, last = _period(period, filters, everything, today)
     now = filters | {"since": first.isoformat(), "until": last.isoformat()}
     start = date.fromordinal(max(first.toordinal() - (last - first).days - 1, 2))
     before = filters | {
@@ -77,7 +86,7 @@ def overview(db: sqlite3.Connection, given: Mapping[str, str]) -> Record:
         "by_project": _grouped(db, now, "project", "1 order by usd desc, 1"),
         "by_model": _grouped(db, now, "used.model", "1 order by usd desc, 1"),
         "calendar": calendar | {"days": records(db, expand(_CALENDAR), filters | calendar)},
-        "recent": list_sessions(db, untimed, limit=8)["results"],
+        "recent": list_sessions(history, untimed, "recent", 8, 1)["results"],
         "pinned": _pinned(db),
         "running": running,
         "findings": findings,
@@ -85,6 +94,7 @@ def overview(db: sqlite3.Connection, given: Mapping[str, str]) -> Record:
         "everything": everything,
         "health": holdings.problems(db),
         "last_sync": holdings.last_sync(db),
+        "_revision": revision(db),
     }
 
 
@@ -97,8 +107,6 @@ def _local_date(ts: str | None, filters: Mapping[str, str]) -> date | None:
 
 
 def _period(name: str, filters: Mapping[str, str], everything: Record, today: date) -> tuple[str, date, date]:
-    if name not in ("", *PERIODS):
-        raise BadInputError(f"period must be one of {', '.join(PERIODS)}, not {name!r}.")
     earliest = min(_local_date(everything["first_at"], filters) or today, today)
     latest = _local_date(everything["last_at"], filters) or today
     if filters["since"] or filters["until"]:

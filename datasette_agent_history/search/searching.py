@@ -2,18 +2,28 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
-from agent_history_ingest.model.errors import BadInputError
-
+from ..base.capabilities import capability
+from ..base.history import Clean, History
+from ..base.parameters import On, Parameter
 from ..base.query import Query, parse
 from ..base.records import Record, record, records
 from ..notes.tags import annotate
-from ..sessions.excerpts import Clean, excerpt
+from ..sessions.excerpts import excerpt
 from ..sessions.listing import described
-from ..sessions.selection import values_of, warnings_about, without_duplicates
-from .ranking import COLUMNS, Candidate, Retrieval
+from ..sessions.selection import (
+    HOW_MANY,
+    INCLUDE_CURRENT,
+    INCLUDE_DUPLICATES,
+    PARAMETERS,
+    current_threads,
+    values_of,
+    warnings_about,
+    without_duplicates,
+)
+from .ranking import Candidate, Retrieval
 from .related import related
 
 _WITH_RELATED = 3
@@ -22,19 +32,42 @@ _ITEM = ("item_id", "thread_id", "turn_id", "ts", "kind", "tool")
 SEARCHED_TEXTS = ("text", "command", "path", "output", "input", "diff", "tool")
 
 
+@capability(
+    "search",
+    Parameter(
+        "text",
+        "Words that must all be there. Double quotes make a phrase.",
+        required=True,
+        cli=On("words..."),
+        web=On("q"),
+        mcp=On("query"),
+    ),
+    Parameter(
+        "only", "Search only this.", "dialogue|tools", cli=On("--in"), web=On("in"), mcp=On("search_in")
+    ),
+    HOW_MANY,
+    INCLUDE_CURRENT,
+    INCLUDE_DUPLICATES,
+    filters=PARAMETERS,
+    example="agent-history search 'migration \"lock timeout\"' --since 90d",
+    for_agents="They are the person's past work with coding agents. Start here, then call show.",
+    more="Call show with a result's id and the same query. Add filters, or raise limit, for other sessions.",
+)
 def search(
-    db: sqlite3.Connection,
+    history: History,
     text: str,
     filters: Mapping[str, object] | None = None,
+    only: str = "",
     limit: int = 10,
-    hidden: Iterable[str] = (),
+    include_current: bool = False,
     include_duplicates: bool = False,
-    clean: Clean = str,
 ) -> Record:
-    filters = dict(filters or {})
-    if (only := str(filters.pop("in", None) or "")) not in COLUMNS:
-        raise BadInputError(f"in must be dialogue or tools, not {only!r}.")
-    query, values = parse(text), values_of(db, filters, "search", hidden)
+    """Find the sessions in which something was said, run or printed.
+
+    Every word must be there, whole or as the start of a word. Double quotes make a phrase; nothing else is syntax.
+    """
+    db, clean, hidden = history.db, history.clean, [] if include_current else current_threads(history)
+    query, values = parse(text), values_of(db, filters or {}, "search", hidden)
     warnings = list(warnings_about(db, values))
     if not query.terms:
         return {"query": text, "results": [], "warnings": warnings}

@@ -1,9 +1,9 @@
-"""When each thread of a lineage was at work, and where it branched off."""
+"""When the threads of a lineage were at work, and whether a sync has changed them since."""
 
+import hashlib
 import sqlite3
 
 from ..base.records import Record
-from .lineage import lineage
 
 _LAST_INHERITED = """
     select max(original.ended_at) from turns as copy
@@ -12,8 +12,7 @@ _LAST_INHERITED = """
 """
 
 
-def lineage_over_time(db: sqlite3.Connection, prefix: str) -> Record:
-    tree = lineage(db, prefix)
+def add_spans(db: sqlite3.Connection, tree: Record) -> None:
     threads = {thread["thread_id"]: thread for thread in tree["threads"]}
     for thread in threads.values():
         thread["spans"], thread["branched_at"] = [], None
@@ -29,4 +28,12 @@ def lineage_over_time(db: sqlite3.Connection, prefix: str) -> Record:
     ):
         if thread_id in threads:
             threads[thread_id]["spans"].append(span)
-    return tree
+
+
+def revision(db: sqlite3.Connection, lineage_id: str | None = None) -> str:
+    """A token that changes when a sync changes the history, or the one session."""
+    sql = "select count(*), max(updated_at), total(response_count), total(tool_calls), total(active_ms) from sessions"
+    row = db.execute(
+        f"{sql} where lineage_id = ?" if lineage_id else sql, [lineage_id] if lineage_id else []
+    ).fetchone()
+    return hashlib.sha256(repr(tuple(row)).encode()).hexdigest()[:12]

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cache, lru_cache
 from itertools import islice
 from typing import NamedTuple
@@ -110,7 +110,3 @@ def pieces(text: str, highlights: list[tuple[int, int]]) -> Iterator[tuple[str, 
         yield from ((text[position:start], False), (text[start:end], True))
         position = end
     yield text[position:], False
-
-
-Clean = Callable[[str], str]
-"""Applied to a text before any of it is cut away."""

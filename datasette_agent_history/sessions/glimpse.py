@@ -4,11 +4,14 @@ import sqlite3
 
 from agent_history_ingest.model.terms import DIALOGUE_KINDS
 
+from ..base.capabilities import capability
+from ..base.history import Clean, History
+from ..base.parameters import ID, On, Parameter
 from ..base.query import Query, parse
 from ..base.records import Record
-from .excerpts import Clean, cut
+from .excerpts import cut
 from .thread import DESCENDANTS, thread_record
-from .turns import item_ids, load_items
+from .turns import item_ids, load_items, whole_thread
 
 MOST_MESSAGES, MOST_CHARACTERS = 8, 6000
 _ROLES = {
@@ -27,14 +30,25 @@ _MATCHES = f"""
 """
 
 
-def show(
-    db: sqlite3.Connection, prefix: str, query: str = "", include_tools: bool = False, clean: Clean = str
-) -> Record:
-    """The opening request and the latest dialogue, or with a query what surrounds its best match.
+@capability(
+    "show",
+    ID,
+    Parameter("query", "Centre on the best match for this search.", cli=On("-q --query")),
+    Parameter("include_tools", "Include nearby tool calls, matching or not.", "flag"),
+    Parameter("turns", "The whole thread: every turn, call, diff and cost.", "flag", mcp=None),
+    example='agent-history show 9f53 --query "idempotency key"',
+    more="Call again with another query to see a different part, or with include_tools.",
+    on_targets=True,
+)
+def show(history: History, id: str, query: str, include_tools: bool, turns: bool) -> Record:
+    """Show a session's opening request and latest dialogue, or the messages around a query's best match.
 
     That match may be in a thread that descends from this one, as a search result's may.
     """
-    thread, terms = thread_record(db, prefix), parse(query)
+    db, clean = history.db, history.clean
+    thread, terms = thread_record(db, id), parse(query)
+    if turns:
+        return {"record": thread, "turns": whole_thread(db, thread["id"])}
     matches = _matches(db, thread["id"], terms)
     thread_id = matches[0][1] if matches else thread["id"]
     matching = {row_id for row_id, _ in matches}

@@ -3,9 +3,13 @@
 import sqlite3
 from collections import defaultdict
 
+from ..base.capabilities import capability
+from ..base.history import History
 from ..base.identifiers import resolve
+from ..base.parameters import ID, On, Parameter
 from ..base.records import Record, records
 from ..notes.tags import annotate
+from .activity import add_spans
 
 _MEMBERS = """
     select
@@ -19,7 +23,25 @@ _MEMBERS = """
 """
 
 
-def lineage(db: sqlite3.Connection, prefix: str) -> Record:
+@capability(
+    "lineage",
+    ID,
+    Parameter(
+        "spans", "Say when each thread was at work.", "flag", cli=None, web=On(default="true"), mcp=None
+    ),
+    example="agent-history lineage 9f53",
+    more="Call again with next_offset as offset for further threads, or show with a thread's id.",
+    is_paged=True,
+)
+def lineage(history: History, id: str, spans: bool) -> Record:
+    """Show a session's tree of sub-agents, forks and continuations, with each thread's own cost."""
+    tree = tree_of(history.db, id)
+    if spans:
+        add_spans(history.db, tree)
+    return tree
+
+
+def tree_of(db: sqlite3.Connection, prefix: str) -> Record:
     """Each thread follows its parent. `usd` is its own, and `total_usd` includes its descendants'."""
     thread_id = resolve(db, prefix)
     (root_id,) = db.execute("select lineage_id from threads where thread_id = ?", [thread_id]).fetchone()

@@ -4,12 +4,23 @@ import json
 import sqlite3
 from collections.abc import Iterable, Mapping
 
-from agent_history_ingest.model.errors import BadInputError
-
+from ..base.capabilities import capability
+from ..base.history import History
+from ..base.parameters import Parameter
 from ..base.records import Record, records
 from ..notes.tags import TITLE, annotate
 from ..questions.macros import expand
-from .selection import SELECTED, values_of, warnings_about, without_duplicates
+from .selection import (
+    HOW_MANY,
+    INCLUDE_CURRENT,
+    INCLUDE_DUPLICATES,
+    PARAMETERS,
+    SELECTED,
+    current_threads,
+    values_of,
+    warnings_about,
+    without_duplicates,
+)
 
 SORTS = {
     "recent": "updated_at desc",
@@ -67,30 +78,52 @@ def described(db: sqlite3.Connection, lineage_ids: Iterable[str]) -> list[Record
     return found
 
 
+@capability(
+    "sessions",
+    Parameter("sort", "What comes first.", "|".join(SORTS), "recent"),
+    Parameter("limit", "How many sessions on a page.", "integer", "50", most=1000),
+    Parameter("page", "Which page.", "integer", "1"),
+    filters=PARAMETERS,
+)
 def list_sessions(
-    db: sqlite3.Connection,
-    filters: Mapping[str, object],
-    sort: str = "recent",
-    limit: int = 50,
-    offset: int = 0,
+    history: History, filters: Mapping[str, object], sort: str, limit: int, page: int
 ) -> Record:
-    if sort not in SORTS:
-        raise BadInputError(f"sort must be one of {', '.join(SORTS)}, not {sort!r}.")
-    values = values_of(db, filters, "sessions")
+    """List all sessions, a page at a time."""
+    values = values_of(db := history.db, filters, "sessions")
     ids = [row[0] for row in db.execute(expand(_MATCHING.format(SORTS[sort])), values)]
-    results = described(db, ids[offset : offset + limit])
-    return {"results": results, "total": len(ids), "warnings": list(warnings_about(db, values))}
+    return {
+        "results": described(db, ids[(page - 1) * limit : page * limit]),
+        "total": len(ids),
+        "warnings": list(warnings_about(db, values)),
+        "page": page,
+        "pages": max(-(-len(ids) // limit), 1),
+    }
 
 
+@capability(
+    "recent",
+    HOW_MANY,
+    INCLUDE_CURRENT,
+    INCLUDE_DUPLICATES,
+    filters=PARAMETERS,
+    example="agent-history recent --project shop --since 7d",
+    for_agents="Each comes with its tokens and cost.",
+    more="Call show with an id. Set until for older sessions.",
+    on_targets=True,
+)
 def recent(
-    db: sqlite3.Connection,
+    history: History,
     filters: Mapping[str, object],
-    limit: int = 10,
-    hidden: Iterable[str] = (),
-    include_duplicates: bool = False,
+    limit: int,
+    include_current: bool,
+    include_duplicates: bool,
 ) -> Record:
-    """The sessions last worked in. Their totals are whole, whatever the period."""
-    values = values_of(db, filters, "recent", hidden)
+    """List the sessions that were last worked in.
+
+    A session's totals are whole, whatever the period.
+    """
+    db = history.db
+    values = values_of(db, filters, "recent", [] if include_current else current_threads(history))
     found = records(db, expand(_MATCHING.format(SORTS["recent"])), values)
     kept = found[:limit] if include_duplicates else without_duplicates(found, limit)
     results = described(db, (session["id"] for session in kept))

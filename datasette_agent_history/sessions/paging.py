@@ -5,12 +5,16 @@ import sqlite3
 from typing import NamedTuple
 
 from agent_history_ingest.machine.database import COPIED
-from agent_history_ingest.model.errors import BadInputError, HistoryError, NotFoundError
+from agent_history_ingest.model.errors import HistoryError, NotFoundError
 from agent_history_ingest.model.terms import DIALOGUE_KINDS
 
+from ..base.capabilities import capability
+from ..base.history import History
+from ..base.parameters import On, Parameter
 from ..base.query import parse
 from ..base.records import Record, record, records
 from ..notes.tags import annotate
+from .activity import revision
 from .excerpts import cut
 from .thread import resume, thread_record
 from .turns import IN_ORDER, as_turns, load_items
@@ -50,12 +54,20 @@ class _Slot(NamedTuple):
     weight: int
 
 
-def session_page(
-    db: sqlite3.Connection, subject: str, page: int = 0, only: str = "", query: str = ""
-) -> Record:
-    """`subject` is a thread's id or prefix, or the id of a turn or item, which then chooses the page."""
-    if only not in VIEWS:
-        raise BadInputError(f"only must be one of {', '.join(filter(None, VIEWS))}, not {only!r}.")
+@capability(
+    "session",
+    Parameter(
+        "subject",
+        "A thread's id or prefix. The id of a turn or an item also chooses the page.",
+        required=True,
+    ),
+    Parameter("page", "Which page.", "integer"),
+    Parameter("only", "Show only this.", "|".join(filter(None, VIEWS))),
+    Parameter("query", "A search, whose best match in the item is shown.", web=On("q")),
+)
+def session_page(history: History, subject: str, page: int, only: str, query: str) -> Record:
+    """Show a thread as turns, a page at a time."""
+    db = history.db
     place = _place(db, subject)
     thread = thread_record(db, place["thread_id"] if place else subject)
     inherited = bool(place and place["origin"] == COPIED)
@@ -76,7 +88,7 @@ def session_page(
         item["subagent"] = by_id.get(item["spawned_thread_id"])
     return {
         "record": thread,
-        "resume": _resume(db, thread["id"]),
+        "resume": _resume(history, thread["id"]),
         "parent": _parent(db, thread),
         "children": children[:_MOST_LISTED],
         "child_count": len(children),
@@ -87,6 +99,7 @@ def session_page(
         "outline": _outline(db, thread["id"], (turns[0]["seq"] or 0) if turns else 0),
         "files": _files(db, thread["id"]),
         "usage": _usage(db, thread["id"]),
+        "_revision": revision(db, thread["lineage_id"]),
     }
 
 
@@ -146,6 +159,16 @@ def _items(db: sqlite3.Connection, ids: list[int], target: str, query: str) -> l
     return items
 
 
+@capability(
+    "item",
+    Parameter("subject", "An item's id.", required=True),
+    Parameter("offset", "How many characters to skip.", "integer"),
+)
+def item_page(history: History, subject: str, offset: int) -> Record:
+    """Show one message or tool call, with a long piece of each of its texts."""
+    return whole_item(history.db, subject, offset)
+
+
 def whole_item(
     db: sqlite3.Connection, item_id: str, offset: int = 0, query: str = "", size: int = PIECE_CHARACTERS
 ) -> Record:
@@ -168,9 +191,9 @@ def whole_item(
     }
 
 
-def _resume(db: sqlite3.Connection, thread_id: str) -> str | None:
+def _resume(history: History, thread_id: str) -> str | None:
     try:
-        return str(resume(db, thread_id)["command"])
+        return str(resume(history, thread_id)["command"])
     except HistoryError:
         return None
 

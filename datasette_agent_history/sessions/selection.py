@@ -9,8 +9,9 @@ from agent_history_ingest.machine.database import is_published
 from agent_history_ingest.model import times
 
 from ..base.formatting import duration
+from ..base.history import History
 from ..base.identifiers import candidates, require_one
-from ..base.parameters import FILTERS, Parameter, checked
+from ..base.parameters import FILTERS, On, Parameter, checked
 from ..base.records import Record
 
 PARAMETERS = FILTERS | {
@@ -21,6 +22,19 @@ PARAMETERS = FILTERS | {
         Parameter("file", "Sessions that read or changed a path that contains this."),
     )
 }
+INCLUDE_CURRENT = Parameter("include_current", "Include the session that is asking.", "flag", web=None)
+INCLUDE_DUPLICATES = Parameter(
+    "include_duplicates", "List parallel sessions with one prompt separately.", "flag"
+)
+HOW_MANY = Parameter(
+    "limit",
+    "How many sessions.",
+    "integer",
+    "10",
+    cli=On("-n --limit"),
+    web=On(default="20", most=200),
+    mcp=On(most=50),
+)
 _IS_SOURCE = "(:source in (runtime, root) or substr(source_id, 1, max(length(:source), 4)) = :source)"
 # A condition on `chosen`, for what it does not filter itself.
 SELECTED = f"""
@@ -44,8 +58,10 @@ def values_of(
     return values | {"hidden": json.dumps(list(hidden))}
 
 
-def current_threads() -> list[str]:
+def current_threads(history: History) -> list[str]:
     """The thread of the agent that started this process, if one did."""
+    if history.is_served:
+        return []
     from agent_history_ingest.readers import all_readers
 
     names = (name for reader in all_readers().values() for name in reader.session_variables)

@@ -8,7 +8,10 @@ import sys
 from agent_history_ingest.machine.database import is_published
 from agent_history_ingest.model.errors import HistoryError
 
+from ..base.capabilities import capability
+from ..base.history import History
 from ..base.identifiers import resolve
+from ..base.parameters import ID
 from ..base.records import Record, record, records
 from ..notes.tags import annotate
 
@@ -44,19 +47,21 @@ def thread_record(db: sqlite3.Connection, prefix: str) -> Record:
     return thread
 
 
-def resume(db: sqlite3.Connection, prefix: str) -> Record:
-    """The runtime's own command for going on with a thread. A sub-agent's is that of the thread above it."""
+@capability("resume", ID, example='eval "$(agent-history resume 9f53)"')
+def resume(history: History, id: str) -> Record:
+    """Print the command that resumes a session in its own agent.
+
+    A sub-agent's is that of the thread above it.
+    """
     from agent_history_ingest.readers import all_readers, built_in_readers
 
-    if is_published(db):
+    if is_published(db := history.db):
         raise HistoryError("A published copy cannot be resumed.")
     sql = "select thread_id, runtime, cwd, relation, parent_thread_id, source_gone from threads where thread_id = ?"
-    thread = record(db, sql, [resolve(db, prefix)]) or {}
+    thread = record(db, sql, [resolve(db, id)]) or {}
     while thread["relation"] == "subagent":
         if not (parent := record(db, sql, [thread["parent_thread_id"]])):
-            raise HistoryError(
-                f"{prefix} is a sub-agent whose session was never seen, so it cannot be resumed."
-            )
+            raise HistoryError(f"{id} is a sub-agent whose session was never seen, so it cannot be resumed.")
         thread = parent
     reader = built_in_readers().get(thread["runtime"]) or all_readers().get(thread["runtime"])
     words = reader and _PLAIN_ID.fullmatch(thread["thread_id"]) and reader.resume_command(thread["thread_id"])

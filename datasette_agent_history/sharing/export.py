@@ -4,12 +4,11 @@ import re
 import sqlite3
 from collections.abc import Iterator
 
-from agent_history_ingest.model.errors import BadInputError
 from agent_history_ingest.model.terms import DIALOGUE_KINDS
 
 from ..base.markdown import inert
 from ..base.records import Record
-from ..sessions.lineage import lineage
+from ..sessions.lineage import tree_of
 from ..sessions.thread import thread_record
 from ..sessions.turns import call_summary, event_summary, in_time_order, whole_thread
 from ..sessions.wording import RELATIONS, SPEAKERS, facts_of, usage_of
@@ -19,9 +18,7 @@ DEPTHS = {"prompts": "kind = 'prompt'", "dialogue": f"kind in {DIALOGUE_KINDS}",
 
 def export(db: sqlite3.Connection, prefix: str, depth: str = "dialogue") -> Record:
     """The first thread comes with the history it inherited, so that it can be read alone."""
-    if depth not in DEPTHS:
-        raise BadInputError(f"depth must be one of {', '.join(DEPTHS)}, not {depth!r}.")
-    tree = lineage(db, prefix)
+    tree = tree_of(db, prefix)
     below, threads = {tree["thread_id"]}, []
     for member in tree["threads"]:
         is_first = member["thread_id"] == tree["thread_id"]

@@ -1,27 +1,35 @@
 """An export as the text of one file, redacted with what is found anywhere in the history."""
 
 import json
-import sqlite3
 from collections.abc import Callable
 from typing import Any
 
-from agent_history_ingest.machine.config import Redaction
-
+from ..base.capabilities import capability
+from ..base.history import History
+from ..base.parameters import ID, Parameter
 from ..base.records import Record
-from .export import as_markdown, export
+from .export import DEPTHS, as_markdown, export
 
 FORMATS = {"md": "text/markdown", "json": "application/json", "html": "text/html"}
 # Ids and our own vocabulary, which a short name must not shred.
 _CODES = ("id", "kind", "status", "action", "relation", "runtime", "started_by", "depth", "ts")
 
 
-def shared(db: sqlite3.Connection, prefix: str, depth: str, redaction: Redaction | None) -> Record:
-    document = export(db, prefix, depth)
-    if redaction is None:
+@capability(
+    "export",
+    ID,
+    Parameter("depth", "How much. Default: dialogue, and from the command, full for html.", "|".join(DEPTHS)),
+    Parameter("no_redact", "Leave secrets and names in.", "flag", web=None),
+    example="agent-history export 9f53 --format html -o session.html",
+)
+def shared(history: History, id: str, depth: str, no_redact: bool) -> Record:
+    """Write a thread and its descendants as one document, redacted."""
+    document = export(history.db, id, depth or "dialogue")
+    if no_redact:
         return document | {"redacted": False}
     from ..redaction.teaching import redactor_for
 
-    redactor = redactor_for(db, redaction)
+    redactor = redactor_for(history)
 
     def clean(key: str, text: str) -> str:
         return redactor.clean(text, only_long=key in _CODES or key.endswith(("_id", "_at")))

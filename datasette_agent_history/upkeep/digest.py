@@ -11,11 +11,13 @@ from agent_history_ingest.machine.config import Config
 from agent_history_ingest.model import periods, times
 from agent_history_ingest.model.errors import BadInputError, HistoryError
 
-from ..base.history import reading
+from ..base.capabilities import capability
+from ..base.history import History
+from ..base.parameters import Parameter
 from ..base.records import Record
 from ..questions.answers import ask
 from ..questions.checks import check
-from ..questions.registry import registry
+from ..questions.registry import registry_for
 from ..redaction.teaching import NAMES, redactor_for
 from .notifying import notify
 
@@ -36,12 +38,21 @@ def require_notify(config: Config) -> None:
         raise BadInputError(f"A digest has nowhere to go. Set `notify:` in {locations.config_file()}.")
 
 
-def digest(database: Path, config: Config, send: bool = False) -> Record:
-    """The snapshot moves on only after a delivery, so the next digest covers whatever a failed one held."""
+@capability(
+    "digest",
+    Parameter("send", "Pass it to the config file's `notify` command, and start a new period.", "flag"),
+    example="agent-history digest --send",
+)
+def digest(history: History, send: bool) -> Record:
+    """Sum up the week: spend, new tool gaps and failed checks.
+
+    It covers the time since the last digest that was delivered, or else seven days.
+    """
+    config = history.config
     if send:
         require_notify(config)
-    path = companions.DIGEST.beside(database)
-    document, snapshot = _compose(database, config, _load(path))
+    path = companions.DIGEST.beside(history.path)
+    document, snapshot = _compose(history, _load(path))
     if send:
         notify(config, document)
         content = json.dumps({"until": snapshot.until, "gaps": sorted(snapshot.gaps)})
@@ -54,15 +65,14 @@ def digest(database: Path, config: Config, send: bool = False) -> Record:
     return document
 
 
-def _compose(database: Path, config: Config, last: Snapshot | None) -> tuple[Record, Snapshot]:
+def _compose(history: History, last: Snapshot | None) -> tuple[Record, Snapshot]:
     until = _rounded(times.now())
     since = min(last.until, until) if last else _rounded("7d")
-    known = registry(config.questions)
-    with reading(database) as db:
-        days = ask(db, known["cost_by_day"], {"since": since, "until": until}).records
-        gaps = ask(db, known["tool_gaps"], _EVERY_ROW).records
-        failed = [result for result in check(db, known) if not result["ok"]]
-        redactor = redactor_for(db, config.redact, NAMES)
+    db, known = history.db, registry_for(history)
+    days = ask(db, known["cost_by_day"], {"since": since, "until": until}).records
+    gaps = ask(db, known["tool_gaps"], _EVERY_ROW).records
+    failed = [result for result in check(db, known) if not result["ok"]]
+    redactor = redactor_for(history, NAMES)
     new = [
         gap for gap in gaps if (_key(gap) not in last.gaps if last else (gap["last_used_at"] or "") >= since)
     ]

@@ -16,6 +16,7 @@ from agent_history_ingest.model import times
 from agent_history_ingest.model.errors import HistoryError, LockedError
 from agent_history_ingest.readers.claude import ClaudeReader
 
+from ..base.history import History
 from .jobs import OWN_VARIABLES, Job, log_file, variables
 
 # Stop can fire before the last response is on disk. By SessionEnd it is there.
@@ -143,17 +144,18 @@ def _home_of(event: bytes) -> Path:
 
 
 def _sync_when_free(database: Path, home: Path) -> None:
-    from agent_history_ingest import sync
+    from .refresh import refresh
 
     deadline = time.monotonic() + LOCK_SECONDS
     while True:
         time.sleep(SETTLE_SECONDS)
         try:
-            problems = sync(database, {ClaudeReader.runtime: home}).problems
+            with History(database) as history:
+                failures = refresh(history, {ClaudeReader.runtime: home}).failures
         except LockedError:
             if time.monotonic() > deadline:
                 raise
         else:
-            if problems:
-                raise HistoryError(f"Cannot read {problems[0].path}: {problems[0].reason}.")
+            if failures:
+                raise HistoryError(failures[0])
             return

@@ -12,9 +12,9 @@ from typing import Any
 import pyarrow
 
 from agent_history_ingest import __version__
-from agent_history_ingest.machine.config import Redaction
 from agent_history_ingest.machine.host import this_host
 
+from ..base.history import History
 from ..redaction.redactor import Redactor
 from ..redaction.teaching import NAMES, redactor_for, redactor_for_facts
 from ..sharing.cells import Cells
@@ -82,8 +82,8 @@ _IDENTITY = ("host_id", "hostname", "os_user", "labels")
 
 
 class Extraction:
-    def __init__(self, db: sqlite3.Connection, level: str, tags: Sequence[str], settings: Redaction) -> None:
-        self._db, self._level, self._tags, self._settings = db, level, tags, settings
+    def __init__(self, history: History, level: str, tags: Sequence[str]) -> None:
+        self._history, self._db, self._level, self._tags = history, history.db, level, tags
         self._host_id = this_host(mint=False).host_id
         self._threads: dict[Partition, list[str]] = defaultdict(list)
         self._expressions: dict[str, str] = {}
@@ -91,13 +91,13 @@ class Extraction:
         self._source_rows: dict[str, dict[str, Rows]] = {}
         self.raw_pieces: Mapping[str, Rows] = {}
         """The rows of `archive_pieces`, by source."""
-        db.create_function("unit_number", 2, self._unit_number)
+        self._db.create_function("unit_number", 2, self._unit_number)
 
     @cached_property
     def _redactor(self) -> Redactor:
         if self._level == "facts":
-            return redactor_for_facts(self._db, self._settings, bool(self._tags))
-        return redactor_for(self._db, self._settings, NAMES)
+            return redactor_for_facts(self._history, bool(self._tags))
+        return redactor_for(self._history, NAMES)
 
     @cached_property
     def _cells(self) -> Cells:
@@ -117,7 +117,7 @@ class Extraction:
         self._cells  # noqa: B018 - learns the secrets
         secrets = sum(finding.is_secret for finding in self._redactor.findings.values())
         # The settings may name secrets: two bytes notice a change, and are too few to confirm a guess.
-        settings = hashlib.sha256(repr(self._settings).encode()).digest()[:2]
+        settings = hashlib.sha256(repr(self._history.config.redact).encode()).digest()[:2]
         common = repr((__version__, self._level, settings, secrets)).encode()
         digests = defaultdict(lambda: hashlib.sha256(common))  # type: ignore[var-annotated]
         for source_id, month, *row in self._db.execute(_THREADS):

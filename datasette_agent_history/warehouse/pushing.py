@@ -1,26 +1,21 @@
 """One push."""
 
-from pathlib import Path
-
 from agent_history_ingest.archive.catalogue import Archive
-from agent_history_ingest.machine.config import Push, Redaction
+from agent_history_ingest.machine.config import Push
 from agent_history_ingest.machine.database import is_published
 from agent_history_ingest.machine.locking import write_lock
 from agent_history_ingest.machine.scratch import clear_abandoned
 from agent_history_ingest.model.errors import BadInputError, HistoryError
 
-from ..base.history import reading
+from ..base.history import History
 from ..base.records import Record
 from .naming import target_named
 from .targets import sources_of, without_tokens
 
-ARCHIVE_WARNING = (
-    "The archive's pieces are your transcripts as they are, secrets included. Nothing in them is redacted."
-)
 _WAIT_SECONDS = 300
 
 
-def push(history: Path, wanted: Push, settings: Redaction) -> Record:
+def push(history: History, wanted: Push) -> Record:
     target = target_named(wanted.target)
     from . import raw_pieces
     from .extraction import Extraction
@@ -29,18 +24,16 @@ def push(history: Path, wanted: Push, settings: Redaction) -> Record:
     if wanted.archive and not isinstance(target, ParquetTarget):
         raise BadInputError("Raw pieces can only be sent to a folder or a bucket.")
     clear_abandoned()
+    db, path = history.db, history.path
     # Two pushes of one history take turns, and neither holds up a sync.
-    with reading(history) as db, write_lock(history.with_name(f"{history.name}-push"), "push", _WAIT_SECONDS):
+    with write_lock(path.with_name(f"{path.name}-push"), "push", _WAIT_SECONDS), history.snapshot():
         if is_published(db):
-            raise BadInputError(f"{history} is a published copy. Push the original.")
-        db.execute("begin")
-        extraction = Extraction(db, wanted.level, wanted.tags, settings)
+            raise BadInputError(f"{path} is a published copy. Push the original.")
+        extraction = Extraction(history, wanted.level, wanted.tags)
         warnings: list[str] = []
         if isinstance(target, ParquetTarget):
             try:
-                extraction.raw_pieces, warnings = raw_pieces.send(
-                    db, Archive(history), target, wanted.archive
-                )
+                extraction.raw_pieces, warnings = raw_pieces.send(db, Archive(path), target, wanted.archive)
             except OSError as error:
                 raise HistoryError(
                     f"{wanted.target}: {without_tokens(error.strerror or str(error))}"
@@ -49,4 +42,4 @@ def push(history: Path, wanted: Push, settings: Redaction) -> Record:
         written, removed = target.replace(signatures, extraction)
     counts = {"partitions": len(signatures), "partitions_written": written, "partitions_removed": removed}
     sent = {"target": wanted.target, "level": wanted.level, "sources": len(sources_of(signatures))}
-    return sent | counts | {"warnings": warnings}
+    return sent | counts | {"archive": wanted.archive, "warnings": warnings}

@@ -20,6 +20,7 @@ from agent_history_ingest.pricing.names import ModelNames
 from agent_history_ingest.readers.codex_server import addresses
 from agent_history_ingest.reading import diffs, git_refs, images, shell, tool_text
 from agent_history_ingest.withholding.exclusion import Exclusion
+from datasette_agent_history.base.history import History as Opened
 from datasette_agent_history.base.history import reading
 from datasette_agent_history.lessons.signatures import signature, telling_line
 from datasette_agent_history.pages import prose
@@ -107,7 +108,7 @@ def saved(tmp_path):
 
 def test_search_queries(db):
     def parse(query):
-        assert search(db, query, limit=2)["warnings"] == []
+        assert search(Opened(Path(), db=db), query, limit=2)["warnings"] == []
 
     fuzz(made_of('the¦test¦ ¦"¦*¦AND¦NEAR(¦:¦^¦-¦é¦\u0301¦İ¦ß¦ア¦ー¦\u3099¦_', 12), parse)
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from datasette_agent_history.base.history import reading
+from datasette_agent_history.base.history import History as Opened
 from datasette_agent_history.sessions.listing import list_sessions
 
 
@@ -83,8 +83,8 @@ def test_a_title_renames_and_is_searched(history, session, listed):
 
 def test_sorting_by_title_uses_the_new_title(history, session):
     history.json("tag", "thread", session.id, "title=Zoo rota")
-    with reading(history.db) as db:
-        results = list_sessions(db, {}, "title")["results"]
+    with Opened(history.db) as opened:
+        results = list_sessions(opened, {}, "title", 50, 1)["results"]
     assert [each["title"] for each in results] == ["Mind the shop", "Zoo rota"]
 
 

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from agent_history_ingest.machine.config import Config
+from datasette_agent_history.base.history import History
 from datasette_agent_history.profile.models import chosen_model
 from datasette_agent_history.profile.passes import Pass
 from datasette_agent_history.profile.planning import plan_pass
@@ -85,7 +86,7 @@ def test_a_large_session_is_split_and_nothing_is_lost(history, model):
     chunks = [text for text in model.received if not is_merge(text)]
     assert all(sum(f"ask{n}x" in text and f"reply{n}x" in text for text in chunks) == 1 for n in range(12))
     assert "".join(chunks).count("語") == 2000
-    assert max(chunk["tokens"] for chunk in progress(history.db)["chunks"]) <= 400
+    assert max(chunk["tokens"] for chunk in progress(History(history.db))["chunks"]) <= 400
     model.runs()
     grow(history, session, "More")
     profile(history)
@@ -98,10 +99,10 @@ def test_a_chunk_that_outgrows_the_limit_divides_and_the_others_stay(history, mo
         session.prompt(f"Task {number}. " + "word " * 80)
     history.sync()
     profile(history)
-    before = [chunk["chunk_id"] for chunk in progress(history.db)["chunks"]]
+    before = [chunk["chunk_id"] for chunk in progress(History(history.db))["chunks"]]
     grow(history, sessions[0], "word " * 130)
     profile(history)
-    after = [chunk["chunk_id"] for chunk in progress(history.db)["chunks"]]
+    after = [chunk["chunk_id"] for chunk in progress(History(history.db))["chunks"]]
     assert (len(before), len(after)) == (3, 4) and after[2:] == before[1:]
 
 
@@ -191,7 +192,7 @@ def test_an_interrupted_pass_is_carried_on(history, sessions, model):
 
     model.script = script
     history.run(*PASS, "--yes")
-    assert progress(history.db)["state"] == "interrupted" and model.runs() == (3, 0)
+    assert progress(History(history.db))["state"] == "interrupted" and model.runs() == (3, 0)
     model.script = obliging
     profile(history)
     assert model.runs() == (1, 1)

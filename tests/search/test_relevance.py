@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from datasette_agent_history.base.history import reading
+from datasette_agent_history.base.history import History as Opened
 from datasette_agent_history.search.searching import search
 from support import SHARED, needs_shared
 
@@ -13,8 +13,8 @@ QUERIES = [line.split("\t") for line in LINES if not line.startswith("#")]
 @needs_shared
 def test_most_queries_find_their_session_in_the_top_three(history):
     history.sync({"claude": SHARED / "public/claude"})
-    with reading(history.db) as db:
-        found = {query: [each["id"][:8] for each in search(db, query)["results"]] for _, query in QUERIES}
+    with Opened(history.db) as opened:
+        found = {query: [each["id"][:8] for each in search(opened, query)["results"]] for _, query in QUERIES}
 
     missed = {query: found[query] for wanted, query in QUERIES if wanted not in found[query][:3]}
     first = sum(found[query][:1] == [wanted] for wanted, query in QUERIES)

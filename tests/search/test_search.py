@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from datasette_agent_history.base.history import reading
+from datasette_agent_history.base.history import History as Opened
 from datasette_agent_history.base.query import parse
 from datasette_agent_history.search import ranking
 from datasette_agent_history.search.searching import search
@@ -210,8 +210,8 @@ TEXTS = st.lists(PIECES | st.text(max_size=4), max_size=8).map("".join)
 @settings(derandomize=True, database=None, deadline=None, max_examples=200)
 @given(TEXTS)
 def test_no_query_is_an_error(demo, query):
-    with reading(demo.db) as db:
-        found = search(db, query, limit=2)
+    with Opened(demo.db) as opened:
+        found = search(opened, query, limit=2)
     assert found["warnings"] == []
     assert all(len(each["excerpt"]) <= 360 for each in found["results"])
 

@@ -6,7 +6,8 @@ import duckdb
 import pytest
 
 from agent_history_ingest.machine.config import Config, Push
-from datasette_agent_history.cli.push import Pusher
+from datasette_agent_history.base.history import History
+from datasette_agent_history.upkeep.standing import Pusher
 
 OUTPUT = "select sum(output_tokens) from usage_events"
 SECRET = "ghp_" + "Zx81Kq4Lm9Tb27Wc5Ye30Ur6Hn1Ad8Sf42Gj"
@@ -200,10 +201,9 @@ def test_watching_pushes_after_a_change_and_not_too_often(laptop, monkeypatch):
         pushed_at.append(now[0])
         return [{"error": errors.pop(0)}]
 
-    monkeypatch.setattr("datasette_agent_history.cli.push.push_all", pretend)
-    monkeypatch.setattr("datasette_agent_history.cli.push.print_pushes", lambda results: None)
+    monkeypatch.setattr("datasette_agent_history.upkeep.standing.push_all", pretend)
     monkeypatch.setattr("time.monotonic", lambda: now[0])
-    pusher = Pusher(laptop.db, Config(push=[Push("team")]))
+    pusher = Pusher(lambda: History(laptop.db, Config(push=[Push("team")])), lambda results: None)
     for now[0], changed in (
         (1000, False),
         (1001, True),

@@ -1,21 +1,17 @@
-"""`sources`."""
+"""The places that a sync reads, beside those that it has read."""
 
-from contextlib import closing
 from pathlib import Path
 
-import click
-
-from agent_history_ingest.machine.config import load_config
-from agent_history_ingest.machine.database import open_to_read
 from agent_history_ingest.machine.host import this_host
 from agent_history_ingest.machine.locations import as_text
 from agent_history_ingest.syncing.plan import Survey, survey
 from agent_history_ingest.syncing.sources import choose_sources
 
+from ..base.capabilities import capability
+from ..base.history import History
+from ..base.parameters import Parameter
 from ..base.records import Record
-from ..reports import holdings
-from . import options, terminal
-from .source_options import Named, source_flags
+from . import holdings
 
 _KEYS = (
     "source_id",
@@ -31,33 +27,21 @@ _KEYS = (
 )
 
 
-@click.command("sources")
-@source_flags
-@options.database
-@options.json_output
-def sources_command(db: Path, sources: Named, as_json: bool) -> None:
-    """List the places that a sync reads, and those it has read.
-
-    \b
-    Example:
-      agent-history sources --json
-    """
-    stored: dict[str, Record] = {}
-    if db.exists():
-        with closing(open_to_read(db)) as connection:
-            stored = {source["source_id"]: source for source in holdings.sources(connection)}
-    host = this_host(mint=False)
-    surveys = [survey(source, source.id_on(host)) for source in choose_sources(sources, load_config(), db)]
+@capability(
+    "sources", Parameter("sources", "The paths to look at.", "paths"), example="agent-history sources --json"
+)
+def list_sources(history: History, sources: dict[str, list[Path]]) -> Record:
+    """List the places that a sync reads, and those it has read."""
+    stored = {
+        each["source_id"]: each
+        for each in (holdings.sources(history.db_alone) if history.path.exists() else [])
+    }
+    host, chosen = this_host(mint=False), choose_sources(sources, history.config, history.path)
+    surveys = [survey(source, source.id_on(host)) for source in chosen]
     rows = [_described(found, stored.pop(found.source_id, {})) for found in surveys]
     rows += [source | {"state": "stored"} for source in stored.values()]
     results = [{key: row.get(key) for key in _KEYS} for row in rows]
-    warnings = [f"{row['root']}: {row['problem']}." for row in results if row["problem"]]
-    if as_json:
-        terminal.print_json({"results": results, "warnings": warnings})
-    else:
-        columns = ("runtime", "state", "units", "bytes", "threads", "synced_at", "root")
-        terminal.print_table(columns, [[row[name] for name in columns] for row in results])
-    terminal.warn(*warnings)
+    return {"results": results, "warnings": holdings.source_warnings(results)}
 
 
 def _described(found: Survey, stored: Record) -> Record:

@@ -1,0 +1,43 @@
+"""The totals and checks with which several commands end."""
+
+from pathlib import Path
+
+import click
+
+from ..base.formatting import compact, counted, money
+from ..base.records import Record
+from . import terminal
+
+
+def print_totals(db: Path, totals: Record) -> None:
+    parts = [counted(totals["sessions"], "session"), counted(totals["threads"], "thread")]
+    if totals["input_tokens"] is not None:
+        parts.append(f"{compact(totals['input_tokens'])} tokens in, {compact(totals['output_tokens'])} out")
+    if totals["usd"] is not None:
+        parts.append(f"{money(totals['usd'])} at list prices")
+    if totals["unpriced_responses"]:
+        parts.append(f"{counted(totals['unpriced_responses'], 'response')} unpriced")
+    click.echo(terminal.wrapped(f"{terminal.bold(terminal.safe(str(db)))}: {', '.join(parts)}."))
+
+
+def print_failures(results: list[Record]) -> None:
+    for result in results:
+        if not result["ok"]:
+            found = f"{result['title']} ({counted(result['count'], 'row')})"
+            advice = f"`agent-history check {result['name']}` lists them. {result['fix'] or ''}"
+            click.echo(
+                f"{click.style('Check failed:', fg='red')} {terminal.safe(f'{found}. {advice}')}", err=True
+            )
+
+
+def print_summary(results: list[Record]) -> None:
+    zero = [result for result in results if result["kind"] == "zero"]
+    notes = [
+        f"{result['name']} {result['count']:,}"
+        for result in results
+        if result["kind"] == "info" and result["count"]
+    ]
+    passed = f"Checks: {sum(result['ok'] for result in zero)} of {len(zero)} pass."
+    more = terminal.dim(f" For information: {', '.join(notes)}.") if notes else ""
+    click.echo(terminal.wrapped(passed + more))
+    print_failures(results)

@@ -1,0 +1,73 @@
+"""Bringing everything up to date: a sync, and then whatever depends on it.
+
+`sync`, `serve`, `watch` and the hook all come here, so a new step is added once, to `follow_up`.
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from agent_history_ingest.machine.config import Push
+from agent_history_ingest.model.errors import HistoryError
+from agent_history_ingest.syncing import SyncReport, sync
+from agent_history_ingest.syncing.sources import Paths
+
+from ..base.history import History
+from ..base.records import Record
+
+
+class Refreshed(NamedTuple):
+    report: SyncReport
+    checks: list[Record]
+    pushes: list[Record]
+
+    @property
+    def failures(self) -> list[str]:
+        unread = [f"Cannot read {each.path}: {each.reason}." for each in self.report.problems]
+        return unread + [
+            f"Check failed: {check['title']}. `agent-history check {check['name']}` lists the rows."
+            for check in self.checks
+            if not check["ok"]
+        ]
+
+
+def refresh(history: History, sources: Mapping[str, Paths], push: bool = False, **choices: Any) -> Refreshed:
+    """`choices` are those of `sync`. A push takes seconds, so only the caller knows whether it is time for one."""
+    return follow_up(history, sync(history.path, sources, **choices), push)
+
+
+def follow_up(history: History, report: SyncReport, push: bool = False) -> Refreshed:
+    checks = _checks(history, report) if report.units_read or report.units_gone else []
+    return Refreshed(report, checks, push_all(history, history.config.push) if push else [])
+
+
+def _checks(history: History, report: SyncReport) -> list[Record]:
+    from ..questions.checks import check_in_parallel
+    from ..questions.registry import built_in
+
+    changed = report.changed_threads
+    try:
+        (all_threads,) = history.db.execute("select count(*) from threads").fetchone()
+        return check_in_parallel(history.path, built_in(), changed if len(changed) < all_threads else None)
+    except HistoryError as error:
+        report.warnings.append(f"The checks were not run: {error}")
+        return []
+
+
+def push_all(history: History, targets: Iterable[Push], raising: bool = False) -> list[Record]:
+    """A target that is down is caught up next time, and does not stop the others."""
+    results = []
+    for wanted in targets:
+        from ..warehouse import credentials
+        from ..warehouse.pushing import push
+
+        try:
+            if credentials.is_needed(wanted.target):
+                credentials.load()
+            results.append(push(history, wanted) | {"error": None})
+        except HistoryError as error:
+            if raising:
+                raise
+            results.append(
+                {"target": wanted.target.partition("?")[0].rpartition("@")[2], "error": str(error)}
+            )
+    return results
