@@ -12,6 +12,7 @@ _LISTED = "(select value from json_each(:listed))"
 _WITHOUT_TEXT = ("anchors", "lineage_claims", "usage_totals", "session_totals", "ingest_ledger", "prices")
 # Times and our own vocabulary.
 _CODES = ("ts", "origin", "kind", "status", "action", "basis", "access", "pricing_version", "copy_key")
+_APART = ("path", "command", "text", "input", "diff", "output")
 _CHUNK_BYTES, _CHUNK_ROWS = 4 * 1024**2, 1024
 _PLACES = ("item_id", "thread_id", "source_id")
 
@@ -127,9 +128,11 @@ def _texts(
     worded += ["turn_id"] * (table == "turns")  # It can be a hash of the turn's prompt.
     if table in _WITHOUT_TEXT or not worded:
         return
-    # Cell by cell, so that the redactor remembers these long texts when it meets them again.
-    cells = (
-        ", ".join(f"cast({column} as blob)" for column in worded) if table == "item_blobs" else joined(worded)
+    # Each long cell alone, so that the redactor remembers it when it comes to be copied.
+    apart = [column for column in worded if column in _APART]
+    together = [column for column in worded if column not in _APART]
+    cells = ", ".join(
+        [*[joined(together)] * bool(together), *(f"cast({column} as blob)" for column in apart)]
     )
     sql = f"select coalesce({_place(columns)}, '{table}'), {thread}, {cells} from {rows}"
     for found_in, thread_id, *contents in db.execute(sql, {"listed": json.dumps(listed)}):
