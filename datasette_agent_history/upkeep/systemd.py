@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from agent_history_ingest.reading.places import from_environment
+from agent_history_ingest.machine.locations import from_environment
 
 from .jobs import Job, log_file
 from .supervisor import ARGUMENTS, Part, Supervisor, failure

@@ -75,6 +75,9 @@ def _object_names(name, value):
                 yield f"{name} takes {each.name} in place {place}"
             if each.default is not each.empty:
                 yield f"{name} can do without {each.name}"
+    if inspect.ismodule(value):
+        for member in value.__all__:
+            yield from _object_names(f"{name}.{member}", getattr(value, member))
     if inspect.isclass(value):
         for member, found in vars(value).items():
             if not member.startswith("_") and (inspect.isfunction(found) or isinstance(found, property)):

@@ -1,6 +1,7 @@
-"""Where our own files live, and how they are kept private."""
+"""Where our own files and other programs' live, and how ours are kept private."""
 
 import os
+import sys
 from pathlib import Path
 
 APP_NAME = "agent-history"
@@ -24,6 +25,20 @@ def log_folder() -> Path:
     import platformdirs
 
     return platformdirs.user_log_path(APP_NAME, appauthor=False).absolute()
+
+
+def from_environment(variable: str, default: Path) -> Path:
+    named = os.environ.get(variable)
+    return Path(named).expanduser() if named else default
+
+
+def application_folder(name: str) -> Path:
+    """Where a desktop application of this name keeps its state."""
+    if sys.platform == "darwin":
+        return Path.home() / "Library/Application Support" / name
+    if sys.platform == "win32":
+        return from_environment("APPDATA", Path.home() / "AppData/Roaming") / name
+    return from_environment("XDG_CONFIG_HOME", Path.home() / ".config") / name
 
 
 def make_private_folder(folder: Path) -> None:

@@ -9,6 +9,8 @@ from typing import Any
 
 from . import companions, locations
 
+__all__ = ["of_database", "of_this_user", "remove_threads"]
+
 _FILE = "traces.jsonl"
 _WAIT_SECONDS = 30
 _RETRY_BYTES = 2 * 1024**2

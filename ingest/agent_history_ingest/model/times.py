@@ -2,6 +2,8 @@
 
 from datetime import UTC, datetime, timedelta
 
+__all__ = ["from_epoch_ms", "ms_between", "normalised", "stamp"]
+
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MILLISECOND = timedelta(milliseconds=1)
 # A time outside these is a placeholder or a mistake of unit, and would stretch every period that holds it.

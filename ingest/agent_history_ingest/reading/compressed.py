@@ -96,7 +96,7 @@ def _parts(file: IO[bytes], header_size: int, frame: Any) -> Iterator[bytes]:
             return
 
 
-def zip_members(file: IO[bytes]) -> Iterator[tuple[str, Iterator[bytes]]]:
+def zip_members(file: IO[bytes]) -> Iterator[tuple[str, IO[bytes]]]:
     """Each member's name and content, by its own header: a cut zip has lost the list at its end."""
     start = 0
     while _seek_to(file, _ZIP_MAGIC, start):
@@ -107,9 +107,12 @@ def zip_members(file: IO[bytes]) -> Iterator[tuple[str, Iterator[bytes]]]:
         name = file.read(name_size).decode("utf-8", "replace")
         file.seek(extra_size, os.SEEK_CUR)
         if method == zlib.DEFLATED:
-            yield name, _inflated(file)
+            yield name, as_file(_inflated(file))
         elif method == 0 and not flags & _SIZE_FOLLOWS:
-            yield name, (file.read(min(BUFFER_BYTES, size - at)) for at in range(0, size, BUFFER_BYTES))
+            yield (
+                name,
+                as_file(file.read(min(BUFFER_BYTES, size - at)) for at in range(0, size, BUFFER_BYTES)),
+            )
 
 
 def _inflated(file: IO[bytes]) -> Iterator[bytes]:

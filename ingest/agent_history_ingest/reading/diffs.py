@@ -6,6 +6,8 @@ import posixpath
 import re
 from typing import NamedTuple
 
+__all__ = ["Change", "absolute", "from_unified", "patch_changes", "replaced"]
+
 _PATCH_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)$", re.M)
 _PATCH_MARKER = re.compile(r"^\*\*\* .*\n?", re.M)
 _MOST_LINES_COMPARED = 2000

@@ -18,10 +18,6 @@ _HEADER_BYTES = 100
 _PATIENCE_SECONDS = 5.0
 
 
-class SchemaChangedError(sqlite3.DatabaseError):
-    """A table or column that a reader depends on is missing."""
-
-
 @contextmanager
 def open_foreign(path: Path) -> Iterator[sqlite3.Connection]:
     """The database as of its last commit."""
@@ -124,7 +120,7 @@ class ForeignDatabase:
             name for name in required.split() if name not in present and not (present and name == "rowid")
         ]:
             what = f"has no column {', '.join(missing)}" if present else "is missing"
-            raise SchemaChangedError(f"its schema has changed: table {table} {what}")
+            raise sqlite3.DatabaseError(f"its schema has changed: table {table} {what}")
         names = [
             name for name in (*required.split(), *optional.split()) if name in present or name == "rowid"
         ]

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 
 from ..model.rows import GitRef, ToolCall
 
+__all__ = ["commit", "pull_requests"]
+
 _COMMIT = re.compile(r"^\[(\S+|detached HEAD) (?:\(root-commit\) )?([0-9a-f]{7,40})\] ", re.M)
 _PULL_REQUEST = re.compile(r"https?://[\w.:-]+/([\w.-]+/[\w.-]+)/(?:pull|-/merge_requests)/(\d{1,9})\b")
 

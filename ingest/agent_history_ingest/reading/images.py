@@ -5,6 +5,8 @@ import io
 import math
 import struct
 
+__all__ = ["image_tokens", "total"]
+
 _HEADER_CHARACTERS = 256 * 1024  # A JPEG states its size after any embedded thumbnail.
 # Anthropic's published rule: scale to fit these bounds, then one token for 750 pixels.
 _LONGEST_EDGE = 1568

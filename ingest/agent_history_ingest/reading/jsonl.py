@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, Generic, TypeAlias
 
 import msgspec
+import webencodings
 
-from ..machine.documents import encoding_of
 from ..model import limits
 from . import lenient
 from .compressed import BUFFER_BYTES, GAP, ZSTD_MAGIC, as_file, zstd_pieces
@@ -16,6 +16,7 @@ from .lenient import Record
 from .reading import Reading
 
 _Reader: TypeAlias = "io.BufferedReader[Any]"
+_PIECE_BYTES = 1 << 14
 
 
 @contextmanager
@@ -27,15 +28,17 @@ def open_utf8(path: Path, damaged: Callable[[str], None] = lambda reason: None) 
     with io.BufferedReader(io.FileIO(path), BUFFER_BYTES) as plain:
         file: _Reader = plain
         start = plain.peek(8)[:8]
-        is_json = start.lstrip(b"\xef\xbb\xbf \r\n").startswith(b'{"')
+        is_json = start.decode("utf-8-sig", "replace").lstrip().startswith('{"')
         if start.startswith(ZSTD_MAGIC) or (path.suffix == ".zst" and not is_json):
             if not start:
                 damaged("it is empty, which no compressed file is")
             file = as_file(zstd_pieces(plain, damaged))
-        if (encoding := encoding_of(file.peek(4)[:4])).startswith("utf-16"):
-            text = io.TextIOWrapper(file, encoding, "replace", newline="")
-            file = as_file(iter(lambda: text.read(BUFFER_BYTES).encode(), b""))
-        yield file
+        text, encoding = webencodings.iter_decode(iter(lambda: file.read(_PIECE_BYTES), b""), "utf-8")
+        if file is plain and encoding is webencodings.UTF8:
+            plain.seek(0)  # Its own bytes are faster to parse, and a checkpoint can point into them.
+            yield plain
+        else:
+            yield as_file(map(str.encode, text))
 
 
 def read_document(reading: Reading, kind: type[Record]) -> Record | None:

@@ -12,6 +12,8 @@ from msgspec import inspect
 
 from ..model import limits
 
+__all__ = ["TooDeepError", "check_depth", "coerce", "decode", "embedded"]
+
 Record = TypeVar("Record")
 
 # Bounded, so that neither a value nor a sum of values overflows SQLite's integers.
@@ -83,6 +85,17 @@ def embedded(text: object) -> Any:
     except ValueError:
         return text
     return value
+
+
+def decode(text: str, kind: type[Record]) -> Record:
+    """A record from the text of a JSON object, as `coerce` gives it. Raises ValueError for any other text."""
+    try:
+        return msgspec.json.decode(text, type=kind)
+    except REFUSED:
+        value = loads(text)
+    if not isinstance(value, dict):
+        raise ValueError("not a JSON object")
+    return coerce(value, kind)
 
 
 def salvage(text: str, is_record: Callable[[dict[str, Any]], bool]) -> Iterator[dict[str, Any]]:

@@ -118,7 +118,7 @@ RESAVED = {
     ).encode(),
     "no last newline": lambda text: text.rstrip().encode(),
     "UTF-16": lambda text: text.encode("utf-16"),
-    "UTF-16 unmarked": lambda text: text.encode("utf-16-be"),
+    "UTF-16, big-endian": lambda text: f"\ufeff{text}".encode("utf-16-be"),
 }
 
 

@@ -4,12 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...machine import trace_spools
-from ...reading.discovery import Folder, Unit
-from ...reading.reader import Reader
+from ...reader_api import Folder, Reader, Unit, trace_spools
 
 if TYPE_CHECKING:
-    from ...reading.reading import Reading
+    from ...reader_api import Reading
 
 _DATABASES = (".db", ".sqlite", ".sqlite3")
 _LINES = (".jsonl", ".ndjson", ".jsonl.zst")

@@ -5,9 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from ...model.rows import Action, MessageKind, ToolCall
-from ...reading import lenient, tool_text
-from ...reading.timeline import Timeline
+from ...reader_api import Action, MessageKind, Timeline, ToolCall, first_text, input_text, lenient
 
 # Shorter ids are a counter or a placeholder, and say nothing about which run they are from.
 _SHORTEST_MARK = 20
@@ -54,9 +52,7 @@ def objects(value: object) -> list[dict[str, Any]]:
 def text_of(content: object) -> str:
     if isinstance(content, str):
         return content
-    return "\n".join(
-        filter(None, (tool_text.first_text(part, "text", "refusal") for part in objects(content)))
-    )
+    return "\n".join(filter(None, (first_text(part, "text", "refusal") for part in objects(content))))
 
 
 def newest_prompt(history: object) -> str | None:
@@ -78,7 +74,7 @@ def _items(output: object) -> Iterator[dict[str, Any]]:
 
 
 def _mark(item: dict[str, Any], name: str) -> str | None:
-    mark = tool_text.first_text(item, name)
+    mark = first_text(item, name)
     return mark if mark and len(mark) >= _SHORTEST_MARK else None
 
 
@@ -86,7 +82,7 @@ def answer_in(output: object) -> Answer:
     answer = Answer()
     for item in _items(output):
         kind = str(item.get("type"))
-        thought = tool_text.first_text(item, "reasoning_content", "reasoning")
+        thought = first_text(item, "reasoning_content", "reasoning")
         if kind == "reasoning":
             thought = text_of(item.get("summary")) or text_of(item.get("content"))
         if thought:
@@ -105,12 +101,12 @@ def answer_in(output: object) -> Answer:
 def _hosted(kind: str, item: dict[str, Any]) -> HostedCall:
     asked = next((item[name] for name in ("arguments", "action", "queries", "code") if item.get(name)), None)
     return HostedCall(
-        tool_text.first_text(item, "name") or kind.removesuffix("_call"),
+        first_text(item, "name") or kind.removesuffix("_call"),
         _HOSTED[kind],
-        tool_text.input_text(lenient.embedded(asked)),
-        tool_text.first_text(item, "output", "error"),
+        input_text(lenient.embedded(asked)),
+        first_text(item, "output", "error"),
         item.get("status") == "failed" or bool(item.get("error")),
-        tool_text.first_text(item, "server_label"),
+        first_text(item, "server_label"),
     )
 
 
@@ -123,5 +119,5 @@ def run_key(answers: list[Answer]) -> str | None:
 def call(timeline: Timeline, native_id: str, ts: str | None, tool: str, given: object) -> ToolCall:
     arguments = lenient.embedded(given)
     action = _ACTIONS.get(tool, "other")
-    command = tool_text.first_text(arguments, "command", "cmd") if action == "run" else None
-    return timeline.call(native_id, ts, tool, action, tool_text.input_text(arguments), command)
+    command = first_text(arguments, "command", "cmd") if action == "run" else None
+    return timeline.call(native_id, ts, tool, action, input_text(arguments), command)

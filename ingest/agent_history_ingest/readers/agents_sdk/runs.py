@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import asdict
 
-from ...model.rows import Response, StartedBy
-from ...reading.timeline import Timeline, attribute
+from ...reader_api import Response, StartedBy, Timeline, attribute
 from . import dialogue
 from .dialogue import Answer
 from .spans import MODEL_CALLS, Span, Usage

@@ -4,16 +4,22 @@ import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 from itertools import count, groupby, takewhile
 from typing import Any, NamedTuple
 
-from ...model import times
-from ...model.rows import Sighting
-from ...reading import lenient, tool_text
-from ...reading.foreign_database import ForeignDatabase, Record, SchemaChangedError, open_foreign
-from ...reading.reading import Reading
-from ...reading.timeline import Timeline
+from ...reader_api import (
+    ForeignDatabase,
+    Reading,
+    Record,
+    Sighting,
+    Timeline,
+    first_text,
+    input_text,
+    lenient,
+    open_foreign,
+    times,
+)
 from . import dialogue
 from .dialogue import Answer
 
@@ -65,14 +71,14 @@ def _runs(entries: Iterable[_Entry]) -> list[list[_Entry]]:
 
 
 def _second_after(ts: str | None) -> str | None:
-    return ts and times.stamp(times.after(datetime.fromisoformat(ts), 1000))
+    return ts and times.stamp(datetime.fromisoformat(ts) + timedelta(seconds=1))
 
 
 def read(reading: Reading) -> None:
     with reading.database() as db:
         if not (tables := _message_tables(db)) and not reading.is_replay:
             if not reading.unit.path or db.columns("agent_sessions"):
-                raise SchemaChangedError(f"its schema has changed: table {_USUAL_TABLE} is missing")
+                raise sqlite3.DatabaseError(f"its schema has changed: table {_USUAL_TABLE} is missing")
             reading.only_count("not a session database")
         for table in tables:
             rows = db.select(table, _COLUMNS, rest="order by session_id, id")
@@ -108,8 +114,8 @@ def _tell_session(reading: Reading, session_id: str, entries: list[_Entry]) -> N
 
 def _tell(reading: Reading, timeline: Timeline, entry: _Entry) -> None:
     item, ts, native_id = entry.item, entry.ts, entry.native_id
-    kind, role = tool_text.first_text(item, "type") or "", item.get("role")
-    call_id, answer = tool_text.first_text(item, "call_id"), dialogue.answer_in(item)
+    kind, role = first_text(item, "type") or "", item.get("role")
+    call_id, answer = first_text(item, "call_id"), dialogue.answer_in(item)
     if role in ("user", "system", "developer"):
         timeline.say(
             native_id, ts, "prompt" if entry.is_prompt else "context", dialogue.text_of(item.get("content"))
@@ -118,16 +124,14 @@ def _tell(reading: Reading, timeline: Timeline, entry: _Entry) -> None:
         for number, said in enumerate(answer.said):
             timeline.say(f"{native_id}:{number}", ts, said.kind, said.text)
         if timeline.turn:
-            timeline.turn.model = (
-                tool_text.first_text(item.get("provider_data"), "model") or timeline.turn.model
-            )
+            timeline.turn.model = first_text(item.get("provider_data"), "model") or timeline.turn.model
     elif answer.hosted:
         hosted = answer.hosted[0]
         call = timeline.call(native_id, ts, hosted.tool, hosted.action, hosted.input)
         call.mcp_server = hosted.server
         timeline.finish(call, None, "failed" if hosted.failed else "ok", hosted.output)
     elif kind.endswith("_call"):
-        name = tool_text.first_text(item, "name") or kind.removesuffix("_call")
+        name = first_text(item, "name") or kind.removesuffix("_call")
         if name.startswith("transfer_to_"):
             timeline.say(native_id, ts, "notice", f"Handed over to {name.removeprefix('transfer_to_')}")
         else:
@@ -137,7 +141,7 @@ def _tell(reading: Reading, timeline: Timeline, entry: _Entry) -> None:
             timeline.open_calls[call_id or native_id] = dialogue.call(timeline, native_id, ts, name, given)
     elif kind.endswith("_output"):
         if answered := timeline.open_calls.pop(call_id or "", None):
-            output = dialogue.text_of(item.get("output")) or tool_text.input_text(item.get("output")) or ""
+            output = dialogue.text_of(item.get("output")) or input_text(item.get("output")) or ""
             timeline.finish(answered, None, "failed" if output.startswith(_FAILURE) else "ok", output)
     elif kind == "compaction":
         timeline.event(native_id, ts, "compaction")

@@ -4,9 +4,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from ...model import times
-from ...reading import lenient, tool_text
-from ...reading.lenient import Count
+from ...reader_api import Count, first_text, input_text, lenient, times
 from .dialogue import Answer, answer_in, newest_prompt, objects
 
 MODEL_CALLS = ("response", "generation")
@@ -95,32 +93,32 @@ def _usage(value: object) -> Usage | None:
 def _error(error: object) -> str | None:
     if not isinstance(error, dict):
         return str(error) if error else None
-    parts = (tool_text.first_text(error, "message"), tool_text.first_text(error.get("data"), "error"))
+    parts = (first_text(error, "message"), first_text(error.get("data"), "error"))
     return ": ".join(filter(None, parts)) or "Error"
 
 
 def span_of(span_id: str, item: Item) -> Span:
     data = item.span_data
     lenient.check_depth(data)
-    inner, kind = _object(data.get("data")), tool_text.first_text(data, "type") or ""
+    inner, kind = _object(data.get("data")), first_text(data, "type") or ""
     if kind == "custom" and inner.get("sdk_span_type") in ("task", "turn"):
         kind, data = inner["sdk_span_type"], inner
     ended_at = times.normalised(item.ended_at)
     span = Span(
         span_id, kind, item.parent_id or None, times.normalised(item.started_at) or ended_at, ended_at
     )
-    span.name, span.error = tool_text.first_text(data, "name", "to_agent"), _error(item.error)
+    span.name, span.error = first_text(data, "name", "to_agent"), _error(item.error)
     span.usage, span.triggered = _usage(data.get("usage")), data.get("triggered") is True
     if kind in MODEL_CALLS:
         first, settings = _object(data.get("output")), _object(data.get("model_config"))
         span.usage = span.usage or _usage(first.get("usage"))
-        span.model = tool_text.first_text(data, "model") or tool_text.first_text(first, "model")
-        span.effort = tool_text.first_text(settings.get("reasoning"), "effort") or tool_text.first_text(
+        span.model = first_text(data, "model") or first_text(first, "model")
+        span.effort = first_text(settings.get("reasoning"), "effort") or first_text(
             settings, "reasoning_effort"
         )
-        span.response_id = tool_text.first_text(data, "response_id")
+        span.response_id = first_text(data, "response_id")
         span.input, span.answer = newest_prompt(data.get("input")), answer_in(data.get("output"))
     elif kind == "function":
-        span.input, span.output = (tool_text.input_text(data.get(name)) for name in ("input", "output"))
-        span.server = tool_text.first_text(data.get("mcp_data"), "server")
+        span.input, span.output = (input_text(data.get(name)) for name in ("input", "output"))
+        span.server = first_text(data.get("mcp_data"), "server")
     return span

@@ -5,10 +5,7 @@ from contextlib import closing
 
 from msgspec import Struct
 
-from ...model.rows import Response, Sighting, Turn
-from ...reading.jsonl import Lines, open_utf8, read_document
-from ...reading.reading import Reading
-from ...reading.timeline import Timeline
+from ...reader_api import Lines, Reading, Response, Sighting, Timeline, Turn, open_utf8, read_document
 from .runs import Run, Tree, has_work
 from .sessions import SessionsBeside
 from .spans import KNOWN, Item, Line, Span, span_of
@@ -62,7 +59,7 @@ class _TraceFile:
     def read(self) -> None:
         reading = self._reading
         with open_utf8(reading.path) as file:
-            is_indented = file.readline(16).strip(b"\xef\xbb\xbf \r\n") == b"{"
+            is_indented = file.readline(16).decode("utf-8-sig", "replace").strip() == "{"
         if is_indented:
             reading.resumable = False
             if body := read_document(reading, Line):

@@ -7,12 +7,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...reading.discovery import Folder, Unit
-from ...reading.places import application_folder, from_environment
-from ...reading.reader import Reader
+from ...reader_api import Folder, Reader, Unit, application_folder, from_environment
 
 if TYPE_CHECKING:
-    from ...reading.reading import Reading
+    from ...reader_api import Reading
 
 _DEFAULT_RETENTION_DAYS = 30
 _WINDOWS_PACKAGE = "Packages/Claude_pzs8sxrjxfjjc/LocalCache/Roaming/Claude"

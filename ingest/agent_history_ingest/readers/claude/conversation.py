@@ -4,10 +4,18 @@ from typing import Any
 
 from msgspec import Struct
 
-from ...model.rows import Anchor, Message, Response, StartedBy, ToolCall
-from ...reading import images, lenient
-from ...reading.reading import Reading
-from ...reading.timeline import Timeline, attribute
+from ...reader_api import (
+    Anchor,
+    Message,
+    Reading,
+    Response,
+    StartedBy,
+    Timeline,
+    ToolCall,
+    attribute,
+    images,
+    lenient,
+)
 from . import prompts, tools
 from .records import ApiMessage, Block, Line
 

@@ -3,8 +3,7 @@
 import re
 from typing import NamedTuple
 
-from ...model.rows import MessageKind, StartedBy
-from ...reading import images, tool_text
+from ...reader_api import MessageKind, StartedBy, images, plain
 from .records import Block, Line, Part, Source
 
 _INJECTED_TAGS = ("system-reminder", "ide_opened_file", "ide_selection", "fork-boilerplate")
@@ -76,7 +75,7 @@ def _command(start: str, text: str) -> UserText | None:
 
 
 def command_output(text: str) -> str:
-    return tool_text.plain(_WRAPPER.sub("\n", text)).strip()
+    return plain(_WRAPPER.sub("\n", text)).strip()
 
 
 def _inside(tag: str, text: str) -> str:

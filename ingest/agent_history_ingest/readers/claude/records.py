@@ -4,9 +4,7 @@ from typing import Any
 
 from msgspec import Raw, Struct, field
 
-from ...model.rows import Response
-from ...reading.jsonl import Lines
-from ...reading.lenient import Count, Integer
+from ...reader_api import Count, Integer, Lines, Response
 
 CHAIN_TYPES = frozenset(["user", "assistant", "attachment", "system", "progress"])
 # Known, and holding nothing that is not also in a line we do read.

@@ -5,10 +5,7 @@ from pathlib import PurePosixPath
 
 from msgspec import Struct
 
-from ...model import times
-from ...model.rows import Claim, Response, Sighting
-from ...reading.jsonl import count_lines, read_document
-from ...reading.reading import Reading
+from ...reader_api import Claim, Reading, Response, Sighting, count_lines, read_document, times
 from .records import LINES, Line, agent_thread_id
 
 

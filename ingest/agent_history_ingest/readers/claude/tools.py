@@ -5,10 +5,18 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ...model.rows import Action, CallStatus, ToolCall
-from ...reading import diffs, git_refs, images, lenient
-from ...reading.timeline import Timeline
-from ...reading.tool_text import first_text, input_text
+from ...reader_api import (
+    Action,
+    CallStatus,
+    Timeline,
+    ToolCall,
+    diffs,
+    first_text,
+    git_refs,
+    images,
+    input_text,
+    lenient,
+)
 from .prompts import text_and_images
 from .records import Block, Line, ToolResult, agent_thread_id
 

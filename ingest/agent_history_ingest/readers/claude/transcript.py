@@ -6,16 +6,24 @@ from pathlib import PurePosixPath
 
 from msgspec import Struct
 
-from ...model import times
-from ...model.rows import Anchor, Certainty, Claim, RequestShape, Row, Sighting
-from ...reading import git_refs
-from ...reading.reading import Reading
-from ...reading.timeline import Timeline
+from ...reader_api import (
+    UUID,
+    Anchor,
+    Certainty,
+    Claim,
+    Reading,
+    RequestShape,
+    Row,
+    Sighting,
+    Timeline,
+    git_refs,
+    times,
+)
 from . import prompts
 from .conversation import Conversation
 from .records import BOOKKEEPING_TYPES, CHAIN_TYPES, LINES, Line, agent_thread_id
 
-_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_UUID = re.compile(UUID)
 _LONGEST_SEGMENT_BYTES = 4 * 1024**2
 _MOST_REMEMBERED = 32
 _CERTAINTIES: dict[str, Certainty] = {

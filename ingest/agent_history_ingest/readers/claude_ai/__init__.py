@@ -4,12 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from ...reading.discovery import Folder, Unit
-from ...reading.reader import Reader
+from ...reader_api import Folder, Reader, Unit
 from .names import CONVERSATIONS, WHAT_TO_GIVE
 
 if TYPE_CHECKING:
-    from ...reading.reading import Reading
+    from ...reader_api import Reading
 
 _ACCOUNT_DATA = re.compile(
     r"(?:users?|account|memor(?:y|ies)|light_metadata|login\w*|projects|frames|claude_code_cloud)(?![a-z])"

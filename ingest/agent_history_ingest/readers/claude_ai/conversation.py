@@ -6,12 +6,22 @@ from typing import Any
 
 import msgspec
 
-from ...model import times
-from ...model.rows import Action, Event, Message, Response, Sighting, ToolCall, Turn
-from ...reading import diffs
-from ...reading.reading import Reading
-from ...reading.timeline import Timeline, attribute
-from ...reading.tool_text import first_text, input_text
+from ...reader_api import (
+    Action,
+    Event,
+    Message,
+    Reading,
+    Response,
+    Sighting,
+    Timeline,
+    ToolCall,
+    Turn,
+    attribute,
+    diffs,
+    first_text,
+    input_text,
+    times,
+)
 from .records import Block, ChatMessage, Conversation
 
 _TOOLS: dict[Action, str] = {

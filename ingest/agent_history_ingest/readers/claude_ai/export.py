@@ -1,6 +1,5 @@
 """Streaming the conversations out of an export, zipped or not."""
 
-import io
 import re
 import zipfile
 import zlib
@@ -11,13 +10,9 @@ from typing import IO, Any
 
 import ijson
 import msgspec
+import webencodings
 
-from ...machine.documents import encoding_of
-from ...model import limits
-from ...reading import lenient
-from ...reading.compressed import as_file, zip_members
-from ...reading.reading import Reading, UnreadableError
-from ...reading.revisits import digest
+from ...reader_api import Reading, UnreadableError, digest, lenient, limits, zip_members
 from .names import CONVERSATIONS, WHAT_TO_GIVE
 from .records import Block, Conversation
 
@@ -39,9 +34,7 @@ def conversations(reading: Reading) -> Iterator[tuple[str, str]]:
         except _ZIP_DAMAGE as error:
             reading.damaged(f"the zip is damaged ({error}), so download it again")
             with reading.path.open("rb") as file:
-                members = (
-                    as_file(pieces) for name, pieces in zip_members(file) if CONVERSATIONS.search(name)
-                )
+                members = (member for name, member in zip_members(file) if CONVERSATIONS.search(name))
                 with suppress(_NoExportError):
                     yield from _documents(reading, members)
     except _NoExportError as error:
@@ -58,7 +51,7 @@ def _documents(reading: Reading, files: Iterator[IO[bytes]]) -> Iterator[tuple[s
 
 
 def _is_zip(path: Path, start: bytes) -> bool:
-    is_json = start.decode(encoding_of(start), "replace").lstrip().startswith(("[", "{"))
+    is_json = webencodings.decode(start, "utf-8")[0].lstrip().startswith(("[", "{"))
     return start.startswith(b"PK") or (path.suffix.lower() == ".zip" and not is_json)
 
 
@@ -91,12 +84,12 @@ def _files(reading: Reading) -> Iterator[IO[bytes]]:
 
 def _pieces(file: IO[bytes]) -> Iterator[str]:
     """Text without the invalid bytes and lone surrogates at which the parser would stop."""
-    text = io.TextIOWrapper(file, encoding_of(file.peek(4)[:4]), "replace")  # type: ignore[attr-defined]
-    while piece := text.read(_PIECE):
-        parts = [piece]
-        while "\\" in parts[-1][-_LONGEST_ESCAPE:] and len(parts) * 64 < limits.LINE_BYTES:
-            parts.append(text.read(64))
-        piece = "".join(parts)
+    text, _ = webencodings.iter_decode(iter(lambda: file.read(_PIECE), b""), "utf-8")
+    for piece in text:
+        while (
+            "\\" in piece[-_LONGEST_ESCAPE:] and len(piece) < limits.LINE_BYTES and (more := next(text, ""))
+        ):
+            piece += more
         has_surrogate = "\\ud" in piece or "\\uD" in piece
         yield _ESCAPE.sub(lambda match: match[1] or "\ufffd", piece) if has_surrogate else piece
 
@@ -127,14 +120,6 @@ def _values(reading: Reading, file: IO[bytes]) -> Iterator[Any]:
         reading.bad_line("not valid JSON from this conversation on")
 
 
-def _conversation_in(content: bytes) -> Conversation:
-    try:
-        return msgspec.json.decode(content, type=Conversation)
-    except lenient.REFUSED:
-        value = lenient.loads(content.decode())
-        return lenient.coerce(value if isinstance(value, dict) else {}, Conversation)
-
-
 def _document(reading: Reading, value: Any) -> tuple[str, str] | None:
     if isinstance(value, dict) and "chat_messages" not in value and not reading.line:
         if "data_files" in value:
@@ -143,8 +128,8 @@ def _document(reading: Reading, value: Any) -> tuple[str, str] | None:
         raise _NoExportError(f"it is {whose}: it has no chat_messages")
     try:
         lenient.check_depth(value)
-        chat = _conversation_in(_ENCODE(value))
-        if not chat.uuid:
+        chat = lenient.decode(_ENCODE(value).decode(), Conversation) if isinstance(value, dict) else None
+        if not (chat and chat.uuid):
             raise ValueError("not a conversation with a uuid")
     except ValueError as error:
         reading.bad_line(str(error))

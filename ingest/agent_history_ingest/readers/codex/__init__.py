@@ -5,12 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...reading.discovery import Folder, Unit
-from ...reading.places import from_environment
-from ...reading.reader import UUID, Reader
+from ...reader_api import UUID, Folder, Reader, Unit, from_environment
 
 if TYPE_CHECKING:
-    from ...reading.reading import Reading
+    from ...reader_api import Reading
 
 _DATABASE = re.compile(r"(state|thread_history|logs)_\d+\.sqlite")
 _DATABASE_FORMATS = {"state": "catalogue", "thread_history": "projection", "logs": "logs"}

@@ -6,9 +6,7 @@ held back until it is clear that no event restates it.
 
 from msgspec import Struct
 
-from ...model.rows import Message, MessageKind, StartedBy
-from ...reading import images
-from ...reading.timeline import Timeline
+from ...reader_api import Message, MessageKind, StartedBy, Timeline, images
 from .records import Payload, text_and_images
 
 _IDE_REQUEST = "## My request for Codex:"

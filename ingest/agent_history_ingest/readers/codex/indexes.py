@@ -5,13 +5,7 @@ from collections.abc import Callable, Iterator
 
 from msgspec import Struct
 
-from ...model import times
-from ...model.rows import Log, Sighting
-from ...reading import lenient
-from ...reading.foreign_database import Record
-from ...reading.jsonl import Lines
-from ...reading.lenient import Count, Integer
-from ...reading.reading import Reading
+from ...reader_api import Count, Integer, Lines, Log, Reading, Record, Sighting, lenient, times
 
 # The newest migration of each database that this reader was checked against.
 _KNOWN_MIGRATIONS = {"catalogue": 64, "projection": 10}

@@ -5,12 +5,7 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from ...model import times
-from ...model.rows import Claim, Event, Message, ToolCall
-from ...reading import images
-from ...reading.jsonl import count_lines
-from ...reading.reading import Reading
-from ...reading.timeline import Timeline
+from ...reader_api import Claim, Event, Message, Reading, Timeline, ToolCall, count_lines, images, times
 from . import session_meta, usage
 from .dialogue import Dialogue, started
 from .records import LINES, RESTATED, Item, Line, Payload, text_and_images

@@ -4,9 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ...model.repositories import repo_of_remote
-from ...model.rows import Claim, Sighting
-from ...reading.tool_text import first_text
+from ...reader_api import Claim, Sighting, first_text, repo_of_remote
 from .records import Payload
 
 _IDS = re.compile(r"([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})(_[0-9a-f-]{36})?\.jsonl")

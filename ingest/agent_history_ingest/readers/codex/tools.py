@@ -5,10 +5,19 @@ from typing import Any
 
 from msgspec import Struct
 
-from ...model.rows import Action, CallStatus, ToolCall
-from ...reading import diffs, images, lenient, shell
-from ...reading.timeline import Timeline, set_status
-from ...reading.tool_text import first_text, input_text
+from ...reader_api import (
+    Action,
+    CallStatus,
+    Timeline,
+    ToolCall,
+    diffs,
+    first_text,
+    images,
+    input_text,
+    lenient,
+    set_status,
+    unwrapped,
+)
 from .records import Item, Part, Payload, text_and_images
 
 _TOOLS: dict[Action, str] = {
@@ -194,7 +203,7 @@ def _command(arguments: Any) -> str | None:
     command = (arguments.get("cmd") or arguments.get("command")) if isinstance(arguments, dict) else None
     if isinstance(command, list):
         command = [str(word) for word in command]
-    return shell.unwrapped(command) if isinstance(command, str | list) else None
+    return unwrapped(command) if isinstance(command, str | list) else None
 
 
 def _output_of(item: Item) -> str:

@@ -6,10 +6,17 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from ...model.rows import Basis, Message, Response, TokenCount, ToolCall
-from ...reading import lenient
-from ...reading.jsonl import open_utf8
-from ...reading.timeline import Timeline, attribute
+from ...reader_api import (
+    Basis,
+    Message,
+    Response,
+    Timeline,
+    TokenCount,
+    ToolCall,
+    attribute,
+    lenient,
+    open_utf8,
+)
 from .records import Counter, HistoryBase, Line, Payload, RateLimits, Usage
 
 Parts = tuple[int, int, int, int]
@@ -115,8 +122,8 @@ def _last_total(path: Path, before_ordinal: int) -> tuple[Parts | None, HistoryB
     with open_utf8(path) as file:
         for text in file:
             try:
-                line = msgspec.json.decode(text.removeprefix(b"\xef\xbb\xbf"), type=Line)
-            except lenient.REFUSED:
+                line = msgspec.json.decode(text.decode("utf-8-sig", "replace"), type=Line)
+            except (ValueError, RecursionError):
                 continue
             if (line.ordinal or 0) >= before_ordinal:
                 break

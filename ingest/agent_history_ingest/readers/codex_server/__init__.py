@@ -4,15 +4,14 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...reading.discovery import Folder, Unit
-from ...reading.reader import Reader
+from ...reader_api import Folder, Reader, Unit
 from ..codex import CodexReader
 from . import addresses
 
 if TYPE_CHECKING:
     from threading import Event
 
-    from ...reading.reading import Reading
+    from ...reader_api import Reading
 
 _UNIT = Unit("", "app-server", 0, 0, origin="server", selective=True, stand_in=2)
 
@@ -31,7 +30,7 @@ class CodexServerReader(Reader):
 
     def discover(self, root: Folder) -> Iterator[Unit]:
         if addresses.is_server(root.path):
-            from ...reading.reading import UnreadableError
+            from ...reader_api import UnreadableError
             from . import fetching, running
 
             try:

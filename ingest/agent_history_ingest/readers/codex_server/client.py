@@ -5,9 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from ...model.release import __version__
-from ...reading import lenient
-from ...reading.reading import UnreadableError
+from ...reader_api import UnreadableError, __version__, lenient
 
 GREETING_SECONDS = 10.0
 ANSWER_SECONDS = 60.0

@@ -8,8 +8,7 @@ from itertools import pairwise
 
 import msgspec
 
-from ...reading import lenient
-from ...reading.discovery import Unit
+from ...reader_api import Unit, lenient
 from .client import Client, RefusedError
 from .records import Item, PlacedTurn, Thread, Turn
 

@@ -4,8 +4,7 @@ import re
 
 import msgspec
 
-from ...model import times
-from ...reading.timeline import Timeline, set_status
+from ...reader_api import Timeline, set_status, times
 from ..codex import records as rollout
 from ..codex.dialogue import Dialogue, started
 from ..codex.tools import Calls

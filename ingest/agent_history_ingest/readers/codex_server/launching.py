@@ -10,9 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from ...machine.scratch import scratch_folder
-from ...model import limits
-from ...reading.reading import UnreadableError
+from ...reader_api import UnreadableError, limits, scratch_folder
 from . import client as rpc
 from . import snapshot
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from ...reading.lenient import Count, Integer
+from ...reader_api import Count, Integer
 
 
 class _Record(Struct, rename="camel", omit_defaults=True):

@@ -11,9 +11,7 @@ from urllib.parse import urlsplit
 from websockets.exceptions import WebSocketException
 from websockets.sync.client import connect, unix_connect
 
-from ...model import limits
-from ...reading.reading import UnreadableError
-from ...reading.tool_text import first_text
+from ...reader_api import UnreadableError, first_text, limits
 from . import client as rpc
 from .addresses import url_of
 from .fetching import listed

@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 
-from ...reading.discovery import Folder, Unit
-from ...reading.foreign_database import open_foreign
+from ...reader_api import Folder, Unit, open_foreign
 from ..codex import CodexReader
 
 # Other tables arrive empty: one of them holds the account's remote-control enrolments.

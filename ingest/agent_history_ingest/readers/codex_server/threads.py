@@ -5,10 +5,7 @@ from contextlib import ExitStack
 
 import msgspec
 
-from ...model import times
-from ...model.rows import Row, Sighting, TurnStatus
-from ...reading.reading import Reading
-from ...reading.timeline import Timeline
+from ...reader_api import Reading, Row, Sighting, Timeline, TurnStatus, times
 from ..codex import session_meta
 from ..codex.dialogue import Dialogue
 from ..codex.records import Git, Payload

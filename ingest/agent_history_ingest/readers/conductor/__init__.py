@@ -5,12 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...reading.discovery import Folder, Unit
-from ...reading.places import application_folder
-from ...reading.reader import Reader
+from ...reader_api import Folder, Reader, Unit, application_folder
 
 if TYPE_CHECKING:
-    from ...reading.reading import Reading
+    from ...reader_api import Reading
 
 
 class ConductorReader(Reader):

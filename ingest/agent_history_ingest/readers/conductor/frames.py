@@ -4,15 +4,23 @@ from typing import Any
 
 from msgspec import Struct
 
-from ...model import times
-from ...model.rows import Response, Sighting, ToolCall
-from ...reading import diffs, images, lenient
-from ...reading.cells import object_in
-from ...reading.foreign_database import Record
-from ...reading.reading import Reading
-from ...reading.revisits import Visit
-from ...reading.timeline import Timeline, attribute
-from ...reading.tool_text import first_text, input_text
+from ...reader_api import (
+    Reading,
+    Record,
+    Response,
+    Sighting,
+    Timeline,
+    ToolCall,
+    Visit,
+    attribute,
+    diffs,
+    first_text,
+    images,
+    input_text,
+    lenient,
+    object_in,
+    times,
+)
 from ..claude import tools
 from ..claude.prompts import text_and_images
 from ..claude.records import ApiMessage, Block, Line, Usage

@@ -5,13 +5,17 @@ from collections.abc import Iterator
 
 import msgspec
 
-from ...model import times
-from ...model.repositories import repo_of_remote
-from ...model.rows import Sighting
-from ...reading.cells import object_in, text_of
-from ...reading.foreign_database import ForeignDatabase, Record
-from ...reading.reading import Reading
-from ...reading.revisits import Revisits
+from ...reader_api import (
+    ForeignDatabase,
+    Reading,
+    Record,
+    Revisits,
+    Sighting,
+    object_in,
+    repo_of_remote,
+    text_of,
+    times,
+)
 from .frames import Chat
 
 _RUNTIMES = {None: "claude"} | {name: name for name in ("claude", "codex", "opencode", "cursor", "gemini")}

@@ -6,12 +6,10 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...reading.discovery import Folder, Unit
-from ...reading.places import application_folder, from_environment
-from ...reading.reader import Reader, Whereabouts
+from ...reader_api import Folder, Reader, Unit, Whereabouts, application_folder, from_environment
 
 if TYPE_CHECKING:
-    from ...reading.reading import Reading
+    from ...reader_api import Reading
 
 # One chat is told by several stores. Both databases are first hand, so both outrank a driving program's 1.
 _RANKS = {"ide-store": -1, "cli-store": 0, "transcript": 2, "text-transcript": 2, "search-index": 3}
@@ -91,8 +89,8 @@ class CursorReader(Reader):
         return _WATCHED.get(root.name, ("./**",))
 
     def format_of(self, path: Path, start: bytes) -> str | None:
-        opening = b"".join(start[:80].split()).removeprefix(b"\xef\xbb\xbf")
-        return "transcript" if opening.startswith(b'{"role":"user","message":') else None
+        opening = "".join(start[:80].decode("utf-8-sig", "replace").split())
+        return "transcript" if opening.startswith('{"role":"user","message":') else None
 
     def folder_slug(self, location: str) -> str | None:
         above, found, _ = location.replace("\\", "/").rpartition("/agent-transcripts/")

@@ -8,15 +8,22 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from ...model import times
-from ...model.rows import Sighting, ToolCall
-from ...reading import lenient
-from ...reading.cells import object_in, text_of
-from ...reading.foreign_database import ForeignDatabase, Record
-from ...reading.lenient import Integer
-from ...reading.reading import Reading, UnreadableError
-from ...reading.revisits import Revisits, Visit
-from ...reading.timeline import Timeline
+from ...reader_api import (
+    ForeignDatabase,
+    Integer,
+    Reading,
+    Record,
+    Revisits,
+    Sighting,
+    Timeline,
+    ToolCall,
+    UnreadableError,
+    Visit,
+    lenient,
+    object_in,
+    text_of,
+    times,
+)
 from . import dialogue, tools
 from .dialogue import Said
 from .workspaces import small_document

@@ -7,9 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from ...model import times
-from ...model.rows import Message, Response, ToolCall, Turn
-from ...reading.timeline import Timeline, attribute
+from ...reader_api import Message, Response, Timeline, ToolCall, Turn, attribute, times
 from . import tools
 
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")

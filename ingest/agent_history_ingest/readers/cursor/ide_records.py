@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from ...reading.lenient import Integer
+from ...reader_api import Integer
 
 
 class _Value(Struct, rename="camel", omit_defaults=True):

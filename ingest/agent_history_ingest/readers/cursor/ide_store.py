@@ -2,22 +2,39 @@
 
 from collections.abc import Callable, Iterator
 from itertools import groupby, pairwise
+from typing import TypeVar
 
 import msgspec
 from msgspec import Struct
 
-from ...model import times
-from ...model.rows import CallStatus, Claim, Event, Message, Response, Sighting, ToolCall, Turn
-from ...reading import lenient
-from ...reading.cells import object_in, text_of
-from ...reading.foreign_database import ForeignDatabase, Record
-from ...reading.reading import Reading
-from ...reading.revisits import Revisits, Visit, digest
-from ...reading.timeline import Timeline, attribute
+from ...reader_api import (
+    CallStatus,
+    Claim,
+    Event,
+    ForeignDatabase,
+    Message,
+    Reading,
+    Record,
+    Response,
+    Revisits,
+    Sighting,
+    Timeline,
+    ToolCall,
+    Turn,
+    Visit,
+    attribute,
+    digest,
+    lenient,
+    object_in,
+    text_of,
+    times,
+)
 from . import tools
 from .dialogue import open_turn
 from .ide_records import Bubble, Composer, Header, Tool
 from .workspaces import folder_of
+
+Shape = TypeVar("Shape")
 
 _TABLE = "cursorDiskKV"
 # A range, unlike LIKE, uses the index. `;` is the character after `:`.
@@ -48,7 +65,7 @@ def _trim_chat(row: Record) -> Record:
     return row | {"revision": digest(_decoded(row, Composer).order)}
 
 
-def _decoded(row: Record, kind: type[lenient.Record]) -> lenient.Record:
+def _decoded(row: Record, kind: type[Shape]) -> Shape:
     return msgspec.json.decode(row.get("value") or "{}", type=kind)
 
 

@@ -2,13 +2,7 @@
 
 from functools import partial
 
-from ...model import times
-from ...model.rows import Sighting
-from ...reading.cells import text_of
-from ...reading.foreign_database import Record
-from ...reading.reading import Reading
-from ...reading.revisits import Revisits
-from ...reading.timeline import Timeline
+from ...reader_api import Reading, Record, Revisits, Sighting, Timeline, text_of, times
 
 _LEAST_MILLISECONDS = 10**11
 

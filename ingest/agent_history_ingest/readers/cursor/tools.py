@@ -3,10 +3,17 @@
 import re
 from typing import Any
 
-from ...model.rows import Action, CallStatus, FileTouch, ToolCall
-from ...reading import diffs, lenient
-from ...reading.timeline import Timeline
-from ...reading.tool_text import first_text, input_text
+from ...reader_api import (
+    Action,
+    CallStatus,
+    FileTouch,
+    Timeline,
+    ToolCall,
+    diffs,
+    first_text,
+    input_text,
+    lenient,
+)
 
 _TOOLS: dict[Action, str] = {
     "read": "read readfile readlints",

@@ -7,12 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from ...model import times
-from ...model.rows import Claim, Sighting, TurnStatus
-from ...reading.jsonl import Lines, open_utf8
-from ...reading.reading import Reading
-from ...reading.timeline import Timeline
-from ...reading.tool_text import input_text
+from ...reader_api import Claim, Lines, Reading, Sighting, Timeline, TurnStatus, input_text, open_utf8, times
 from . import dialogue, tools
 from .dialogue import Block, Said
 

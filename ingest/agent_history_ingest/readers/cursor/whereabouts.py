@@ -3,10 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from ...model.rows import Row, Sighting
-from ...reading.discovery import Unit
-from ...reading.reader import Whereabouts
-from ...reading.reading import Reading
+from ...reader_api import Reading, Row, Sighting, Unit, Whereabouts
 from . import cli_store, ide_store, workspaces
 
 _TELLERS = {

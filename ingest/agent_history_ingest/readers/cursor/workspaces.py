@@ -8,13 +8,7 @@ from urllib.parse import unquote
 import msgspec
 from msgspec import Struct
 
-from ...model.rows import Sighting
-from ...reading import lenient
-from ...reading.cells import object_in
-from ...reading.foreign_database import Record
-from ...reading.jsonl import open_utf8
-from ...reading.reading import Reading
-from ...reading.tool_text import first_text
+from ...reader_api import Reading, Record, Sighting, first_text, lenient, object_in, open_utf8
 
 _MOST_BYTES = 1 << 20
 _URI = re.compile(r"[a-z][a-z-]*://[^/]*(?:/(?=[A-Za-z]:))?")

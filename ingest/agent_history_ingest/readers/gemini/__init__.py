@@ -5,12 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...reading.discovery import Folder, Unit
-from ...reading.places import from_environment
-from ...reading.reader import Reader
+from ...reader_api import Folder, Reader, Unit, from_environment
 
 if TYPE_CHECKING:
-    from ...reading.reading import Reading
+    from ...reader_api import Reading
 
 
 class GeminiReader(Reader):
@@ -48,7 +46,7 @@ class GeminiReader(Reader):
         return ("tmp/*/chats/**",)
 
     def read(self, reading: "Reading") -> None:
-        from ...reading.jsonl import count_lines
+        from ...reader_api import count_lines
         from . import chat
 
         (chat.read if reading.unit.format.startswith("chat") else count_lines)(reading)

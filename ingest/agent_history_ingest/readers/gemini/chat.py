@@ -8,12 +8,7 @@ from pathlib import PurePosixPath
 
 from msgspec import Struct
 
-from ...model import times
-from ...model.rows import Claim, Sighting
-from ...reading import images, lenient
-from ...reading.jsonl import Lines, read_document
-from ...reading.reading import Reading
-from ...reading.timeline import Timeline
+from ...reader_api import Claim, Lines, Reading, Sighting, Timeline, images, lenient, read_document, times
 from . import projects, replies
 from .records import Line, is_line, parts_of, pictures_in, text_of
 

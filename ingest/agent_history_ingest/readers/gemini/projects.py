@@ -2,9 +2,7 @@
 
 import hashlib
 
-from ...reading import lenient
-from ...reading.jsonl import open_utf8
-from ...reading.reading import Reading
+from ...reader_api import Reading, lenient, open_utf8
 
 _MOST_BYTES = 16 * 1024**2
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from ...reading.lenient import Count
+from ...reader_api import Count
 
 
 class Result(Struct):

@@ -1,9 +1,6 @@
 """The messages that follow a prompt, in their last version, as items and responses."""
 
-from ...model import times
-from ...model.rows import Response, TurnStatus
-from ...reading.timeline import Timeline, attribute
-from ...reading.tool_text import plain
+from ...reader_api import Response, Timeline, TurnStatus, attribute, plain, times
 from . import tools
 from .records import Line, text_of
 

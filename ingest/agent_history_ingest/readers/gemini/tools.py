@@ -2,11 +2,7 @@
 
 import re
 
-from ...model import times
-from ...model.rows import Action, CallStatus, ToolCall
-from ...reading import diffs, images
-from ...reading.timeline import Timeline
-from ...reading.tool_text import first_text, input_text
+from ...reader_api import Action, CallStatus, Timeline, ToolCall, diffs, first_text, images, input_text, times
 from .records import Call, Display, parts_of, pictures_in, text_of
 
 _TOOLS: dict[Action, str] = {

@@ -7,11 +7,17 @@ import hashlib
 import re
 from collections import Counter
 
-from ...model import times
-from ...model.rows import Response, StartedBy, TurnStatus
-from ...reading import images
-from ...reading.timeline import Timeline, attribute
-from ...reading.tool_text import first_text, plain
+from ...reader_api import (
+    Response,
+    StartedBy,
+    Timeline,
+    TurnStatus,
+    attribute,
+    first_text,
+    images,
+    plain,
+    times,
+)
 from . import tools
 from .records import Entry, Failure, Part
 

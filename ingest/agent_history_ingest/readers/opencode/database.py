@@ -4,17 +4,26 @@ import hashlib
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from typing import TypeVar
 
 from msgspec import Struct
 
-from ...model import times
-from ...model.rows import Claim, Sighting
-from ...reading import lenient
-from ...reading.foreign_database import ForeignDatabase, Record
-from ...reading.reading import BadLine, Coverage, Reading
-from ...reading.timeline import Timeline
+from ...reader_api import (
+    BadLine,
+    Claim,
+    Coverage,
+    ForeignDatabase,
+    Reading,
+    Record,
+    Sighting,
+    Timeline,
+    lenient,
+    times,
+)
 from .conversation import Conversation
-from .records import Attachment, Entry, Part, Session, Shape, as_text, decode, without_http_details
+from .records import Attachment, Entry, Part, Session, as_text, without_http_details
+
+Shape = TypeVar("Shape")
 
 # A session's `share_url` lets anyone read it, and tokens sit in other tables: only these are ever selected.
 _SESSION_COLUMNS = "id directory time_created"
@@ -140,7 +149,7 @@ class _Store:
         ):
             seen.rows += 1
             try:
-                yield row, decode(row["data"], kind)
+                yield row, lenient.decode(row["data"] if isinstance(row["data"], str) else "", kind)
             except ValueError:
                 seen.problems.append(f"{table} {row['id']}: not a readable JSON object")
 

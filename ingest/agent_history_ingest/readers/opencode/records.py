@@ -1,16 +1,11 @@
 """What OpenCode keeps in its `data` columns. Both generations of tables are brought to one shape, `Entry`."""
 
 import json
-from typing import Any, TypeVar
+from typing import Any
 
-import msgspec
 from msgspec import Struct, field
 
-from ...reading import lenient
-from ...reading.foreign_database import Record
-from ...reading.lenient import Count, Integer
-
-Shape = TypeVar("Shape")
+from ...reader_api import Count, Integer, Record, lenient
 
 
 class Session(Struct):
@@ -130,18 +125,6 @@ class Entry(Struct):
     summary: str | bool | None = None
     command: str | None = None
     output: Any = None
-
-
-def decode(data: object, kind: type[Shape]) -> Shape:
-    """Raises ValueError for what is no JSON object."""
-    text = data if isinstance(data, str) else ""
-    try:
-        return msgspec.json.decode(text, type=kind)
-    except lenient.REFUSED:
-        value = lenient.loads(text)
-    if not isinstance(value, dict):
-        raise ValueError("not a JSON object")
-    return lenient.coerce(value, kind)
 
 
 def as_text(row: Record) -> Record:

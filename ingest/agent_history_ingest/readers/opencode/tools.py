@@ -3,11 +3,7 @@
 import re
 from typing import Any
 
-from ...model import times
-from ...model.rows import Action, CallStatus, ToolCall
-from ...reading import diffs, images
-from ...reading.timeline import Timeline
-from ...reading.tool_text import first_text, input_text
+from ...reader_api import Action, CallStatus, Timeline, ToolCall, diffs, first_text, images, input_text, times
 from .records import Failure, Part, ToolState
 
 _TOOLS: dict[Action, str] = {
