@@ -28,6 +28,8 @@ HELP_WIDTH = 100
 def schema_page() -> Iterator[str]:
     tables = yaml.safe_load((ROOT / "datasette_agent_history" / "metadata.yaml").read_bytes())["tables"]
     yield "# Schema"
+    yield "This describes every table and column of a history, for when you write your own SQL:"
+    yield '```sh\nagent-history sql "select title, usd from sessions order by usd desc limit 5"\n```'
     yield (
         "Times are UTC ISO 8601 text. An unknown number is null, never 0. Views are plain SQL, so the file "
         "works in any SQLite client. Datasette hides the tables under [Machinery](#machinery)."
@@ -59,6 +61,8 @@ def commands_page() -> Iterator[str]:
     from datasette_agent_history.cli import cli
 
     yield "# Commands"
+    yield "This is the help of every command. Your own copy prints the same:"
+    yield "```sh\nagent-history search --help\n```"
     yield from command_sections(click.Context(cli, info_name="agent-history", terminal_width=HELP_WIDTH))
 
 
@@ -74,7 +78,9 @@ def command_sections(context: click.Context) -> Iterator[str]:
 
 def questions_page() -> Iterator[str]:
     yield "# Questions and invariants"
-    yield "[Asking questions](asking.md) says how to run these. A parameter that is left empty has its default."
+    yield "These are the ready-made reports, and the checks of the data. To run one:"
+    yield "```sh\nagent-history ask cost_by_day --since 7d\n```"
+    yield "[Asking questions](asking.md) has the other ways. A parameter that is left empty has its default."
     yield "## Filters"
     yield "\n".join(
         ["| Filter | Meaning |", "|---|---|", *(f"| `{f.name}` | {f.help} |" for f in FILTERS.values())]
@@ -109,6 +115,10 @@ def capabilities_page() -> Iterator[str]:
     yield "# What you can ask, and where"
     yield (
         "Each entry is one thing that you can ask of a history, with its command, its address and its MCP tool. "
+        "All three give the same answer."
+    )
+    yield "```sh\nagent-history search timeout --json\n```"
+    yield (
         "An address follows `/-/history/DATABASE/`, and gives JSON if you add `.json`. "
         "[Questions](questions.md) lists the reports that `ask` runs, and says what each filter means."
     )

@@ -32,12 +32,5 @@ def print_failures(results: list[Record]) -> None:
 
 def print_summary(results: list[Record]) -> None:
     zero = [result for result in results if result["kind"] == "zero"]
-    notes = [
-        f"{result['name']} {result['count']:,}"
-        for result in results
-        if result["kind"] == "info" and result["count"]
-    ]
-    passed = f"Checks: {sum(result['ok'] for result in zero)} of {len(zero)} pass."
-    more = terminal.dim(f" For information: {', '.join(notes)}.") if notes else ""
-    click.echo(terminal.wrapped(passed + more))
+    click.echo(f"Checks: {sum(result['ok'] for result in zero)} of {len(zero)} pass.")
     print_failures(results)
