@@ -168,7 +168,7 @@ async def faults_of(history, runtime, chance):
     for problem in problems:
         yield problem.reason
     for result in json.loads(history.run("check", "--json").stdout)["results"]:
-        if (runtime, result["name"]) == ("codex", "duplicate_responses"):
+        if result["name"] == "duplicate_responses":
             result["ok"] = not history.rows(BILLED_TWICE)
         if not result["ok"] and result["name"] not in CHECKS_OF_THE_INPUT:
             yield f"check {result['name']}"

@@ -211,3 +211,13 @@ async def test_recording(history):
     checks.assert_matches_recording(history, RECORDING / "expected.json")
     await checks.assert_shown_and_published(history)
     checks.assert_archive_gives_the_same_rows(history, lambda: shutil.rmtree(folder))
+
+
+def test_a_later_version_of_a_call_whose_arguments_are_no_object(history, gemini):
+    scheduled = call("run_shell_command", {"command": "ls"}, status="scheduled")
+    gemini.chat(
+        prompt(1, "Go"), reply(2, "", scheduled), reply(2, "", call("run_shell_command", True, "a.py"))
+    )
+
+    assert history.sync(gemini.sources).problems == []
+    assert history.rows("select command, exit_code from items where kind = 'tool_call'") == [("ls", 0)]

@@ -56,7 +56,7 @@ def finish(timeline: Timeline, call: ToolCall, record: Call) -> None:
         # A command that fails still has the status `success`.
         if match := _EXIT_CODE.search(output[-500:]):
             call.exit_code = int(match[1])
-        elif not record.args.get("is_background"):
+        elif not (isinstance(record.args, dict) and record.args.get("is_background")):
             call.exit_code = 0
         status = "failed" if call.exit_code else "ok"
     estimates = [images.image_tokens(picture) for picture in pictures_in(record.result)]
