@@ -11,17 +11,17 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from agent_history_ingest.machine import companions
 from agent_history_ingest.machine.database import is_published
 from agent_history_ingest.machine.locations import make_private_file
 from agent_history_ingest.model.errors import HistoryError
 
+from .grouping import Grouping
 from .signatures import HEAD_CHARACTERS, TAIL_CHARACTERS, VERSION, signature, telling_line
 
 FAILED = "items.status <> 'ok' and items.status = 'failed' and items.origin <> 'copied-context'"
-_SIMILARITY = 0.7
 _SCHEMA = f"""
     create table if not exists cases (item_id text primary key, output_chars integer, line text, template_id text);
     create table if not exists signatures (tool text, signature text, template_id text, unique (tool, signature));
@@ -93,39 +93,21 @@ def _new_failures(db: sqlite3.Connection, cache: sqlite3.Connection) -> list[str
 
 
 def _catch_up(db: sqlite3.Connection, cache: sqlite3.Connection, item_ids: list[str]) -> None:
-    miner = _Miner(cache)
+    grouping = Grouping(cache.execute("select template_id, tool, template from templates order by rowid"))
     for item_id, size, tool, is_command, output in db.execute(_OUTPUTS, [json.dumps(item_ids)]):
         line = telling_line(output, bool(is_command))
-        template_id = line and miner.template_of(tool or "", signature(line))
+        template_id = line and _template_of(cache, grouping, tool or "", signature(line))
         cache.execute("insert or replace into cases values (?, ?, ?, ?)", [item_id, size, line, template_id])
 
 
-class _Miner:
-    """Drain, with one tree for each tool. Its state is the signatures that it has seen, in order."""
-
-    def __init__(self, cache: sqlite3.Connection) -> None:
-        self._cache = cache
-        rows = cache.execute("select tool, signature, template_id from signatures order by rowid")
-        self._known = {(tool, text): template_id for tool, text, template_id in rows}
-        self._trees: dict[str, Any] = {}
-        self._ids: dict[tuple[str, int], str] = {}
-
-    def _tree(self, tool: str) -> Any:
-        if tool not in self._trees:
-            from drain3.drain import Drain
-
-            tree = self._trees[tool] = Drain(sim_th=_SIMILARITY)
-            for (of_tool, text), template_id in self._known.items():
-                if of_tool == tool:
-                    self._ids.setdefault((tool, tree.add_log_message(text)[0].cluster_id), template_id)
-        return self._trees[tool]
-
-    def template_of(self, tool: str, text: str) -> str:
-        if (tool, text) not in self._known:
-            cluster, _ = self._tree(tool).add_log_message(text)
-            first_id = hashlib.sha256(f"{tool}\n{text}".encode()).hexdigest()[:10]
-            template_id = self._known[tool, text] = self._ids.setdefault((tool, cluster.cluster_id), first_id)
-            self._cache.execute("insert into signatures values (?, ?, ?)", [tool, text, template_id])
-            template = [template_id, tool, cluster.get_template()]
-            self._cache.execute("insert or replace into templates values (?, ?, ?)", template)
-        return str(self._known[tool, text])
+def _template_of(cache: sqlite3.Connection, grouping: Grouping, tool: str, text: str) -> str:
+    sql = "select template_id from signatures where tool = ? and signature = ?"
+    if known := cache.execute(sql, [tool, text]).fetchone():
+        return str(known[0])
+    template = grouping.place(tool, text, hashlib.sha256(f"{tool}\n{text}".encode()).hexdigest()[:10])
+    cache.execute("insert into signatures values (?, ?, ?)", [tool, text, template.id])
+    cache.execute(
+        "insert into templates values (?, ?, ?) on conflict do update set template = excluded.template",
+        [template.id, tool, " ".join(template.words)],
+    )
+    return template.id
