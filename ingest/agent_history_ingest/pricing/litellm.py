@@ -1,13 +1,11 @@
 """Fetches LiteLLM's price table from a file or a URL."""
 
-import base64
 import json
 import time
-from http.client import HTTPException
 from pathlib import Path
-from urllib.error import HTTPError, URLError
-from urllib.parse import SplitResult, unquote, urlsplit
-from urllib.request import Request, urlopen
+from urllib.parse import SplitResult, urlsplit
+
+import httpx2
 
 from ..model.errors import BadInputError, HistoryError
 from .litellm_table import rates_in_table
@@ -30,7 +28,7 @@ def fetch_rates(location: str | None) -> list[Rate]:
         url = _parse_url(location)
         # A token can sit in the user part, the path or the query, so only host and file name are shown.
         where = name = f"{url.hostname}/{url.path.rpartition('/')[2]}"
-        data = _download(url, where)
+        data = _download(location, where)
     else:
         where, name = location, Path(location).name
         data = _read(location)
@@ -68,36 +66,21 @@ def _parse_url(location: str) -> SplitResult:
     raise BadInputError("The price table's address is not a valid http or https URL. Give a URL or a file.")
 
 
-def _download(url: SplitResult, where: str) -> bytes:
+def _download(url: str, where: str) -> bytes:
+    data, deadline = bytearray(), time.monotonic() + DOWNLOAD_SECONDS
     try:
-        return _receive(_request(url))
-    except HTTPError as error:
-        error.close()
-        cause = f"HTTP {error.code}"
-    except URLError as error:
-        cause = str(error.reason)
-    except OSError as error:
+        with httpx2.stream("GET", url, timeout=SILENCE_SECONDS, follow_redirects=True) as response:
+            for chunk in response.raise_for_status().iter_bytes():
+                data += chunk
+                if len(data) > MAX_BYTES:
+                    break
+                if time.monotonic() > deadline:
+                    raise httpx2.ReadTimeout("timed out")
+        return bytes(data)
+    except httpx2.HTTPStatusError as error:
+        cause = f"HTTP {error.response.status_code}"
+    except (httpx2.NetworkError, httpx2.TimeoutException) as error:
         cause = str(error)
-    except (HTTPException, ValueError) as error:
-        cause = type(error).__name__  # their messages can quote the URL
+    except (httpx2.HTTPError, httpx2.InvalidURL, ValueError, OSError, ImportError) as error:
+        cause = type(error).__name__  # Their messages can quote the URL, or a proxy's.
     raise HistoryError(f"Cannot download {where}: {cause}. {_OFFLINE}")
-
-
-def _request(url: SplitResult) -> Request:
-    address = url._replace(netloc=url.netloc.rpartition("@")[2]).geturl()
-    request = Request(address, headers={"User-Agent": "datasette-agent-history"})
-    if url.username is not None:
-        login = base64.b64encode(unquote(f"{url.username}:{url.password or ''}").encode()).decode()
-        request.add_unredirected_header("Authorization", f"Basic {login}")
-    return request
-
-
-def _receive(request: Request) -> bytes:
-    deadline = time.monotonic() + DOWNLOAD_SECONDS
-    data = bytearray()
-    with urlopen(request, timeout=SILENCE_SECONDS) as response:
-        while len(data) <= MAX_BYTES and (chunk := response.read1(1 << 16)):
-            data += chunk
-            if time.monotonic() > deadline:
-                raise TimeoutError("timed out")
-    return bytes(data)

@@ -335,7 +335,7 @@ def test_a_url_is_fetched_and_its_credentials_are_not_stored(host):
     [
         ("http://bob:s3cret@{}/table.json?token=s3cret", "HTTP 401"),
         ("http://ann:s3cret@{}/silent", "timed out"),
-        ("http://{}/table.json?token=s3cret x", "InvalidURL"),
+        ("http://{}/table.json?token=s3cret\x01", "InvalidURL"),
         ("http://ann:s3cret/x@{}/table.json", "not a valid"),
         ("ftp://ann:s3cret@{}/table.json", "not a valid"),
     ],
