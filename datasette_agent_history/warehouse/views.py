@@ -10,6 +10,7 @@ from agent_history_ingest.store.statements import empty_history
 _OWN_VIEWS = ("turn_summaries", "tool_timeline", "file_diffs", "session_metrics")
 _DEFINITION = re.compile(r"^create (?:or replace )?view ([\w.]+) as\s(.*?)(?:;\n|\Z)", re.I | re.M | re.S)
 _WITH = re.compile(r"with (?:recursive )?(.*?\))\n(select\b.*)", re.S)
+_WINDOW = re.compile(r"\b((?:over|window) \w+)")
 _USED = re.compile(r"\b(?:from|join)\s+([\w.]+)", re.I)
 
 
@@ -42,9 +43,11 @@ def _as_clauses(name: str) -> str:
 def statements() -> list[str]:
     """Each view holds its steps, since DuckDB plans and runs a view that it reads once for every mention."""
     settling = "|".join(name.removeprefix("pushed.") for name in queries() if "." in name)
-    found = []
+    found: list[str] = []
     for name in queries():
         parts = ",\n".join(map(_as_clauses, steps(name)))
         query = re.sub(rf"\bpushed\.({settling})\b", r"\1", f"with recursive {parts}\nselect * from {name}")
+        # DuckDB 1 lets a whole script define a window's name only once.
+        query = _WINDOW.sub(rf"\1_{len(found)}", query)
         found.append(f"create or replace view {name} as\n{query}")
     return found

@@ -84,6 +84,17 @@ def test_a_new_file_is_one_that_duckdb_1_4_opens(laptop, tmp_path):
     assert [name for name, sql in views.items() if re.search(r'\bif"?\(|\(WITH\b', sql)] == []
 
 
+def test_a_folders_views_define_no_window_twice_which_duckdb_1_refuses(laptop, tmp_path):
+    laptop.say("Work", 20)
+    laptop.sync()
+    laptop.json("push", target := tmp_path / "team")
+    script = (target / "views.sql").read_text("utf-8")
+
+    windows = re.findall(r"\bwindow (\w+) as", script)
+    assert len(windows) == len(set(windows))
+    assert duckdb.connect().execute(script).execute(OUTPUT).fetchall() == [(20,)]
+
+
 @pytest.mark.parametrize(("version", "is_advised"), [("2.0.1", True), ("1.5.6", False)])
 def test_a_refusal_by_motherduck_names_the_extra_that_fits(laptop, monkeypatch, version, is_advised):
     def refuse():
