@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..machine.locations import as_text
-from .catalogue import Archive, name_of
+from .catalogue import Archive, Manifest, name_of
 from .pieces import DamagedArchiveError
 
 _MOST_NAMED = 5
+_UNNAMED = "unnamed"
+"""The mark for pieces that no manifest named when the database was built anew, so that nothing says whose they are."""
 # Release 0.1.0 wrote no manifest for a unit of which nothing was selected, or whose every row was withheld.
 _HAD_CONTENT = """
     select exists (select 1 from sightings where source_id = ?1 and path = ?2)
@@ -26,7 +28,7 @@ _UNIT = """
 
 
 class Gap(NamedTuple):
-    """A manifest that is, or was, damaged or missing."""
+    """A manifest that is, or was, damaged, outdated or missing."""
 
     manifest: Path
     path: str | None
@@ -55,6 +57,25 @@ def new_gaps(db: sqlite3.Connection, archive: Archive, thorough: bool) -> Iterat
         if thorough:
             damaged = [each for each in archive.manifest_paths(source_id) if not archive.is_readable(each)]
             yield from _gaps_at(db, damaged)
+            for manifest in archive.manifests(source_id, []):
+                if _is_outdated(db, manifest):
+                    yield Gap(archive.manifest_path(source_id, manifest.path), as_text(manifest.path))
+
+
+def _is_outdated(db: sqlite3.Connection, manifest: Manifest) -> bool:
+    """As one from a backup is. After a kill it may instead be ahead of the ledger, which does no harm."""
+    counted = db.execute(
+        "select prefix_hash, hashed_bytes, mtime_ns from ingest_ledger where (source_id, path) = (?, ?) and archived",
+        [manifest.source_id, as_text(manifest.path)],
+    ).fetchone()
+    if not (counted and counted[0] and manifest.versions and (last := manifest.versions[-1]).kind == "bytes"):
+        return False
+    is_earlier = last.size < counted[1] or last.mtime_ns < counted[2]
+    return is_earlier and all(version.digest != counted[0] for version in manifest.versions)
+
+
+def _has_unnamed_pieces(archive: Archive) -> bool:
+    return bool(set(archive.pieces.files()) - archive.needed_pieces() - archive.dropped_pieces())
 
 
 def _gaps_at(db: sqlite3.Connection, manifests: list[Path]) -> list[Gap]:
@@ -75,6 +96,10 @@ def mark_gaps(db: sqlite3.Connection, archive: Archive, thorough: bool) -> list[
     real = [gap for gap in gaps if _had_content(db, gap)]
     for gap in real if is_there else ():
         archive.set_aside(gap.manifest)
+    if is_there and not db.execute("select 1 from provenance").fetchone() and _has_unnamed_pieces(archive):
+        archive.set_aside(
+            archive.source_folder(min(archive.source_ids(), default=_UNNAMED)) / f"{_UNNAMED}.json"
+        )
     for gap in gaps:
         _count(db, gap, archived=False)
     for gap in marked_gaps(db, archive):
@@ -116,12 +141,15 @@ def _was_put_back(db: sqlite3.Connection, archive: Archive, gap: Gap) -> bool:
 
 def _loss(db: sqlite3.Connection, archive: Archive, gap: Gap) -> str | None:
     """What the gap costs, if anything."""
+    if gap.manifest.stem == _UNNAMED:
+        return "some file whose pieces are still there" if _has_unnamed_pieces(archive) else None
     if gap.path is None:
         return None if archive.is_readable(gap.manifest) else "a file that this history does not know"
     root, is_gone, archived, rewritten, _ = db.execute(_UNIT, [gap.source_id, gap.path]).fetchone()
     location = as_text(Path(root or "") / gap.path)
     if archive.is_readable(gap.manifest) and (archived or _was_put_back(db, archive, gap)):
-        manifest = archive.manifest(gap.source_id, gap.path)
+        if (manifest := archive.manifest(gap.source_id, gap.path)) and _is_outdated(db, manifest):
+            return f"the latest part of {location}"
         is_whole = not rewritten or (manifest and len(manifest.versions) > 1)
         return None if is_whole else f"the earlier versions of {location}"
     if is_gone:

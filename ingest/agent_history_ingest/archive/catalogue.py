@@ -135,9 +135,17 @@ class Archive:
             except DamagedArchiveError as error:
                 problems.append(str(error))
 
+    def needed_pieces(self) -> set[Path]:
+        manifests = (each for source_id in self.source_ids() for each in self.manifests(source_id, []))
+        return {self.pieces.path(name) for manifest in manifests for name in manifest.pieces}
+
+    def dropped_pieces(self) -> set[Path]:
+        names = self.dropped.read_text("ascii", "replace").split() if self.dropped.exists() else []
+        return {self.pieces.path(name) for name in names}
+
     def set_aside(self, location: Path) -> None:
-        """Leave a mark where a manifest is damaged or missing, since pieces that nothing names may be its."""
-        if location.exists():
+        """Leave a mark where a manifest is damaged, outdated or missing, since pieces that nothing names may be its."""
+        if location.exists() and not self.is_readable(location):
             location.replace(location.with_suffix(".damaged"))
         elif not location.with_suffix(".damaged").exists():
             write_private_file(location.with_suffix(".damaged"), b"")
@@ -228,10 +236,12 @@ def _manifest_at(path: Path) -> Manifest:
     import msgspec
 
     try:
-        manifest = msgspec.convert(_read(path), Manifest)
-        is_in_place = (manifest.source_id, name_of(manifest.path)) == (path.parent.name, path.stem)
+        manifest = msgspec.convert(written := _read(path), Manifest)
+        # One wrong letter in a key would otherwise read as a file with no content.
+        is_whole = "versions" in written and all("pieces" in each for each in written["versions"])
+        is_whole &= (manifest.source_id, name_of(manifest.path)) == (path.parent.name, path.stem)
     except (msgspec.ValidationError, UnicodeError):
-        is_in_place = False
-    if not (is_in_place and all(map(HASH.fullmatch, manifest.pieces))):
+        is_whole = False
+    if not (is_whole and all(map(HASH.fullmatch, manifest.pieces))):
         raise DamagedArchiveError(path, "does not describe a file")
     return manifest

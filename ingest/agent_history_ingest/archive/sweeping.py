@@ -1,6 +1,5 @@
 """Deleting pieces. One that no manifest names may be a lost file's, so it waits until every file is accounted for."""
 
-import os
 import sqlite3
 
 from .accounting import losses, marked_gaps, marked_losses
@@ -19,15 +18,13 @@ def sweep(db: sqlite3.Connection, archive: Archive) -> int:
     Returns how many pieces had to be left although nothing names them.
     """
     archive.flush()
-    manifests = (each for source_id in archive.source_ids() for each in archive.manifests(source_id, []))
-    needed = {archive.pieces.path(name) for manifest in manifests for name in manifest.pieces}
+    needed, dropped = archive.needed_pieces(), archive.dropped_pieces()
     present = set(archive.pieces.files())
     # A manifest that names a missing piece may have one wrong digit.
     is_accounted_for = needed <= present and not losses(db, archive)
-    dropped = set(archive.dropped.read_bytes().split()) if archive.dropped.exists() else set()
     left = 0
     for path in [*(present - needed), *archive.folder.glob("sources/*/.*")]:
-        if is_accounted_for or path.name.startswith(".") or os.fsencode(path.stem) in dropped:
+        if is_accounted_for or path.name.startswith(".") or path in dropped:
             path.unlink()
         else:
             left += 1

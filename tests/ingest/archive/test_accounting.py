@@ -14,6 +14,8 @@ HARM = {
     "deleted": Path.unlink,
     "cut": lambda path: path.write_bytes(path.read_bytes()[:40]),
     "renamed inside": lambda path: path.write_bytes(path.read_bytes().replace(b"projects/", b"projectz/")),
+    "versions misspelt": lambda path: path.write_bytes(path.read_bytes().replace(b"versions", b"versionr")),
+    "pieces misspelt": lambda path: path.write_bytes(path.read_bytes().replace(b"pieces", b"piecer")),
 }
 
 
@@ -54,6 +56,45 @@ def test_forgetting_leaves_the_pieces_of_a_lost_manifest(history, pair, traces, 
     assert warned(history) == []
     history.json("restore", kept.id)
     assert (kept.path.read_bytes(), verified(history)) == (transcript, True)
+
+
+@pytest.mark.parametrize("is_deleted", [False, True])
+def test_an_older_manifest_costs_no_later_piece(history, pair, traces, is_deleted):
+    kept, secret = pair
+    backup = kept.manifest.read_bytes()
+    kept.prompt("zqxlater")
+    history.sync()
+    if is_deleted:
+        kept.path.unlink()
+        history.sync(save=False)
+    kept.manifest.write_bytes(backup)
+    assert not verified(history)
+
+    history.json("forget", secret.id, "--yes")
+    history.sync(save=False)
+
+    assert ("pieces" in traces("zqxlater"), traces("zqxsecret"), verified(history)) == (
+        True,
+        set(),
+        not is_deleted,
+    )
+    assert history.json("restore", kept.id, "--to", history.folder / "out")["written"]
+
+
+@pytest.mark.parametrize("is_deleted", [False, True])
+def test_pieces_stay_when_their_manifest_and_the_database_are_both_lost(history, pair, traces, is_deleted):
+    kept, secret = pair
+    for path in [kept.manifest, *history.folder.glob("history.db*"), *[kept.path] * is_deleted]:
+        path.unlink()
+
+    assert bool(warned(history, full=True)) == is_deleted
+    history.json("forget", secret.id, "--yes")
+
+    assert ("pieces" in traces("zqxkept"), traces("zqxsecret"), verified(history)) == (
+        True,
+        set(),
+        not is_deleted,
+    )
 
 
 def test_a_piece_is_left_when_its_name_in_the_manifest_has_a_wrong_digit(history, archive, pair, traces):

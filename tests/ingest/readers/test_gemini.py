@@ -216,7 +216,11 @@ async def test_recording(history):
 def test_a_later_version_of_a_call_whose_arguments_are_no_object(history, gemini):
     scheduled = call("run_shell_command", {"command": "ls"}, status="scheduled")
     gemini.chat(
-        prompt(1, "Go"), reply(2, "", scheduled), reply(2, "", call("run_shell_command", True, "a.py"))
+        prompt(1, "Go"),
+        reply(2, "", scheduled),
+        prompt(3, "More"),
+        reply(4),
+        reply(2, "", call("run_shell_command", True, "a.py")),
     )
 
     assert history.sync(gemini.sources).problems == []
