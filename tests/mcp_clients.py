@@ -7,9 +7,8 @@ import sys
 from contextlib import asynccontextmanager
 
 import uvicorn
-from mcp.client.stdio import stdio_client
-
 from mcp import Client, StdioServerParameters
+from mcp.client.stdio import stdio_client
 
 
 def over_stdio(history, **variables):

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from agent_history_ingest.machine.config import Config, load_config
+from agent_history_ingest.machine.config import Config, FollowedConfig, Redaction, load_config
 from agent_history_ingest.machine.database import open_to_read
 
 from . import functions
@@ -45,6 +45,18 @@ class History(ExitStack):
     @cached_property
     def config(self) -> Config:
         return load_config()
+
+    @classmethod
+    def of_a_server(cls) -> "History":
+        """No file's. It holds the `config` and the `kept` that a server gives to the History of each request."""
+        followed = FollowedConfig()
+        return cls(Path(), followed.last_sound, kept={"followed": followed})
+
+    @property
+    def redaction(self) -> Redaction:
+        """A server keeps its other settings, but must not give out what a new rule hides."""
+        config: Config = self.kept["followed"].now() if "followed" in self.kept else self.config
+        return config.redact
 
     @cached_property
     def db(self) -> sqlite3.Connection:

@@ -21,7 +21,7 @@ _TIME_LIMIT_SECONDS = 20
 
 
 def serve(db: Path) -> None:
-    first = History(db)
+    first = History.of_a_server()
 
     def within_time_limit(tool: Capability, given: Record) -> Record:
         try:

@@ -9,12 +9,11 @@ from typing import TYPE_CHECKING
 
 from datasette.utils.asgi import Response
 
-from agent_history_ingest.machine.config import Config
+from agent_history_ingest.machine.config import Config, load_config
 from agent_history_ingest.model.errors import BadInputError, HistoryError, LockedError, NotFoundError
 
 from ..base.capabilities import named
 from ..base.records import Record
-from .served import config_of
 from .web import AS_JSON, PREFIX, View, Visit, error_json, route
 from .write_rules import read_body, require_writer
 
@@ -38,7 +37,7 @@ async def _profile(visit: Visit) -> Response:
     force = _is_forced(await read_body(visit, _MOST_BYTES))
     try:
         # Planning reads the whole history, which Datasette's time limit for SQL is not meant for.
-        started = await asyncio.to_thread(_start, visit.history.path, config_of(visit.datasette), force)
+        started = await asyncio.to_thread(_start, visit.history.path, load_config(), force)
     except LockedError as error:
         return error_json(str(error), 409)
     return visit.json(started, 202 if started["profiling"] else 200)

@@ -93,8 +93,9 @@ def _history(name: str, path: Path, connection: sqlite3.Connection) -> Served | 
 
 
 def settings_of(datasette: Any) -> History:
-    """No history's, but it holds the config and the questions, which are read once for them all."""
-    return _settings.setdefault(datasette, History(Path()))
+    if datasette not in _settings:
+        _settings[datasette] = History.of_a_server()
+    return _settings[datasette]
 
 
 def config_of(datasette: Any) -> Config:

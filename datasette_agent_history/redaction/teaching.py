@@ -56,7 +56,7 @@ _latest: dict[tuple[Path, Redaction, tuple[str, ...]], tuple[str, Redactor]] = {
 
 def redactor_for(history: History, kept_kinds: tuple[str, ...] = ()) -> Redactor:
     """Call it in the transaction that reads the text, or after the text is read."""
-    db, path, settings = history.db, history.path.absolute(), history.config.redact
+    db, path, settings = history.db, history.path.absolute(), history.redaction
     with _lock:
         rules = (_own_rules(), settings.patterns, settings.exceptions)
         marks = {row[0]: _hash((rules, *row)) for row in db.execute(_MARKS)}
@@ -74,7 +74,7 @@ def redactor_for(history: History, kept_kinds: tuple[str, ...] = ()) -> Redactor
 def redactor_for_facts(history: History, with_tags: bool) -> Redactor:
     """Without tags a push of facts holds no prose, and so is not made to wait for a scan of every text."""
     kept_kinds = (*NAMES, "email")
-    return redactor_for(history, kept_kinds) if with_tags else Redactor(history.config.redact, kept_kinds)
+    return redactor_for(history, kept_kinds) if with_tags else Redactor(history.redaction, kept_kinds)
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from mcp import Client
 from mcp.server.mcpserver import MCPServer
 
 from datasette_agent_history.base import capabilities
@@ -10,7 +11,6 @@ from datasette_agent_history.base.history import History
 from datasette_agent_history.base.parameters import On, Parameter
 from datasette_agent_history.base.records import records
 from datasette_agent_history.mcp import registration, tools
-from mcp import Client
 from support import run
 
 

@@ -10,12 +10,12 @@ from contextlib import closing
 from importlib import import_module
 
 import click
+from mcp import Client, StdioServerParameters
 from mcp.client.stdio import stdio_client
 
 from agent_history_ingest.machine.config import Config
 from datasette_agent_history.cli import cli
 from datasette_agent_history.questions.registry import built_in
-from mcp import Client, StdioServerParameters
 from support import run, serve
 
 MODULES = [

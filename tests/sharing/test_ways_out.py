@@ -41,6 +41,23 @@ async def test_what_another_session_reveals_goes_from_exports_and_answers(histor
         assert password("new") not in shown
 
 
+@pytest.mark.parametrize("connect", [over_stdio, over_http])
+async def test_a_running_server_follows_new_rules(history, said, configure, connect):
+    session = said("Launch Bluebird")
+    history.sync()
+    configure()
+    async with connect(history) as client:
+
+        async def shown():
+            return (await client.call_tool("show", {"id": session.id})).model_dump_json()
+
+        assert "Launch Bluebird" in await shown()
+        configure(redact={"literals": ["Bluebird"]})
+        assert "Launch [REDACTED:custom-1]" in await shown()
+        configure(redact={"literal": ["Bluebird"]})
+        assert "Launch" not in await shown()
+
+
 async def test_datasette_mcps_own_sql_is_redacted(history, bare):
     async def execute(sql):
         return await client.call_tool("execute_sql", {"database": "history", "sql": sql})
