@@ -12,7 +12,7 @@ migrations = sqlite_utils.Migrations("agent-history")
 
 @migrations()
 def m001_first_schema(db: sqlite_utils.Database) -> None:
-    for statement in [*statements("001_tables"), *statements("001_views")]:
+    for statement in [*statements("001_first_schema"), *statements("001_views")]:
         db.execute(statement)
     db.execute(f"pragma application_id = {APPLICATION_ID}")
     db.execute("pragma user_version = 1")
