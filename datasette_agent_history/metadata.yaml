@@ -1,399 +1,650 @@
-# Datasette's metadata for every table and view. `make docs` writes docs/schema.md from it.
-tables:
-  sessions:
-    description: One row per session, which is a first thread with all its sub-agents, forks and continuations.
-    label_column: title
-    facets: [runtime, project, model]
-    sort_desc: updated_at
-    columns: &session
-      lineage_id: &lineage The first thread of the session.
-      title: The first thread's title.
-      runtime: &runtime The agent that wrote the history, such as claude or codex.
-      project: &project The repository, else the folder's name.
-      git_branch: The first thread's git branch.
-      model: The model that the first thread used most.
-      started_at: &started When it started (UTC).
-      updated_at: &updated When it was last active (UTC).
-      <<: &work
-        prompts: &prompts Prompts that a person wrote.
-        tool_calls: &calls The model's tool calls, without those nested in a script.
-        tool_errors: &errors Those of the tool calls that ended failed, denied or aborted.
-        <<: &spend
-          response_count: &responses Billed API responses.
-          unpriced_responses: &unpriced Responses with no known rate or usage, which usd leaves out.
-          <<: &tokens
-            usd: &usd Dollars at API list prices. Null when unpriced.
-            input_tokens: &input All input tokens, cache reads and writes included.
-            cached_input_tokens: &cached Input tokens read from the cache.
-            cache_write_input_tokens: Input tokens written to the cache, in either tier.
-            cache_write_1h_input_tokens: The part of the cache writes that went to the one-hour tier.
-            output_tokens: &output All output tokens, reasoning included.
-            reasoning_output_tokens: The part of the output spent on reasoning.
-      thread_count: Threads in the session.
-      subagent_count: Threads that are sub-agents.
-      depth: The greatest lineage_depth of its threads.
-      turn_count: &turns Turns, without copied ones.
-      active_ms: &session_active Milliseconds of work, without gaps over 30 minutes. Sub-agents' time is not added.
-      source_gone: 1 if the files of all its threads have vanished.
-      source_id: &source The source that this was read from.
-  threads:
-    description: One row per conversation or sub-agent. Totals are the thread's own, without children or copied history.
-    label_column: title
-    facets: [runtime, project, model, relation]
-    sort_desc: updated_at
-    columns:
-      thread_id: The runtime's own id. A short Claude sub-agent id is prefixed with its session's.
-      <<: [*work, &stamp {source_id: *source, origin: "Where it came from: file, database, server, or copied-context
-        for another thread's history, which totals and search leave out."}, {runtime: *runtime, project: *project,
-        updated_at: *updated, turn_count: *turns, lineage_id: *lineage}]
-      title: The title it was given, else the start of its first prompt.
-      started_at: When its first own turn started (UTC).
-      model: The model that gave most of its responses.
-      active_ms: &active Milliseconds of work within turns, without gaps over 30 minutes.
-      role: &role main, or for a sub-agent its type or role.
-      parent_thread_id: The thread it descends from, which may never have been seen.
-      relation: &relation How it descends from its parent (subagent, fork or continued).
-      lineage_depth: Steps from the session's first thread, which has 0.
-      repo: &repo The repository, as owner/name.
-      git_branch: &branch The git branch it worked on.
-      cwd: &cwd The working directory.
-      folder: &folder The working directory, with a worktree folded into its main checkout.
-      runtime_version: &version The release of the agent.
-      originator: &originator The client or entry point that started the agent.
-      title_source: Where the title came from (custom, generated, summary or prompt).
-      opening_hash: A hash of the first prompt, ignoring case and spacing.
-      archived: &archived 1 if it was archived in the agent.
-      in_window: 1 if it was active since its source's window_cutoff.
-      source_gone: 1 if its files have vanished. Its rows are kept.
-  turns:
-    description: One row per turn, which is a prompt or other trigger and all the work that followed.
-    facets: [status, started_by]
-    columns:
-      turn_id: &own_id The thread's id, a colon and an id within the thread.
-      thread_id: &thread The thread it belongs to.
-      seq: &seq Its order in the thread, from 1.
-      started_by: &started_by What started it (person, parent, task, hook, shell, review, compaction or system).
-      status: &turn_status running, completed, interrupted, failed or abandoned.
-      ended_at: When it was last active (UTC).
-      duration_ms: &duration Milliseconds from its start to its end.
-      first_token_ms: Milliseconds until the first token, where the runtime records it.
-      tool_ms: The summed duration of its tool calls, in milliseconds.
-      model: &turn_model The model of its last response.
-      reasoning_effort: &effort The reasoning effort asked for.
-      context_window: &window The size of the model's context window, in tokens.
-      undone: &undone 1 if it was later rewound or rolled back. Its spend still counts.
-      peak_input_tokens: The largest input of any one of its responses.
-      position: Where it starts in its transcript. Undo events refer to this.
-      steps: Records that advanced it. Of two readings of a turn, the one with more is kept.
-      copy_key: &copy_key What this row has in common with its copies in other threads.
-      error: The error that ended it.
-      <<: [*stamp, {started_at: *started, active_ms: *active, prompts: *prompts, tool_calls: *calls, tool_errors: *errors,
-        response_count: *responses, unpriced_responses: *unpriced, input_tokens: *input, cached_input_tokens: *cached,
-        output_tokens: *output, usd: *usd}]
-  responses:
-    description: One row per API response in each thread that holds it, copies included. Sum usage_events instead.
-    columns: &response
-      response_id: The API's id for the response, or one made up where the store has none.
-      turn_id: &turn The turn it belongs to.
-      ts: &ts When it happened (UTC).
-      model: &model The model, as the runtime names it.
-      basis: &basis record (its own usage), counter (from a running total), turn (one row for all the calls of a turn) or side_request (no assistant line, as in a compaction).
-      wasted_output_tokens: Output tokens of the attempts before the last one.
-      web_searches: Web searches that the provider ran for it.
-      speed: The speed it was served at, such as standard or fast.
-      service_tier: The service tier, such as priority, flex or batch.
-      inference_geo: The region of inference, as the API reports it.
-      shape_id: The tools and system prompt that the request carried.
-      action: The action of its first tool call, passing over planning. talk if it made none.
-      turn_position: Its order among the turn's responses, from 1.
-      gap_ms: Milliseconds since the thread's previous response.
-      previous_input_tokens: The input tokens of the thread's previous response.
-      previous_model: The model of the thread's previous response.
-      previous_shape_id: The request shape of the thread's previous response.
-      pricing_version: &pricing The date and hash of the rates in force.
-      <<: [*tokens, *stamp, {thread_id: *thread, reasoning_effort: *effort, copy_key: *copy_key}]
-  usage_events:
-    description: Every billed response, once. Sum tokens and dollars from here.
-    columns: *response
-  items:
-    description: One row per message or tool call. Search also covers the input and output in item_blobs.
-    fts_table: items_fts
-    fts_pk: id
-    sort_desc: id
-    columns:
-      item_id: *own_id
-      id: Its row number in the search index. It can change, so refer to item_id.
-      <<: [*stamp, &call {thread_id: *thread, turn_id: *turn, seq: *seq, ts: *ts}]
-      kind: prompt, brief (a parent's instructions), message, reasoning, tool_call, compaction, context (injected), notice or unknown (dialogue whose speaker was not recorded).
-      tool: &tool The tool, as the runtime names it.
-      action: &action What the call does (read, edit, run, search, web, delegate, wait, plan, skill, mcp or other).
-      status: &status How the call ended (ok, failed, denied or aborted), or running if it has no result.
-      exit_code: &exit The command's exit status.
-      error_class: The kind of failure, guessed from the output, such as timeout, permission or not found.
-      duration_ms: &latency Milliseconds from the call to its result.
-      reported_duration_ms: Milliseconds that the runtime itself reports for the call.
-      mcp_server: The MCP server that provides the tool.
-      skill: The skill that was invoked.
-      command_program: The command's main program, without wrappers such as sudo.
-      command_pipe: The command's first pipeline by its programs alone, such as git log | head.
-      output_chars: Characters of output.
-      output_truncated: 1 if the model was shown only part of the output.
-      lines_added: &added Lines added.
-      lines_deleted: &deleted Lines deleted.
-      image_count: Images it holds.
-      image_tokens: Tokens of those images, estimated from their dimensions.
-      spawned_thread_id: &spawned The sub-agent that the call started.
-      enclosing_item_id: &enclosing The script call within which this one ran.
-      response_id: The response, in the same thread, that produced it.
-      copy_key: *copy_key
-      path: &call_path The file that the call names, or the first that it changed.
-      command: &command The shell command, without the login shell around it.
-      text: The message, or for a tool call a short description.
-  item_blobs:
-    description: The whole input, output and diff of each tool call, as plain text.
-    columns:
-      item_id: &item The tool call.
-      input: The call's arguments.
-      diff: &diff The diff of all the files that the call changed.
-      output: The call's result, without terminal colours or base64.
-  file_touches:
-    description: One row per file that a tool call read or wrote.
-    columns:
-      <<: [*stamp, &touch {item_id: *item, thread_id: *thread, ts: *ts, path: The file., lines_added: *added, lines_deleted: *deleted}]
-      access: read or write.
-  git_refs:
-    description: Commits and pull requests that a thread made or linked.
-    facets: [kind, repo]
-    sort_desc: ts
-    columns: {
-      item_id: The tool call that printed it., kind: commit or pull_request., sha: "The commit's hash, as printed.",
-      branch: The commit's branch., number: The pull request's number., url: The pull request's address.,
-      <<: [*stamp, {ref_id: *own_id, thread_id: *thread, ts: *ts, repo: *repo, copy_key: *copy_key}]}
-  token_counts:
-    description: Samples of the runtime's running counters and rate limits. They are cumulative, so never sum them.
-    columns:
-      sample_id: The sample's id within the thread.
-      total_input_tokens: The runtime's running total of input tokens.
-      total_output_tokens: The runtime's running total of output tokens.
-      context_tokens: Tokens in the context at that moment.
-      limit_id: The rate limit that the sample reports on.
-      primary_window_minutes: The length of the primary limit's window.
-      primary_used_percent: How much of the primary limit was used.
-      secondary_window_minutes: The length of the secondary limit's window.
-      secondary_used_percent: How much of the secondary limit was used.
-      limit_reached: The kind of limit that was reached, if any.
-      credit_balance: Credits left on the account.
-      plan: The subscription plan.
-      <<: [*stamp, {thread_id: *thread, turn_id: *turn, ts: *ts, context_window: *window}]
-  events:
-    description: Things that happened to a thread other than messages and calls.
-    facets: [kind]
-    columns:
-      kind: compaction, interrupt, api_error, cost_snapshot, undo or counter_decrease.
-      cause: What brought it about, such as a compaction's trigger or an error's type.
-      tokens_before: Tokens before a compaction or a counter's decrease.
-      tokens_after: Tokens after a compaction or a counter's decrease.
-      usd: For a cost snapshot, the runtime's own running total in dollars.
-      since: For a cost snapshot, when that total started (UTC).
-      from_position: For an undo, the first turns.position undone.
-      to_position: For an undo, the last turns.position undone. Null means all up to that time.
-      message: The runtime's own words.
-      <<: [*stamp, {event_id: *own_id, thread_id: *thread, turn_id: *turn, ts: *ts, copy_key: *copy_key}]
-  logs:
-    description: Warnings and errors from the runtime's own log.
-    facets: [level]
-    columns: {
-      log_id: The log row's id., thread_id: "The thread it concerns, if any.", ts: *ts, level: Its severity.,
-      target: The part of the runtime that logged it., <<: *stamp, message: The logged text.}
-  request_shapes:
-    description: Each distinct set of tools and system prompt sent to a model, by names and sizes only.
-    columns: {
-      shape_id: A hash that identifies the shape., tool_count: Tools offered.,
-      tools_chars: Characters of tool definitions., system_chars: Characters of system prompt., <<: *stamp,
-      tool_names: The names of the tools offered.}
-  fork_edges:
-    description: Each thread's link to its parent, with the evidence for it.
-    facets: [kind, evidence, ambiguous]
-    columns:
-      child_thread_id: The thread that descends.
-      parent_thread_id: &parent The thread it descends from.
-      kind: *relation
-      evidence: &evidence What in the files shows the link.
-      ambiguous: 1 if only shared rows show the link, so that its direction is inferred.
-      shared_rows: Turns, responses and events that both threads hold.
-      <<: *stamp
-  turn_summaries:
-    description: Each turn with its prompt, closing answer and totals, without copied turns.
-    columns:
-      turn_id: The turn.
-      prompt: Its first prompt or brief.
-      answer: The model's last message in it.
-      <<: {thread_id: *thread, seq: *seq, started_at: *started, started_by: *started_by, status: *turn_status, undone: *undone,
-        model: *turn_model, response_count: *responses, tool_calls: *calls, tool_errors: *errors, input_tokens: *input,
-        output_tokens: *output, usd: *usd, duration_ms: *duration}
-  tool_timeline:
-    description: Every tool call, without copies. Order by seq within a thread.
-    columns:
-      <<: [*call, {item_id: *item, tool: *tool, action: *action, command: *command, path: *call_path, status: *status,
-        exit_code: *exit, duration_ms: *latency, enclosing_item_id: *enclosing, spawned_thread_id: *spawned}]
-  file_diffs:
-    description: Every write to a file with the diff of the call that made it, without copies.
-    columns: {<<: *touch, diff: *diff}
-  session_metrics:
-    description: Ratios by which sessions can be compared.
-    facets: [runtime, project]
-    sort_desc: started_at
-    columns:
-      title: The first thread's title.
-      failure_rate: Tool errors per tool call, from 0 to 1.
-      cache_rate: The share of input tokens read from the cache, from 0 to 1.
-      tools_per_turn: Tool calls per turn.
-      usd_per_prompt: Dollars per prompt.
-      <<: {lineage_id: *lineage, runtime: *runtime, project: *project, started_at: *started, turn_count: *turns,
-        prompts: *prompts, tool_calls: *calls, tool_errors: *errors, active_ms: *session_active, usd: *usd,
-        unpriced_responses: *unpriced}
-  provenance:
-    description: One row per source, which is one agent's store on one machine.
-    label_column: root
-    columns:
-      source_id: A short, stable id made from the host id, runtime and root.
-      runtime: *runtime
-      root: The folder or file that is read.
-      host_id: &host The machine's id, minted once or taken from AGENT_HISTORY_HOST_ID.
-      hostname: The machine's name. A label, never a key.
-      os_user: The account that ran the sync.
-      labels: Labels of the source, as a JSON object.
-      versions_seen: Releases of the agent found in it, as a JSON array.
-      window_cutoff: Where the supported window began at the last sync (UTC).
-      schema_version: The schema version at the last sync.
-      ingester_version: &ingester The release of agent-history that synced.
-      synced_at: When it was last synced (UTC).
-      problem: Why it could not be listed in full at the last sync.
-      cannot_say: What this runtime's store does not record.
-  coverage:
-    description: How much of each file or other unit of a store was understood.
-    facets: [format, modelled]
-    columns:
-      source_id: *source
-      path: &unit The unit's path within its source.
-      format: The format it was recognised as.
-      lines: Lines or records read.
-      bad_lines: Lines that could not be read.
-      bad_positions: The line number, byte offset and problem of the first bad lines, as JSON.
-      unknown_types: Counts of unknown record types by name, as JSON.
-      modelled: 1 if it was turned into rows, 0 if it was only counted.
-      reason: Why it was not modelled.
-      last_at: &last_at The latest time in the unit (UTC).
-      store_version: For a database, its own schema version.
-      known_store_version: The newest such version that the reader knows.
-  ingest_runs:
-    description: The last 2,000 syncs.
-    sort_desc: run_id
-    columns: {
-      run_id: The run's number., finished_at: When it finished (UTC)., mode: "The kind of sync, such as full.",
-      sources: Sources looked at., units_found: Files and other units found., units_read: Units read.,
-      units_failed: Units that could not be read., units_gone: Units that had vanished., bytes_read: Bytes read.,
-      threads_changed: Threads added or changed.,
-      <<: {started_at: *started, duration_ms: *duration, ingester_version: *ingester}}
-  prices:
-    description: The known rates by model, before the config file's overrides.
-    sort: model
-    columns:
-      model: The model, as its maker names it.
-      <<: &rate
-        source: Where the rate came from.
-        input: Dollars per million uncached input tokens.
-        output: Dollars per million output tokens.
-        cache_read: Dollars per million tokens read from the cache.
-        cache_write: Dollars per million tokens written to the five-minute cache.
-        cache_write_1h: Dollars per million tokens written to the one-hour cache.
-        context_window: The most input tokens that the model accepts.
-      long_context_above: Above this many input tokens, the whole response takes the long prices.
-      long_input: The input price of a long response.
-      long_output: The output price of a long response.
-      long_cache_read: The cache_read price of a long response.
-      long_cache_write: The cache_write price of a long response.
-      long_cache_write_1h: The cache_write_1h price of a long response.
-      fast_multiplier: Multiplies token costs at fast speed.
-      priority_multiplier: Multiplies token costs in the priority tier.
-      flex_multiplier: Multiplies token costs in the flex tier.
-      batch_multiplier: Multiplies token costs in the batch tier.
-      us_multiplier: Multiplies token costs with US-only inference.
-      web_search: Dollars per web search.
-      pricing_version: *pricing
-  model_rates:
-    description: The usual rates in force for each model name in the history, overrides included.
-    hidden: true
-    columns: {<<: *rate, model: *model, priced_as: The model whose rate applies. Null when unpriced.}
-  session_totals: {description: The stored rows behind the sessions view., hidden: true, columns: *session}
-  usage_totals:
-    description: usage_events summed by thread, quarter hour, model, basis and reasoning effort.
-    hidden: true
-    columns: {<<: *spend, thread_id: *thread, ts: The start of the quarter hour (UTC)., model: *model, basis: *basis, reasoning_effort: *effort}
-  settings:
-    description: Facts about this file, such as the version of its prices.
-    hidden: true
-    columns: {key: The setting's name., value: Its value.}
-  sightings:
-    description: What each unit says about a thread. A row of threads is settled from these.
-    hidden: true
-    columns:
-      thread_id: The thread, or an anchor of it.
-      holds: 1 if the unit holds the thread's content, 0 if it only mentions the thread.
-      title: The title that the unit gives.
-      title_source: The kind of title (custom, generated or summary).
-      role: A sub-agent's type or role.
-      opened_at: When the transcript was opened (UTC).
-      listed_turns: Turns according to the runtime's own index, as a cross-check.
-      listed_tokens: Tokens according to the runtime's own index, as a cross-check.
-      runtime: The thread's runtime, where that is not the source's own.
-      stand_in: Above 0, the unit tells of the thread at second hand, and counts only while none with a lower number does.
-      <<: [*stamp, {path: *unit, cwd: *cwd, repo: *repo, git_branch: *branch, runtime_version: *version, originator: *originator,
-        archived: *archived, last_at: *last_at}]
-  anchors:
-    description: Other names under which a sighting can reach a thread.
-    hidden: true
-    columns: {thread_id: *thread, anchor: The other name., position: Its place in the thread. A later anchor's title wins.}
-  lineage_claims:
-    description: All the evidence of descent that was found. fork_edges is settled from it.
-    hidden: true
-    columns:
-      thread_id: The thread that descends.
-      certainty: stated (the parent), traced (the nearest ancestor with a trace), ancestor (any) or hint (only if rows are shared).
-      position: Of equal evidence, the highest position is the nearest ancestor.
-      <<: {parent_thread_id: *parent, evidence: *evidence, kind: *relation}
-  folders:
-    description: The repository of each working folder, kept once known.
-    hidden: true
-    columns: {host_id: *host, folder: *folder, repo: *repo, evidence: "How it is known: git, origin (the transcript) or pull request."}
-  ingest_ledger:
-    description: How far each unit has been read, so that a sync reads only what is new.
-    hidden: true
-    columns:
-      state: How the last reading left it, such as read, counted or gone.
-      size: Its size in bytes when last read.
-      mtime_ns: Its modification time when last read, in nanoseconds.
-      reader_version: The version of the reader that read it. Another version reads it again.
-      rewritten: 1 if it was ever changed other than by appending.
-      archived: Whether the archive has the unit as it was last read.
-      side_files: The sizes of the other files read with it, as JSON.
-      watermark: The byte offset from which reading resumes.
-      hashed_bytes: Bytes that prefix_hash covers.
-      prefix_hash: The hash of each megabyte, one after another.
-      checkpoint: The reader's state at the watermark.
-      <<: {source_id: *source, path: *unit}
-  items_fts:
-    description: The search index of items, by items.id. It stores no text, and leaves out copies and injected context.
-    hidden: true
-    columns:
-      dialogue: The text of prompts, briefs and the model's messages.
-      dialogue_parts: Parts of compound words in the dialogue.
-      aside: The text of other messages, such as reasoning.
-      call: A tool call's command or path, description and tool.
-      input: A tool call's input, else its diff.
-      output: A tool call's output.
-      other_parts: Parts of compound words outside the dialogue.
-  titles_fts:
-    description: The search index of thread titles.
-    hidden: true
-    columns: {title: The thread's title., parts: Parts of its compound words., thread_id: The thread.}
+# Written by scripts/write_reference.py. Change the code, then run `make docs`.
+databases:
+  history:
+    tables:
+      sessions:
+        description: One row per session, which is a first thread with all its sub-agents, forks and continuations.
+        label_column: title
+        facets:
+        - runtime
+        - project
+        - model
+        sort_desc: updated_at
+        columns:
+          lineage_id: The first thread of the session.
+          title: The first thread's title.
+          runtime: The agent that wrote the history, such as claude or codex.
+          project: The repository, else the folder's name.
+          git_branch: The first thread's git branch.
+          model: The model that the first thread used most.
+          started_at: When it started (UTC).
+          updated_at: When it was last active (UTC).
+          usd: Dollars at API list prices. Null when unpriced.
+          prompts: Prompts that a person wrote.
+          tool_calls: The model's tool calls, without those nested in a script.
+          tool_errors: Those of the tool calls that ended failed, denied or aborted.
+          thread_count: Threads in the session.
+          subagent_count: Threads that are sub-agents.
+          depth: The greatest lineage_depth of its threads.
+          turn_count: Turns, without copied ones.
+          response_count: Billed API responses.
+          unpriced_responses: Responses with no known rate or usage, which usd leaves out.
+          input_tokens: All input tokens, cache reads and writes included.
+          cached_input_tokens: Input tokens read from the cache.
+          cache_write_input_tokens: Input tokens written to the cache, in either tier.
+          cache_write_1h_input_tokens: The part of the cache writes that went to the one-hour tier.
+          output_tokens: All output tokens, reasoning included.
+          reasoning_output_tokens: The part of the output spent on reasoning.
+          active_ms: Milliseconds of work, without gaps over 30 minutes. Sub-agents' time is not added.
+          source_gone: 1 if the files of all its threads have vanished.
+          source_id: The source that this was read from.
+      usage_events:
+        description: Every billed response, once. Sum tokens and dollars from here.
+        columns:
+          thread_id: The thread it belongs to.
+          response_id: The API's id for the response, or one made up where the store has none.
+          turn_id: The turn it belongs to.
+          ts: When it happened (UTC).
+          model: The model, as the runtime names it.
+          basis: record (its own usage), counter (from a running total), turn (one row for all the calls of a turn) or side_request (no assistant line, as in a compaction).
+          usd: Dollars at API list prices. Null when unpriced.
+          input_tokens: All input tokens, cache reads and writes included.
+          cached_input_tokens: Input tokens read from the cache.
+          cache_write_input_tokens: Input tokens written to the cache, in either tier.
+          cache_write_1h_input_tokens: The part of the cache writes that went to the one-hour tier.
+          output_tokens: All output tokens, reasoning included.
+          reasoning_output_tokens: The part of the output spent on reasoning.
+          wasted_output_tokens: Output tokens of the attempts before the last one.
+          web_searches: Web searches that the provider ran for it.
+          speed: The speed it was served at, such as standard or fast.
+          service_tier: The service tier, such as priority, flex or batch.
+          inference_geo: The region of inference, as the API reports it.
+          reasoning_effort: The reasoning effort asked for.
+          shape_id: The tools and system prompt that the request carried.
+          action: The action of its first tool call, passing over planning. talk if it made none.
+          turn_position: Its order among the turn's responses, from 1.
+          gap_ms: Milliseconds since the thread's previous response.
+          previous_input_tokens: The input tokens of the thread's previous response.
+          previous_model: The model of the thread's previous response.
+          previous_shape_id: The request shape of the thread's previous response.
+          pricing_version: The date and hash of the rates in force.
+          copy_key: What this row has in common with its copies in other threads.
+          source_id: The source that this was read from.
+          origin: 'Where it came from: file, database, server, or copied-context for another thread''s history, which totals and search leave out.'
+      turn_summaries:
+        description: Each turn with its prompt, closing answer and totals, without copied turns.
+        columns:
+          turn_id: The turn.
+          thread_id: The thread it belongs to.
+          seq: Its order in the thread, from 1.
+          started_at: When it started (UTC).
+          started_by: What started it (person, parent, task, hook, shell, review, compaction or system).
+          status: running, completed, interrupted, failed or abandoned.
+          undone: 1 if it was later rewound or rolled back. Its spend still counts.
+          prompt: Its first prompt or brief.
+          answer: The model's last message in it.
+          model: The model of its last response.
+          response_count: Billed API responses.
+          tool_calls: The model's tool calls, without those nested in a script.
+          tool_errors: Those of the tool calls that ended failed, denied or aborted.
+          input_tokens: All input tokens, cache reads and writes included.
+          output_tokens: All output tokens, reasoning included.
+          usd: Dollars at API list prices. Null when unpriced.
+          duration_ms: Milliseconds from its start to its end.
+      tool_timeline:
+        description: Every tool call, without copies. Order by seq within a thread.
+        columns:
+          item_id: The tool call.
+          thread_id: The thread it belongs to.
+          turn_id: The turn it belongs to.
+          seq: Its order in the thread, from 1.
+          ts: When it happened (UTC).
+          tool: The tool, as the runtime names it.
+          action: What the call does (read, edit, run, search, web, delegate, wait, plan, skill, mcp or other).
+          command: The shell command, without the login shell around it.
+          path: The file that the call names, or the first that it changed.
+          status: How the call ended (ok, failed, denied or aborted), or running if it has no result.
+          exit_code: The command's exit status.
+          duration_ms: Milliseconds from the call to its result.
+          enclosing_item_id: The script call within which this one ran.
+          spawned_thread_id: The sub-agent that the call started.
+      file_diffs:
+        description: Every write to a file with the diff of the call that made it, without copies.
+        columns:
+          item_id: The tool call.
+          thread_id: The thread it belongs to.
+          ts: When it happened (UTC).
+          path: The file.
+          lines_added: Lines added.
+          lines_deleted: Lines deleted.
+          diff: The diff of all the files that the call changed.
+      session_metrics:
+        description: Ratios by which sessions can be compared.
+        facets:
+        - runtime
+        - project
+        sort_desc: started_at
+        columns:
+          lineage_id: The first thread of the session.
+          title: The first thread's title.
+          runtime: The agent that wrote the history, such as claude or codex.
+          project: The repository, else the folder's name.
+          started_at: When it started (UTC).
+          turn_count: Turns, without copied ones.
+          prompts: Prompts that a person wrote.
+          tool_calls: The model's tool calls, without those nested in a script.
+          tool_errors: Those of the tool calls that ended failed, denied or aborted.
+          failure_rate: Tool errors per tool call, from 0 to 1.
+          cache_rate: The share of input tokens read from the cache, from 0 to 1.
+          tools_per_turn: Tool calls per turn.
+          usd_per_prompt: Dollars per prompt.
+          active_ms: Milliseconds of work, without gaps over 30 minutes. Sub-agents' time is not added.
+          usd: Dollars at API list prices. Null when unpriced.
+          unpriced_responses: Responses with no known rate or usage, which usd leaves out.
+      items_fts:
+        description: The search index of items, by items.id. It stores no text, and leaves out copies and injected context.
+        hidden: true
+        columns:
+          dialogue: The text of prompts, briefs and the model's messages.
+          dialogue_parts: Parts of compound words in the dialogue.
+          aside: The text of other messages, such as reasoning.
+          call: A tool call's command or path, description and tool.
+          input: A tool call's input, else its diff.
+          output: A tool call's output.
+          other_parts: Parts of compound words outside the dialogue.
+      titles_fts:
+        description: The search index of thread titles.
+        hidden: true
+        columns:
+          title: The thread's title.
+          parts: Parts of its compound words.
+          thread_id: The thread.
+      provenance:
+        description: One row per source, which is one agent's store on one machine.
+        label_column: root
+        columns:
+          source_id: A short, stable id made from the host id, runtime and root.
+          runtime: The agent that wrote the history, such as claude or codex.
+          root: The folder or file that is read.
+          host_id: The machine's id, minted once or taken from AGENT_HISTORY_HOST_ID.
+          hostname: The machine's name. A label, never a key.
+          os_user: The account that ran the sync.
+          labels: Labels of the source, as a JSON object.
+          versions_seen: Releases of the agent found in it, as a JSON array.
+          window_cutoff: Where the supported window began at the last sync (UTC).
+          schema_version: The schema version at the last sync.
+          ingester_version: The release of agent-history that synced.
+          synced_at: When it was last synced (UTC).
+          problem: Why it could not be listed in full at the last sync.
+          cannot_say: What this runtime's store does not record.
+      threads:
+        description: One row per conversation or sub-agent. Totals are the thread's own, without children or copied history.
+        label_column: title
+        facets:
+        - runtime
+        - project
+        - model
+        - relation
+        sort_desc: updated_at
+        columns:
+          thread_id: The runtime's own id. A short Claude sub-agent id is prefixed with its session's.
+          title: The title it was given, else the start of its first prompt.
+          runtime: The agent that wrote the history, such as claude or codex.
+          project: The repository, else the folder's name.
+          started_at: When its first own turn started (UTC).
+          updated_at: When it was last active (UTC).
+          usd: Dollars at API list prices. Null when unpriced.
+          model: The model that gave most of its responses.
+          prompts: Prompts that a person wrote.
+          tool_calls: The model's tool calls, without those nested in a script.
+          tool_errors: Those of the tool calls that ended failed, denied or aborted.
+          turn_count: Turns, without copied ones.
+          response_count: Billed API responses.
+          unpriced_responses: Responses with no known rate or usage, which usd leaves out.
+          input_tokens: All input tokens, cache reads and writes included.
+          cached_input_tokens: Input tokens read from the cache.
+          cache_write_input_tokens: Input tokens written to the cache, in either tier.
+          cache_write_1h_input_tokens: The part of the cache writes that went to the one-hour tier.
+          output_tokens: All output tokens, reasoning included.
+          reasoning_output_tokens: The part of the output spent on reasoning.
+          active_ms: Milliseconds of work within turns, without gaps over 30 minutes.
+          role: main, or for a sub-agent its type or role.
+          parent_thread_id: The thread it descends from, which may never have been seen.
+          relation: How it descends from its parent (subagent, fork or continued).
+          lineage_id: The first thread of the session.
+          lineage_depth: Steps from the session's first thread, which has 0.
+          repo: The repository, as owner/name.
+          git_branch: The git branch it worked on.
+          cwd: The working directory.
+          folder: The working directory, with a worktree folded into its main checkout.
+          runtime_version: The release of the agent.
+          originator: The client or entry point that started the agent.
+          title_source: Where the title came from (custom, generated, summary or prompt).
+          opening_hash: A hash of the first prompt, ignoring case and spacing.
+          archived: 1 if it was archived in the agent.
+          in_window: 1 if it was active since its source's window_cutoff.
+          source_gone: 1 if its files have vanished. Its rows are kept.
+          source_id: The source that this was read from.
+          origin: 'Where it came from: file, database, server, or copied-context for another thread''s history, which totals and search leave out.'
+      turns:
+        description: One row per turn, which is a prompt or other trigger and all the work that followed.
+        facets:
+        - status
+        - started_by
+        columns:
+          turn_id: The thread's id, a colon and an id within the thread.
+          thread_id: The thread it belongs to.
+          seq: Its order in the thread, from 1.
+          started_by: What started it (person, parent, task, hook, shell, review, compaction or system).
+          status: running, completed, interrupted, failed or abandoned.
+          started_at: When it started (UTC).
+          ended_at: When it was last active (UTC).
+          duration_ms: Milliseconds from its start to its end.
+          active_ms: Milliseconds of work within turns, without gaps over 30 minutes.
+          first_token_ms: Milliseconds until the first token, where the runtime records it.
+          tool_ms: The summed duration of its tool calls, in milliseconds.
+          model: The model of its last response.
+          reasoning_effort: The reasoning effort asked for.
+          context_window: The size of the model's context window, in tokens.
+          undone: 1 if it was later rewound or rolled back. Its spend still counts.
+          prompts: Prompts that a person wrote.
+          tool_calls: The model's tool calls, without those nested in a script.
+          tool_errors: Those of the tool calls that ended failed, denied or aborted.
+          response_count: Billed API responses.
+          unpriced_responses: Responses with no known rate or usage, which usd leaves out.
+          input_tokens: All input tokens, cache reads and writes included.
+          cached_input_tokens: Input tokens read from the cache.
+          output_tokens: All output tokens, reasoning included.
+          peak_input_tokens: The largest input of any one of its responses.
+          usd: Dollars at API list prices. Null when unpriced.
+          position: Where it starts in its transcript. Undo events refer to this.
+          steps: Records that advanced it. Of two readings of a turn, the one with more is kept.
+          copy_key: What this row has in common with its copies in other threads.
+          source_id: The source that this was read from.
+          origin: 'Where it came from: file, database, server, or copied-context for another thread''s history, which totals and search leave out.'
+          error: The error that ended it.
+      responses:
+        description: One row per API response in each thread that holds it, copies included. Sum usage_events instead.
+        columns:
+          thread_id: The thread it belongs to.
+          response_id: The API's id for the response, or one made up where the store has none.
+          turn_id: The turn it belongs to.
+          ts: When it happened (UTC).
+          model: The model, as the runtime names it.
+          basis: record (its own usage), counter (from a running total), turn (one row for all the calls of a turn) or side_request (no assistant line, as in a compaction).
+          usd: Dollars at API list prices. Null when unpriced.
+          input_tokens: All input tokens, cache reads and writes included.
+          cached_input_tokens: Input tokens read from the cache.
+          cache_write_input_tokens: Input tokens written to the cache, in either tier.
+          cache_write_1h_input_tokens: The part of the cache writes that went to the one-hour tier.
+          output_tokens: All output tokens, reasoning included.
+          reasoning_output_tokens: The part of the output spent on reasoning.
+          wasted_output_tokens: Output tokens of the attempts before the last one.
+          web_searches: Web searches that the provider ran for it.
+          speed: The speed it was served at, such as standard or fast.
+          service_tier: The service tier, such as priority, flex or batch.
+          inference_geo: The region of inference, as the API reports it.
+          reasoning_effort: The reasoning effort asked for.
+          shape_id: The tools and system prompt that the request carried.
+          action: The action of its first tool call, passing over planning. talk if it made none.
+          turn_position: Its order among the turn's responses, from 1.
+          gap_ms: Milliseconds since the thread's previous response.
+          previous_input_tokens: The input tokens of the thread's previous response.
+          previous_model: The model of the thread's previous response.
+          previous_shape_id: The request shape of the thread's previous response.
+          pricing_version: The date and hash of the rates in force.
+          copy_key: What this row has in common with its copies in other threads.
+          source_id: The source that this was read from.
+          origin: 'Where it came from: file, database, server, or copied-context for another thread''s history, which totals and search leave out.'
+      items:
+        description: One row per message or tool call. Search also covers the input and output in item_blobs.
+        fts_table: items_fts
+        fts_pk: id
+        sort_desc: id
+        columns:
+          item_id: The thread's id, a colon and an id within the thread.
+          id: Its row number in the search index. It can change, so refer to item_id.
+          thread_id: The thread it belongs to.
+          turn_id: The turn it belongs to.
+          seq: Its order in the thread, from 1.
+          ts: When it happened (UTC).
+          kind: prompt, brief (a parent's instructions), message, reasoning, tool_call, compaction, context (injected), notice or unknown (dialogue whose speaker was not recorded).
+          origin: 'Where it came from: file, database, server, or copied-context for another thread''s history, which totals and search leave out.'
+          tool: The tool, as the runtime names it.
+          action: What the call does (read, edit, run, search, web, delegate, wait, plan, skill, mcp or other).
+          status: How the call ended (ok, failed, denied or aborted), or running if it has no result.
+          exit_code: The command's exit status.
+          error_class: The kind of failure, guessed from the output, such as timeout, permission or not found.
+          duration_ms: Milliseconds from the call to its result.
+          reported_duration_ms: Milliseconds that the runtime itself reports for the call.
+          mcp_server: The MCP server that provides the tool.
+          skill: The skill that was invoked.
+          command_program: The command's main program, without wrappers such as sudo.
+          command_pipe: The command's first pipeline by its programs alone, such as git log | head.
+          output_chars: Characters of output.
+          output_truncated: 1 if the model was shown only part of the output.
+          lines_added: Lines added.
+          lines_deleted: Lines deleted.
+          image_count: Images it holds.
+          image_tokens: Tokens of those images, estimated from their dimensions.
+          spawned_thread_id: The sub-agent that the call started.
+          enclosing_item_id: The script call within which this one ran.
+          response_id: The response, in the same thread, that produced it.
+          copy_key: What this row has in common with its copies in other threads.
+          source_id: The source that this was read from.
+          path: The file that the call names, or the first that it changed.
+          command: The shell command, without the login shell around it.
+          text: The message, or for a tool call a short description.
+      item_blobs:
+        description: The whole input, output and diff of each tool call, as plain text.
+        columns:
+          item_id: The tool call.
+          input: The call's arguments.
+          diff: The diff of all the files that the call changed.
+          output: The call's result, without terminal colours or base64.
+      file_touches:
+        description: One row per file that a tool call read or wrote.
+        columns:
+          item_id: The tool call.
+          path: The file.
+          access: read or write.
+          thread_id: The thread it belongs to.
+          ts: When it happened (UTC).
+          lines_added: Lines added.
+          lines_deleted: Lines deleted.
+          source_id: The source that this was read from.
+          origin: 'Where it came from: file, database, server, or copied-context for another thread''s history, which totals and search leave out.'
+      git_refs:
+        description: Commits and pull requests that a thread made or linked.
+        facets:
+        - kind
+        - repo
+        sort_desc: ts
+        columns:
+          ref_id: The thread's id, a colon and an id within the thread.
+          thread_id: The thread it belongs to.
+          item_id: The tool call that printed it.
+          ts: When it happened (UTC).
+          kind: commit or pull_request.
+          sha: The commit's hash, as printed.
+          branch: The commit's branch.
+          number: The pull request's number.
+          url: The pull request's address.
+          repo: The repository, as owner/name.
+          copy_key: What this row has in common with its copies in other threads.
+          source_id: The source that this was read from.
+          origin: 'Where it came from: file, database, server, or copied-context for another thread''s history, which totals and search leave out.'
+      token_counts:
+        description: Samples of the runtime's running counters and rate limits. They are cumulative, so never sum them.
+        columns:
+          thread_id: The thread it belongs to.
+          sample_id: The sample's id within the thread.
+          turn_id: The turn it belongs to.
+          ts: When it happened (UTC).
+          total_input_tokens: The runtime's running total of input tokens.
+          total_output_tokens: The runtime's running total of output tokens.
+          context_tokens: Tokens in the context at that moment.
+          context_window: The size of the model's context window, in tokens.
+          limit_id: The rate limit that the sample reports on.
+          primary_window_minutes: The length of the primary limit's window.
+          primary_used_percent: How much of the primary limit was used.
+          secondary_window_minutes: The length of the secondary limit's window.
+          secondary_used_percent: How much of the secondary limit was used.
+          limit_reached: The kind of limit that was reached, if any.
+          credit_balance: Credits left on the account.
+          plan: The subscription plan.
+          source_id: The source that this was read from.
+          origin: 'Where it came from: file, database, server, or copied-context for another thread''s history, which totals and search leave out.'
+      events:
+        description: Things that happened to a thread other than messages and calls.
+        facets:
+        - kind
+        columns:
+          event_id: The thread's id, a colon and an id within the thread.
+          thread_id: The thread it belongs to.
+          turn_id: The turn it belongs to.
+          ts: When it happened (UTC).
+          kind: compaction, interrupt, api_error, cost_snapshot, undo or counter_decrease.
+          cause: What brought it about, such as a compaction's trigger or an error's type.
+          tokens_before: Tokens before a compaction or a counter's decrease.
+          tokens_after: Tokens after a compaction or a counter's decrease.
+          usd: For a cost snapshot, the runtime's own running total in dollars.
+          since: For a cost snapshot, when that total started (UTC).
+          from_position: For an undo, the first turns.position undone.
+          to_position: For an undo, the last turns.position undone. Null means all up to that time.
+          copy_key: What this row has in common with its copies in other threads.
+          source_id: The source that this was read from.
+          origin: 'Where it came from: file, database, server, or copied-context for another thread''s history, which totals and search leave out.'
+          message: The runtime's own words.
+      logs:
+        description: Warnings and errors from the runtime's own log.
+        facets:
+        - level
+        columns:
+          log_id: The log row's id.
+          thread_id: The thread it concerns, if any.
+          ts: When it happened (UTC).
+          level: Its severity.
+          target: The part of the runtime that logged it.
+          source_id: The source that this was read from.
+          origin: 'Where it came from: file, database, server, or copied-context for another thread''s history, which totals and search leave out.'
+          message: The logged text.
+      request_shapes:
+        description: Each distinct set of tools and system prompt sent to a model, by names and sizes only.
+        columns:
+          shape_id: A hash that identifies the shape.
+          tool_count: Tools offered.
+          tools_chars: Characters of tool definitions.
+          system_chars: Characters of system prompt.
+          source_id: The source that this was read from.
+          origin: 'Where it came from: file, database, server, or copied-context for another thread''s history, which totals and search leave out.'
+          tool_names: The names of the tools offered.
+      fork_edges:
+        description: Each thread's link to its parent, with the evidence for it.
+        facets:
+        - kind
+        - evidence
+        - ambiguous
+        columns:
+          child_thread_id: The thread that descends.
+          parent_thread_id: The thread it descends from.
+          kind: How it descends from its parent (subagent, fork or continued).
+          evidence: What in the files shows the link.
+          ambiguous: 1 if only shared rows show the link, so that its direction is inferred.
+          shared_rows: Turns, responses and events that both threads hold.
+          source_id: The source that this was read from.
+          origin: 'Where it came from: file, database, server, or copied-context for another thread''s history, which totals and search leave out.'
+      coverage:
+        description: How much of each file or other unit of a store was understood.
+        facets:
+        - format
+        - modelled
+        columns:
+          source_id: The source that this was read from.
+          path: The unit's path within its source.
+          format: The format it was recognised as.
+          lines: Lines or records read.
+          bad_lines: Lines that could not be read.
+          bad_positions: The line number, byte offset and problem of the first bad lines, as JSON.
+          unknown_types: Counts of unknown record types by name, as JSON.
+          modelled: 1 if it was turned into rows, 0 if it was only counted.
+          reason: Why it was not modelled.
+          last_at: The latest time in the unit (UTC).
+          store_version: For a database, its own schema version.
+          known_store_version: The newest such version that the reader knows.
+      ingest_runs:
+        description: The last 2,000 syncs.
+        sort_desc: run_id
+        columns:
+          run_id: The run's number.
+          started_at: When it started (UTC).
+          finished_at: When it finished (UTC).
+          duration_ms: Milliseconds from its start to its end.
+          mode: The kind of sync, such as full.
+          sources: Sources looked at.
+          units_found: Files and other units found.
+          units_read: Units read.
+          units_failed: Units that could not be read.
+          units_gone: Units that had vanished.
+          bytes_read: Bytes read.
+          threads_changed: Threads added or changed.
+          ingester_version: The release of agent-history that synced.
+      prices:
+        description: The known rates by model, before the config file's overrides.
+        sort: model
+        columns:
+          model: The model, as its maker names it.
+          source: Where the rate came from.
+          input: Dollars per million uncached input tokens.
+          output: Dollars per million output tokens.
+          cache_read: Dollars per million tokens read from the cache.
+          cache_write: Dollars per million tokens written to the five-minute cache.
+          cache_write_1h: Dollars per million tokens written to the one-hour cache.
+          long_context_above: Above this many input tokens, the whole response takes the long prices.
+          long_input: The input price of a long response.
+          long_output: The output price of a long response.
+          long_cache_read: The cache_read price of a long response.
+          long_cache_write: The cache_write price of a long response.
+          long_cache_write_1h: The cache_write_1h price of a long response.
+          fast_multiplier: Multiplies token costs at fast speed.
+          priority_multiplier: Multiplies token costs in the priority tier.
+          flex_multiplier: Multiplies token costs in the flex tier.
+          batch_multiplier: Multiplies token costs in the batch tier.
+          us_multiplier: Multiplies token costs with US-only inference.
+          web_search: Dollars per web search.
+          context_window: The most input tokens that the model accepts.
+          pricing_version: The date and hash of the rates in force.
+      model_rates:
+        description: The usual rates in force for each model name in the history, overrides included.
+        hidden: true
+        columns:
+          model: The model, as the runtime names it.
+          priced_as: The model whose rate applies. Null when unpriced.
+          source: Where the rate came from.
+          input: Dollars per million uncached input tokens.
+          output: Dollars per million output tokens.
+          cache_read: Dollars per million tokens read from the cache.
+          cache_write: Dollars per million tokens written to the five-minute cache.
+          cache_write_1h: Dollars per million tokens written to the one-hour cache.
+          context_window: The most input tokens that the model accepts.
+      session_totals:
+        description: The stored rows behind the sessions view.
+        hidden: true
+        columns:
+          lineage_id: The first thread of the session.
+          title: The first thread's title.
+          runtime: The agent that wrote the history, such as claude or codex.
+          project: The repository, else the folder's name.
+          git_branch: The first thread's git branch.
+          model: The model that the first thread used most.
+          started_at: When it started (UTC).
+          updated_at: When it was last active (UTC).
+          usd: Dollars at API list prices. Null when unpriced.
+          prompts: Prompts that a person wrote.
+          tool_calls: The model's tool calls, without those nested in a script.
+          tool_errors: Those of the tool calls that ended failed, denied or aborted.
+          thread_count: Threads in the session.
+          subagent_count: Threads that are sub-agents.
+          depth: The greatest lineage_depth of its threads.
+          turn_count: Turns, without copied ones.
+          response_count: Billed API responses.
+          unpriced_responses: Responses with no known rate or usage, which usd leaves out.
+          input_tokens: All input tokens, cache reads and writes included.
+          cached_input_tokens: Input tokens read from the cache.
+          cache_write_input_tokens: Input tokens written to the cache, in either tier.
+          cache_write_1h_input_tokens: The part of the cache writes that went to the one-hour tier.
+          output_tokens: All output tokens, reasoning included.
+          reasoning_output_tokens: The part of the output spent on reasoning.
+          active_ms: Milliseconds of work, without gaps over 30 minutes. Sub-agents' time is not added.
+          source_gone: 1 if the files of all its threads have vanished.
+          source_id: The source that this was read from.
+      usage_totals:
+        description: usage_events summed by thread, quarter hour, model, basis and reasoning effort.
+        hidden: true
+        columns:
+          thread_id: The thread it belongs to.
+          ts: The start of the quarter hour (UTC).
+          model: The model, as the runtime names it.
+          basis: record (its own usage), counter (from a running total), turn (one row for all the calls of a turn) or side_request (no assistant line, as in a compaction).
+          reasoning_effort: The reasoning effort asked for.
+          response_count: Billed API responses.
+          unpriced_responses: Responses with no known rate or usage, which usd leaves out.
+          input_tokens: All input tokens, cache reads and writes included.
+          cached_input_tokens: Input tokens read from the cache.
+          cache_write_input_tokens: Input tokens written to the cache, in either tier.
+          cache_write_1h_input_tokens: The part of the cache writes that went to the one-hour tier.
+          output_tokens: All output tokens, reasoning included.
+          reasoning_output_tokens: The part of the output spent on reasoning.
+          usd: Dollars at API list prices. Null when unpriced.
+      settings:
+        description: Facts about this file, such as the version of its prices.
+        hidden: true
+        columns:
+          key: The setting's name.
+          value: Its value.
+      sightings:
+        description: What each unit says about a thread. A row of threads is settled from these.
+        hidden: true
+        columns:
+          thread_id: The thread, or an anchor of it.
+          source_id: The source that this was read from.
+          path: The unit's path within its source.
+          holds: 1 if the unit holds the thread's content, 0 if it only mentions the thread.
+          title: The title that the unit gives.
+          title_source: The kind of title (custom, generated or summary).
+          cwd: The working directory.
+          repo: The repository, as owner/name.
+          git_branch: The git branch it worked on.
+          runtime_version: The release of the agent.
+          originator: The client or entry point that started the agent.
+          role: A sub-agent's type or role.
+          archived: 1 if it was archived in the agent.
+          opened_at: When the transcript was opened (UTC).
+          last_at: The latest time in the unit (UTC).
+          listed_turns: Turns according to the runtime's own index, as a cross-check.
+          listed_tokens: Tokens according to the runtime's own index, as a cross-check.
+          runtime: The thread's runtime, where that is not the source's own.
+          stand_in: Above 0, the unit tells of the thread at second hand, and counts only while none with a lower number does.
+          origin: 'Where it came from: file, database, server, or copied-context for another thread''s history, which totals and search leave out.'
+      anchors:
+        description: Other names under which a sighting can reach a thread.
+        hidden: true
+        columns:
+          thread_id: The thread it belongs to.
+          anchor: The other name.
+          position: Its place in the thread. A later anchor's title wins.
+      lineage_claims:
+        description: All the evidence of descent that was found. fork_edges is settled from it.
+        hidden: true
+        columns:
+          thread_id: The thread that descends.
+          parent_thread_id: The thread it descends from.
+          evidence: What in the files shows the link.
+          kind: How it descends from its parent (subagent, fork or continued).
+          certainty: stated (the parent), traced (the nearest ancestor with a trace), ancestor (any) or hint (only if rows are shared).
+          position: Of equal evidence, the highest position is the nearest ancestor.
+      folders:
+        description: The repository of each working folder, kept once known.
+        hidden: true
+        columns:
+          host_id: The machine's id, minted once or taken from AGENT_HISTORY_HOST_ID.
+          folder: The working directory, with a worktree folded into its main checkout.
+          repo: The repository, as owner/name.
+          evidence: 'How it is known: git, origin (the transcript) or pull request.'
+      ingest_ledger:
+        description: How far each unit has been read, so that a sync reads only what is new.
+        hidden: true
+        columns:
+          source_id: The source that this was read from.
+          path: The unit's path within its source.
+          state: How the last reading left it, such as read, counted or gone.
+          size: Its size in bytes when last read.
+          mtime_ns: Its modification time when last read, in nanoseconds.
+          reader_version: The version of the reader that read it. Another version reads it again.
+          rewritten: 1 if it was ever changed other than by appending.
+          archived: Whether the archive has the unit as it was last read.
+          side_files: The sizes of the other files read with it, as JSON.
+          watermark: The byte offset from which reading resumes.
+          hashed_bytes: Bytes that prefix_hash covers.
+          prefix_hash: The hash of each megabyte, one after another.
+          checkpoint: The reader's state at the watermark.

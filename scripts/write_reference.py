@@ -1,9 +1,9 @@
-"""Write the reference pages under docs/ from the code."""
+"""Write the reference pages under docs/, and metadata.yaml, from the code."""
 
 import argparse
 import sqlite3
 import sys
-import tempfile
+from collections import ChainMap
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from itertools import groupby
@@ -13,7 +13,9 @@ from typing import Any
 import click
 import yaml
 
-from agent_history_ingest.store.connection import connect
+from agent_history_ingest.machine.database import MIGRATIONS
+from agent_history_ingest.machine.migrating import empty_database
+from agent_history_ingest.store.tables import TABLES
 from datasette_agent_history.base.capabilities import INDEX, Capability, named
 from datasette_agent_history.base.parameters import FILTERS, Parameter, Surface
 from datasette_agent_history.cli.derived import flag_names
@@ -21,12 +23,35 @@ from datasette_agent_history.questions.question import Question
 from datasette_agent_history.questions.registry import CHECK_PREFIX, built_in, invariants_in, questions_in
 
 ROOT = Path(__file__).resolve().parents[1]
-NOTICE = "<!-- Written by scripts/write_reference.py. Change the code, then run `make docs`. -->"
+NOTICE = "Written by scripts/write_reference.py. Change the code, then run `make docs`."
 HELP_WIDTH = 100
 
 
+def described() -> dict[str, dict[str, Any]]:
+    """Datasette's metadata for each view and table."""
+    views = yaml.safe_load((ROOT / "ingest/agent_history_ingest/store/views.yaml").read_bytes())
+    tables = {
+        name: {"description": table.description, **table.shown, "like": [name]}
+        for name, table in TABLES.items()
+    }
+    with closing(empty_database(MIGRATIONS)) as db:
+        for name, entry in (views | tables).items():
+            declared = ChainMap(*(TABLES[table].columns for table in entry.pop("like", [])))
+            own = entry.pop("columns", {})
+            entry["columns"] = {
+                column: own.get(column) or declared[column].meaning
+                for (column,) in db.execute("select name from pragma_table_info(?)", [name])
+            }
+    return views | tables
+
+
+def metadata_file() -> str:
+    document = {"databases": {"history": {"tables": described()}}}
+    return f"# {NOTICE}\n{yaml.safe_dump(document, sort_keys=False, width=10_000)}"
+
+
 def schema_page() -> Iterator[str]:
-    tables = yaml.safe_load((ROOT / "datasette_agent_history" / "metadata.yaml").read_bytes())["tables"]
+    tables = described()
     yield "# Schema"
     yield "This describes every table and column of a history, for when you write your own SQL:"
     yield '```sh\nagent-history sql "select title, usd from sessions order by usd desc limit 5"\n```'
@@ -34,7 +59,7 @@ def schema_page() -> Iterator[str]:
         "Times are UTC ISO 8601 text. An unknown number is null, never 0. Views are plain SQL, so the file "
         "works in any SQLite client. Datasette hides the tables under [Machinery](#machinery)."
     )
-    with tempfile.TemporaryDirectory() as folder, closing(connect(Path(folder) / "empty.db")) as db:
+    with closing(empty_database(MIGRATIONS)) as db:
         for heading, hidden in (("Tables and views", False), ("Machinery", True)):
             chosen = {name: table for name, table in tables.items() if table.get("hidden", False) == hidden}
             yield f"## {heading}"
@@ -172,12 +197,16 @@ def main() -> None:
     parser.add_argument("--check", action="store_true", help="write nothing, and exit 1 if a page is stale")
     check = parser.parse_args().check
     stale = []
-    for name, blocks in PAGES.items():
-        path, text = ROOT / "docs" / name, "\n\n".join([NOTICE, *blocks()]) + "\n"
+    texts = {
+        f"docs/{name}": "\n\n".join([f"<!-- {NOTICE} -->", *blocks()]) + "\n"
+        for name, blocks in PAGES.items()
+    }
+    for name, text in {**texts, "datasette_agent_history/metadata.yaml": metadata_file()}.items():
+        path = ROOT / name
         if not check:
             path.write_text(text, encoding="utf-8", newline="\n")
         elif not path.exists() or path.read_text(encoding="utf-8") != text:
-            stale.append(f"docs/{name}")
+            stale.append(name)
     if stale:
         sys.exit(f"Out of date: {', '.join(stale)}. Run `make docs`.")
 

@@ -12,5 +12,5 @@ def tables() -> dict[str, dict[str, Any]]:
     loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
     found: dict[str, dict[str, Any]] = yaml.load(
         Path(__file__).parent.with_name("metadata.yaml").read_bytes(), loader
-    )["tables"]
+    )["databases"]["history"]["tables"]
     return found

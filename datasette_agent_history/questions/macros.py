@@ -8,6 +8,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
+from agent_history_ingest.machine.database import SCHEMA_VERSION
+
 from ..base.parameters import Parameter
 
 _QUOTED = r"""'[^']*'|"[^"]*"|--[^\n]*|/\*.*?\*/"""
@@ -84,6 +86,7 @@ SQLITE = Dialect(
         ),
         "as_search": "search_expression({0})",
         "in_scope": "true",
+        "known_schema": str(SCHEMA_VERSION),
     },
     chosen_with(tags=True),
 )

@@ -4,14 +4,15 @@ import sqlite3
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from agent_history_ingest.model.rules import PUBLIC_SETTINGS
 from agent_history_ingest.store import copies
+from agent_history_ingest.store.tables import SHARED, facts
 from agent_history_ingest.store.titles import shortened
 
 from ..base.records import records
 from ..notes.writing import changing_notes
 from ..redaction.redactor import Redactor
 from .cells import Cells
-from .policy import POLICIES, PUBLIC_SETTINGS
 
 ORIGINAL = "original"
 _IN_PERIOD = "(:since is null or {0} >= :since) and (:until is null or {0} < :until)"
@@ -19,11 +20,12 @@ _IN_PERIOD = "(:since is null or {0} >= :since) and (:until is null or {0} < :un
 _OWN = "thread_id in wanted and origin <> 'copied-context'"
 _ROW = f"{_OWN} and {_IN_PERIOD.format('ts')}"
 _ITEMS = f"select item_id from original.items where {_ROW}"
-_TIMED = ("responses", "items", "token_counts", "events")
-_WANTED_TURNS = " union ".join(f"select turn_id from original.{table} where {_ROW}" for table in _TIMED)
+_WANTED_TURNS = " union ".join(
+    f"select turn_id from original.{table} where {_ROW}" for table in facts("turn_id", "ts")
+)
 _IS_WHOLE = "(:since is null and :until is null)"
 _ROWS = {
-    **dict.fromkeys([*_TIMED, "file_touches", "git_refs"], _ROW),
+    **dict.fromkeys(facts("ts"), _ROW),
     "provenance": "source_id in (select source_id from original.threads where thread_id in wanted)",
     "threads": "thread_id in wanted",
     "turns": f"{_OWN} and ({_IN_PERIOD.format('started_at')} or turn_id in ({_WANTED_TURNS}))",
@@ -48,8 +50,9 @@ def build(
     )
     db.execute(f"delete from wanted where not {_IS_WHOLE} and thread_id not in ({active})", values)
     with copies.loading(db):
-        for table in POLICIES:
-            expressions = cells.expressions(table)
+        for table in SHARED:
+            # A cell that is left out takes its column's default.
+            expressions = {name: sql for name, sql in cells.expressions(table).items() if sql != "null"}
             # Two paths or names may be one once they are redacted.
             verb = "insert or ignore" if table in ("file_touches", "model_rates") else "insert"
             db.execute(

@@ -4,12 +4,14 @@ import sqlite3
 from collections import defaultdict
 from functools import lru_cache
 
+from agent_history_ingest.machine.config import LEVELS
 from agent_history_ingest.model.repositories import folder_name
+from agent_history_ingest.model.rules import KEEP, Policy
 from agent_history_ingest.model.terms import DIALOGUE_KINDS
+from agent_history_ingest.store.tables import SHARED
 
 from ..redaction.redactor import STAND_IN_KINDS, Redactor
 from ..redaction.scanning import chunks
-from .policy import KEEP, POLICIES, Policy, reaches
 
 _NAMES_IN_ORDER = {
     "project": "select project, started_at from {0}.threads union all select repo, ts from {0}.git_refs",
@@ -57,15 +59,15 @@ class Cells:
         """By column, over the rows of the original table."""
         tainted = self._tainted(table)
         return {
-            column: f'"{column}"'
-            if column in as_they_are
-            else self._expression(table, column, policy, tainted)
-            for column, policy in POLICIES[table].items()
+            name: f'"{name}"'
+            if name in as_they_are
+            else self._expression(table, name, column.policy, tainted)
+            for name, column in SHARED[table].columns.items()
         }
 
     def _expression(self, table: str, column: str, policy: Policy, tainted: list[str]) -> str:
         cell = f'"{column}"'
-        if policy.action == "drop" or not reaches(self._level, policy.level):
+        if policy.action == "drop" or LEVELS.index(self._level) < LEVELS.index(policy.level):
             return policy.otherwise
         if policy.action == "replace" or (self._anonymous and policy.stand_in in STAND_IN_KINDS):
             return f"stand_in('{policy.stand_in}', {cell})"
@@ -83,15 +85,6 @@ class Cells:
         """The kept text columns, if any of them holds a known value. That is rare, and costly to handle."""
         if not self._redactor.findings:
             return []
-        types = dict(
-            self._db.execute(
-                "select name, type from pragma_table_info(?, ?)", [table, self._schema]
-            ).fetchall()
-        )
-        kept = [
-            name
-            for name, policy in POLICIES[table].items()
-            if policy == KEEP and types[name].upper() == "TEXT"
-        ]
+        kept = [name for name, each in SHARED[table].columns.items() if each.policy == KEEP and each.is_text]
         cells = chunks(self._db, f"{self._schema}.{table}", kept, are_short=True)
         return kept if any(self._redactor.remaining(chunk, only_long=True) for chunk in cells) else []

@@ -7,14 +7,13 @@ from contextlib import closing
 from pathlib import Path
 
 from agent_history_ingest.model.errors import HistoryError
+from agent_history_ingest.store.tables import SHARED
 
 from ..redaction.known_values import Match
 from ..redaction.redactor import Redactor
 from ..redaction.scanning import chunks, gathered, text_columns
-from .policy import KEEP, POLICIES
 
 _CHUNK_BYTES, _OVERLAP_BYTES = 4 * 1024**2, 32 * 1024
-_NOTE_TEXTS = ("key", "value")
 
 
 Scan = Generator[tuple[str, list[Match]], None, None]
@@ -65,12 +64,10 @@ def _bytes(path: Path, redactor: Redactor, own_text: bytes) -> Scan:
 
 def _cells(db: sqlite3.Connection, redactor: Redactor) -> Scan:
     for table, columns in text_columns(db, "main").items():
-        policies = POLICIES.get(table, {})
-        worded = [
-            name
-            for name in columns
-            if policies.get(name, KEEP).action == "redact" or (table == "tag_changes" and name in _NOTE_TEXTS)
-        ]
+        declared = SHARED[table].columns if table in SHARED else {}
+        worded = [name for name in columns if name in declared and declared[name].policy.action == "redact"]
+        if table == "tag_changes":
+            worded = ["key", "value"]
         for group, only_long in ((worded, False), ([name for name in columns if name not in worded], True)):
             for chunk in chunks(db, table, group, are_short=only_long):
                 yield f"the cells of table {table}", redactor.remaining(chunk, only_long)

@@ -13,13 +13,14 @@ import pyarrow
 
 from agent_history_ingest import __version__
 from agent_history_ingest.machine.host import this_host
+from agent_history_ingest.model.rules import PUBLIC_SETTINGS
+from agent_history_ingest.store.tables import SHARED, facts
 
 from ..base.history import History
 from ..redaction.redactor import Redactor
 from ..redaction.teaching import NAMES, redactor_for, redactor_for_facts
 from ..sharing.cells import Cells
-from ..sharing.policy import POLICIES, PUBLIC_SETTINGS
-from .layout import BY_MONTH, WHOLE_SOURCE, Partition, synced_at, tables
+from .layout import WHOLE_SOURCE, Partition, synced_at, tables
 
 Rows = Sequence[Sequence[Any]]
 _ARROW = {
@@ -35,17 +36,17 @@ _HELD = """(
     select thread_id, source_id from threads
     union select thread_id, source_id from sightings where holds and not stand_in
 )"""
+_COUNTS = ", ".join(
+    f"(select count(*) from {table} where thread_id = threads.thread_id)"
+    for table in (*facts(), "logs", "lineage_claims")
+)
 # An item that is read again gets a new rowid, so this also changes when only its text does.
 _THREADS = f"""
     select
         held.source_id, coalesce(substr(started_at, 1, 7), 'unknown'), threads.*,
-        (select count(*) || ' ' || max(rowid) from items where thread_id = threads.thread_id),
-        (select count(*) || ' ' || total(steps + undone) from turns where thread_id = threads.thread_id),
-        (select count(*) from token_counts where thread_id = threads.thread_id),
-        (select count(*) from events where thread_id = threads.thread_id),
-        (select count(*) from git_refs where thread_id = threads.thread_id),
-        (select count(*) from logs where thread_id = threads.thread_id),
-        (select count(*) from lineage_claims where thread_id = threads.thread_id),
+        (select max(rowid) from items where thread_id = threads.thread_id),
+        (select total(steps + undone) from turns where thread_id = threads.thread_id),
+        {_COUNTS},
         (select min(stand_in) from sightings where thread_id = threads.thread_id and holds),
         (select evidence from fork_edges where child_thread_id = threads.thread_id),
         (select value from settings where key = 'pricing_version')
@@ -161,7 +162,7 @@ class Extraction:
             for table, rows in self._source_rows[partition.source_id].items():
                 yield table, iter([as_arrow(table, rows)] if rows else [])
             return
-        for table in BY_MONTH:
+        for table in (each for each in tables() if each not in (*_OF_SOURCE, "archive_pieces")):
             if table not in ("item_blobs", "logs") or self._level == "full":
                 yield table, self._pieces(table, self._select(table, partition))
 
@@ -185,7 +186,7 @@ class Extraction:
 
     def _columns(self, table: str) -> str:
         cells, has_text = self._cells, self._level != "facts"
-        allowed = cells.expressions(table, as_they_are=_IDENTITY) if table in POLICIES else {}
+        allowed = cells.expressions(table, as_they_are=_IDENTITY) if table in SHARED else {}
         own = {
             "threads": {
                 # A hash of the prompt could be tested against a guess, and a number would differ between machines.

@@ -1,37 +1,34 @@
 """The tables of a target, and their types."""
 
 from contextlib import closing
+from datetime import datetime
 from functools import cache
 from typing import NamedTuple
 
-from agent_history_ingest.store.statements import empty_history
-
-from ..sharing.policy import POLICIES
+from agent_history_ingest.machine.database import MIGRATIONS
+from agent_history_ingest.machine.migrating import empty_database
+from agent_history_ingest.store.tables import SHARED, TABLES
 
 FORMAT = 1
 WHOLE_SOURCE = "all"
 """In place of a month: the partition of what belongs to a source and to no one thread."""
-BY_MONTH = (
-    *("threads", "turns", "responses", "items", "item_blobs", "file_touches", "git_refs", "token_counts"),
-    *("events", "logs", "fork_edges", "lineage_claims", "tellings"),
-)
-_MORE = {
-    "threads": {"opened_at": "text", "fullness": "integer"},
-    "item_blobs": {"thread_id": "text"},
-    "lineage_claims": {"thread_id": "text", "parent_thread_id": "text"},
-    "tellings": {"thread_id": "text", "stand_in": "integer"},
-    "coverage": dict.fromkeys(
-        ["path", "format", "unknown_types", "bad_positions", "reason", "last_at"], "text"
-    )
-    | dict.fromkeys(["lines", "bad_lines", "modelled", "store_version", "known_store_version"], "integer"),
-    "ingest_ledger": {"path": "text", "state": "text", "size": "integer"},
-    "tags": dict.fromkeys(
-        ["subject_kind", "subject_id", "key", "value", "thread_id", "author", "changed_at"], "text"
-    ),
-    "archive_pieces": {"hash": "text", "size": "integer", "url": "text"},
+# What a target needs of the tables that are otherwise kept to this machine.
+_PARTLY = {
+    "lineage_claims": "thread_id parent_thread_id",
+    "coverage": "path format unknown_types bad_positions reason last_at lines bad_lines modelled store_version "
+    "known_store_version",
+    "ingest_ledger": "path state size",
 }
-_FLAGS = ("archived", "in_window", "source_gone", "undone", "ambiguous", "output_truncated", "modelled")
-_TYPES = {"text": "VARCHAR", "integer": "BIGINT", "real": "DOUBLE"}
+# The columns and tables that only a target has.
+_MORE: dict[str, dict[str, type]] = {
+    "threads": {"opened_at": datetime, "fullness": int},
+    "item_blobs": {"thread_id": str},
+    "tellings": {"thread_id": str, "stand_in": int},
+    "tags": dict.fromkeys(["subject_kind", "subject_id", "key", "value", "thread_id", "author"], str)
+    | {"changed_at": datetime},
+    "archive_pieces": {"hash": str, "size": int, "url": str},
+}
+_TYPES = {str: "VARCHAR", int: "BIGINT", float: "DOUBLE", bool: "BOOLEAN", datetime: "TIMESTAMP"}
 
 
 class Partition(NamedTuple):
@@ -45,19 +42,14 @@ class Partition(NamedTuple):
 def tables() -> dict[str, dict[str, str]]:
     """DuckDB's type of each column. Every table has `source_id`. Times are UTC."""
     found = {}
-    with closing(empty_history()) as db:
-        for table in {**POLICIES, **_MORE}:
-            kinds = dict(db.execute("select name, lower(type) from pragma_table_info(?)", [table]))
-            columns = {name: kind for name, kind in kinds.items() if name in POLICIES.get(table, ())}
-            columns |= _MORE.get(table, {}) | {"source_id": "text"}
-            found[table] = {name: _type(name, kind) for name, kind in columns.items()}
+    with closing(empty_database(MIGRATIONS)) as db:
+        for table in {**SHARED, **_PARTLY, **_MORE}:
+            stored = [name for (name,) in db.execute("select name from pragma_table_info(?)", [table])]
+            names = _PARTLY[table].split() if table in _PARTLY else stored
+            columns = {name: TABLES[table].columns[name].type for name in names}
+            columns |= _MORE.get(table, {}) | {"source_id": str}
+            found[table] = {name: _TYPES[kind] for name, kind in columns.items()}
     return found
-
-
-def _type(name: str, kind: str) -> str:
-    if name in ("ts", "since", "window_cutoff") or name.endswith("_at"):
-        return "TIMESTAMP"
-    return "BOOLEAN" if name in _FLAGS else _TYPES[kind]
 
 
 def synced_at(signature: str) -> str:

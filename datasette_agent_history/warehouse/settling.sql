@@ -133,22 +133,11 @@ select thread_id, bool_or(has_moved) as has_moved from (
 )
 group by thread_id;
 
--- A copy can hold the only whole figures, and an original a placeholder.
+-- A copy can hold the only whole figures, and an original a placeholder. views.py fills in the columns that are
+-- declared as USAGE.
 create or replace view responses as
 select row.* exclude (month) replace (
-  first_value(input_tokens) over fullest as input_tokens,
-  first_value(cached_input_tokens) over fullest as cached_input_tokens,
-  first_value(cache_write_input_tokens) over fullest as cache_write_input_tokens,
-  first_value(cache_write_1h_input_tokens) over fullest as cache_write_1h_input_tokens,
-  first_value(output_tokens) over fullest as output_tokens,
-  first_value(reasoning_output_tokens) over fullest as reasoning_output_tokens,
-  first_value(wasted_output_tokens) over fullest as wasted_output_tokens,
-  first_value(web_searches) over fullest as web_searches,
-  first_value(speed) over fullest as speed,
-  first_value(service_tier) over fullest as service_tier,
-  first_value(inference_geo) over fullest as inference_geo,
-  first_value(usd) over fullest as usd,
-  first_value(pricing_version) over fullest as pricing_version,
+  {fullest_usage},
   case when lost.copy_key is null then own_origin else 'copied-context' end as origin
 )
 from pushed.responses as row
@@ -251,7 +240,7 @@ left join items on items.item_id = row.item_id
 qualify rank() over (partition by row.thread_id, ref_id order by place) = 1;
 
 create or replace view item_blobs as
-select item_id, input, diff, output from pushed.item_blobs semi join items using (item_id, source_id);
+select * exclude (month, source_id, thread_id) from pushed.item_blobs semi join items using (item_id, source_id);
 
 create or replace view logs as
 select row.* exclude (month) from pushed.logs as row join pushed.versions using (thread_id, source_id)

@@ -5,9 +5,10 @@ from contextlib import closing
 from functools import cache
 from pathlib import Path
 
-from agent_history_ingest.store.statements import empty_history
+from agent_history_ingest.machine.database import MIGRATIONS
+from agent_history_ingest.machine.migrating import empty_database
+from agent_history_ingest.store.tables import USAGE_COLUMNS
 
-_OWN_VIEWS = ("turn_summaries", "tool_timeline", "file_diffs", "session_metrics")
 _DEFINITION = re.compile(r"^create (?:or replace )?view ([\w.]+) as\s(.*?)(?:;\n|\Z)", re.I | re.M | re.S)
 _WITH = re.compile(r"with (?:recursive )?(.*?\))\n(select\b.*)", re.S)
 _WINDOW = re.compile(r"\b((?:over|window) \w+)")
@@ -17,12 +18,14 @@ _USED = re.compile(r"\b(?:from|join)\s+([\w.]+)", re.I)
 @cache
 def queries() -> dict[str, str]:
     """By the view's name, each after those that it reads."""
-    texts = [Path(__file__).with_name("settling.sql").read_text("utf-8")]
-    with closing(empty_history()) as db:
-        own = dict(db.execute("select name, sql from sqlite_master where type = 'view'"))
-    # They are plain enough to be DuckDB's SQL as they stand.
-    texts += [own[name] for name in _OWN_VIEWS]
-    return {name: query for text in texts for name, query in _DEFINITION.findall(text)}
+    usage = ",\n  ".join(f"first_value({name}) over fullest as {name}" for name in USAGE_COLUMNS)
+    settling = Path(__file__).with_name("settling.sql").read_text("utf-8").replace("{fullest_usage}", usage)
+    found = dict(_DEFINITION.findall(settling))
+    with closing(empty_database(MIGRATIONS)) as db:
+        # The history's other views are plain enough to be DuckDB's SQL as they stand.
+        for name, sql in db.execute("select name, sql from sqlite_master where type = 'view'"):
+            found.setdefault(name, _DEFINITION.findall(sql)[0][1])
+    return found
 
 
 @cache

@@ -7,8 +7,10 @@ import sys
 
 import pytest
 
-from datasette_agent_history.sharing import cells, publishing, verifying
-from datasette_agent_history.sharing.policy import LEVELS
+from agent_history_ingest.machine.config import LEVELS
+from agent_history_ingest.model.rules import Policy
+from agent_history_ingest.store.tables import ITEMS
+from datasette_agent_history.sharing import publishing, verifying
 from invented import github_token, noise, password, survivors
 from support import SHARED, needs_shared
 
@@ -160,7 +162,8 @@ def test_a_value_that_every_publication_says_anyway_fails_nothing(history, publi
 def test_each_scan_alone_catches_a_step_that_is_switched_off(history, said, monkeypatch, scan):
     said("Deploy it", f"I used {password()}xyz9.").run("env", f"DB_PASSWORD={password()}xyz9")
     history.sync()
-    monkeypatch.setitem(cells.POLICIES["items"], "text", cells.Policy("keep", stand_in="off"))
+    unredacted = ITEMS.columns["text"]._replace(policy=Policy("keep", stand_in="off"))
+    monkeypatch.setitem(ITEMS.columns, "text", unredacted)
     for name, function in {"the cells": "_cells", "the index": "_terms", "the bytes": "_bytes"}.items():
         if name != scan:
             monkeypatch.setattr(verifying, function, lambda *_: (each for each in ()))

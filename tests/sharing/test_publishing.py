@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 import yaml
 
-from datasette_agent_history.sharing.policy import DROPPED_TABLES, LEVELS, POLICIES, REBUILT_TABLES
+from agent_history_ingest.machine.config import LEVELS
 from invented import survivors
 from support import History, serve
 
@@ -24,17 +24,6 @@ def published(demo, tmp_path_factory):
 def assert_healthy(copy):
     assert [each["name"] for each in copy.json("check")["results"] if not each["ok"]] == []
     assert copy.rows("pragma integrity_check") == [("ok",)]
-
-
-def test_every_table_and_column_has_a_policy(demo):
-    tables = demo.column(
-        "select name from sqlite_master where type = 'table' and name not glob '*_fts_*' "
-        "and name not glob '*sqlite_*'"
-    )
-
-    assert sorted(tables) == sorted([*POLICIES, *DROPPED_TABLES, *REBUILT_TABLES])
-    for table, policies in POLICIES.items():
-        assert set(policies) == set(demo.column("select name from pragma_table_info(?)", table)), table
 
 
 def test_a_column_without_a_policy_is_not_published(history, publish, said):

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import duckdb
 import pytest
 
-from datasette_agent_history.warehouse import database_target, extraction, layout
+from datasette_agent_history.warehouse import database_target, extraction
 from datasette_agent_history.warehouse.layout import tables
 
 OUTPUT = "select sum(output_tokens) as n from usage_events"
@@ -21,7 +21,6 @@ def later_release(version="99.0.0"):
         patch.setitem(tables(), "anchors", dict.fromkeys(["thread_id", "anchor", "source_id"], "VARCHAR"))
         anchors = "(select thread_id, 'summary' as anchor from threads) where thread_id in "
         patch.setitem(extraction._OF_THREADS, "anchors", anchors + extraction._LISTED)
-        patch.setattr(extraction, "BY_MONTH", (*layout.BY_MONTH, "anchors"))
         patch.setattr(extraction, "schema_of", extraction.schema_of.__wrapped__)
         for module in (extraction, database_target):
             patch.setattr(module, "__version__", version)

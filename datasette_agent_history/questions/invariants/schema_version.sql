@@ -5,6 +5,6 @@
 
 select source_id, root, schema_version, ingester_version
 from provenance
--- A source that is no longer synced keeps its older version when the file is migrated, so every version is listed.
-where schema_version is null or schema_version not in (1)
+-- A source that is no longer synced keeps its older version when the file is migrated, so any up to ours is known.
+where schema_version is null or schema_version not between 1 and known_schema()
 order by source_id

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from ..store.search_index import STORED_PARTS
 from ..store.statements import choose, column
-from ..store.tables import COVERAGE, ITEMS, LEDGER, RESPONSES, SIGHTINGS, STAGED, Table
+from ..store.table import Table
+from ..store.tables import COVERAGE, ITEMS, LEDGER, RESPONSES, SIGHTINGS, STAGED, facts
 
 _ITEMS_IN_A_BATCH = 6000
 _COST = """cost(
@@ -40,10 +41,10 @@ def stage(
     for table in STAGED:
         db.execute(f"delete from batch.{table.name}")
         where = str(is_first)
-        if "thread_id" in table.columns:
+        if "thread_id" in table.staged:
             unheld = " or thread_id is null or thread_id not in (select thread_id from other.threads)"
             where = "thread_id in chosen" + unheld * (
-                is_first and "turn_id" not in table.columns and table.name != "file_touches"
+                is_first and "turn_id" not in table.staged and table.name != "file_touches"
             )
         if table in (SIGHTINGS, COVERAGE, LEDGER):
             # Two inputs may hold one source, at two moments. The later knows better.
@@ -55,9 +56,9 @@ def stage(
             if table is ITEMS
             else f"other.{table.name}"
         )
-        values = ", ".join(_value(table, name) for name in table.columns)
+        values = ", ".join(_value(table, name) for name in table.staged)
         db.execute(
-            f"insert into batch.{table.name} ({', '.join(table.columns)}) "
+            f"insert into batch.{table.name} ({', '.join(table.staged)}) "
             f"select {values} from {rows} as row where {where}",
             {"host": host_id, "version": pricing_version},
         )
@@ -69,7 +70,7 @@ def _defer_to_fuller_copies(db: sqlite3.Connection) -> None:
     stored, staged = (
         " + ".join(
             f"(select count(*) from {schema}.{name} where thread_id = known.thread_id)"
-            for name in ("items", "responses", "events", "token_counts")
+            for name in facts("turn_id", "ts")
         )
         for schema in ("main", "other")
     )
@@ -78,7 +79,7 @@ def _defer_to_fuller_copies(db: sqlite3.Connection) -> None:
         return
     choose(db, shorter)
     for table in STAGED:
-        if "thread_id" in table.columns and not table.merged:
+        if "thread_id" in table.staged and table.replaces_whole_rows:
             key = " and ".join(f"{table.name}.{name} = excluded.{name}" for name in table.key)
             db.execute(
                 f"delete from batch.{table.name} where thread_id in chosen and exists "
@@ -97,6 +98,6 @@ def _value(table: Table, name: str) -> str:
         (LEDGER.name, "archived"): "0",
         (LEDGER.name, "checkpoint"): "null",
     }
-    if name == "origin" and "thread_id" in table.columns:
+    if name == "origin" and "thread_id" in table.staged:
         return _OWN_ORIGIN
     return special.get((table.name, name), name)

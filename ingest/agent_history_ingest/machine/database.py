@@ -5,9 +5,11 @@ from pathlib import Path
 
 from ..model.errors import DamagedDatabaseError, HistoryError
 from .companions import ARCHIVE
+from .migrating import migrations_in
 
 APPLICATION_ID = 0x41484442  # "AHDB"
-SCHEMA_VERSION = 1
+MIGRATIONS = migrations_in(Path(__file__).parents[1] / "store" / "sql")
+SCHEMA_VERSION = len(MIGRATIONS)
 COPIED = "copied-context"
 
 

@@ -1,19 +1,21 @@
-"""The typed rows that every reader yields.
+"""The typed rows that every reader yields. Each field declares a column, in the way that `columns.py` shows.
 
-A field is the column of the same name, which `metadata.yaml` describes. A row is identified by its key
-and may be yielded again as more becomes known: the store keeps the fullest version.
+Names and their order are public, and stored checkpoints use them, so a new field goes last and has a default.
+A row is identified by its key and may be yielded again as more becomes known: the store keeps the fullest version.
 
 `copy_key` is what a row has in common with its copies in other threads, so it must be unique in the
 world. A row without one belongs to whichever thread owns its turn.
 """
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from msgspec import Struct
 
+from .columns import Count, Real, Text, Time
+from .rules import BRANCH, DIALOGUE, FULL, GREATEST, KEEP, NAME, USAGE, Merge, Policy
+
 Origin = Literal["file", "database", "server"]
 Relation = Literal["subagent", "fork", "continued"]
-# The parent itself; the nearest ancestor that left a trace; some ancestor; true only if rows are shared.
 Certainty = Literal["stated", "traced", "ancestor", "hint"]
 TitleSource = Literal["custom", "generated", "summary"]
 StartedBy = Literal["person", "parent", "task", "hook", "shell", "review", "compaction", "system"]
@@ -24,225 +26,301 @@ Action = Literal["read", "edit", "run", "search", "web", "delegate", "wait", "pl
 Basis = Literal["record", "counter", "side_request", "turn"]
 EventKind = Literal["compaction", "interrupt", "api_error", "cost_snapshot", "undo", "counter_decrease"]
 
+_SERVER, _REF = Policy("redact", stand_in="server"), Policy("replace", stand_in="ref")
+_WITH_TITLE = Merge("iif(excluded.title is null, {0}, excluded.{0})")
+_UNLESS_TALK = Merge("iif(excluded.{0} = 'talk', {0}, excluded.{0})")
+
 
 class Sighting(Struct, gc=False):
-    """What one unit says about a thread. The thread exists once some unit `holds` its content."""
+    """What each unit says about a thread. A row of threads is settled from these."""
 
-    thread_id: str
-    holds: bool = False
-    title: str | None = None
-    title_source: TitleSource | None = None
-    cwd: str | None = None
-    repo: str | None = None
-    git_branch: str | None = None
-    runtime_version: str | None = None
-    originator: str | None = None
-    role: str | None = None
+    thread_id: Annotated[str, "The thread, or an anchor of it."]
+    holds: Annotated[
+        bool, "1 if the unit holds the thread's content, 0 if it only mentions the thread.", GREATEST
+    ] = False
+    title: Annotated[Text, "The title that the unit gives."] = None
+    title_source: Annotated[
+        TitleSource | None, "The kind of title (custom, generated or summary).", _WITH_TITLE
+    ] = None
+    cwd: Text = None
+    repo: Text = None
+    git_branch: Text = None
+    runtime_version: Text = None
+    originator: Text = None
+    role: Annotated[Text, "A sub-agent's type or role."] = None
     archived: bool | None = None
-    opened_at: str | None = None
-    last_at: str | None = None
-    listed_turns: int | None = None
-    listed_tokens: int | None = None
-    runtime: str | None = None
-    """Where that is not the source's own, as when one program drives another."""
+    opened_at: Annotated[Time, "When the transcript was opened (UTC)."] = None
+    last_at: Time = None
+    listed_turns: Annotated[Count, "Turns according to the runtime's own index, as a cross-check."] = None
+    listed_tokens: Annotated[Count, "Tokens according to the runtime's own index, as a cross-check."] = None
+    runtime: Annotated[Text, "The thread's runtime, where that is not the source's own."] = None
 
 
 class Anchor(Struct, gc=False):
-    """Another name under which a sighting can reach a thread."""
+    """Other names under which a sighting can reach a thread."""
 
-    anchor: str
+    anchor: Annotated[str, "The other name."]
     thread_id: str
-    position: int = 0
+    position: Annotated[int, "Its place in the thread. A later anchor's title wins."] = 0
 
 
 class Claim(Struct, gc=False):
-    """Evidence that a thread descends from another. Of equal evidence, the highest position is nearest."""
+    """All the evidence of descent that was found. fork_edges is settled from it."""
 
-    thread_id: str
+    thread_id: Annotated[str, "The thread that descends."]
     parent_thread_id: str
-    kind: Relation
+    kind: Annotated[Relation, "How it descends from its parent (subagent, fork or continued)."]
     evidence: str
-    position: int = 0
-    certainty: Certainty = "stated"
+    position: Annotated[int, "Of equal evidence, the highest position is the nearest ancestor."] = 0
+    certainty: Annotated[
+        Certainty,
+        "stated (the parent), traced (the nearest ancestor with a trace), ancestor (any) or hint (only if "
+        "rows are shared).",
+    ] = "stated"
 
 
 class Turn(Struct, gc=False):
-    turn_id: str
+    """One row per turn, which is a prompt or other trigger and all the work that followed."""
+
+    turn_id: Annotated[str, "The thread's id, a colon and an id within the thread.", KEEP]
     thread_id: str
-    position: int
-    started_by: StartedBy
-    started_at: str | None
-    ended_at: str | None
-    copy_key: str | None
-    status: TurnStatus = "running"
-    duration_ms: int | None = None
-    active_ms: int | None = None
-    first_token_ms: int | None = None
-    model: str | None = None
-    reasoning_effort: str | None = None
-    context_window: int | None = None
-    error: str | None = None
-    steps: int = 0
+    position: Annotated[int, "Where it starts in its transcript. Undo events refer to this.", KEEP]
+    started_by: Annotated[
+        StartedBy, "What started it (person, parent, task, hook, shell, review, compaction or system).", KEEP
+    ]
+    started_at: Time
+    ended_at: Annotated[Time, "When it was last active (UTC).", KEEP]
+    copy_key: Text
+    status: Annotated[TurnStatus, "running, completed, interrupted, failed or abandoned.", KEEP] = "running"
+    duration_ms: Count = None
+    active_ms: Count = None
+    first_token_ms: Annotated[
+        Count, "Milliseconds until the first token, where the runtime records it.", KEEP
+    ] = None
+    model: Annotated[Text, "The model of its last response.", NAME] = None
+    reasoning_effort: Text = None
+    context_window: Count = None
+    error: Annotated[Text, "The error that ended it.", FULL] = None
+    steps: Annotated[
+        int, "Records that advanced it. Of two readings of a turn, the one with more is kept.", KEEP
+    ] = 0
 
 
 class Response(Struct, gc=False):
+    """One row per API response in each thread that holds it, copies included. Sum usage_events instead."""
+
     thread_id: str
-    response_id: str
-    ts: str | None
-    model: str | None
-    basis: Basis = "record"
-    copy_key: str | None = None
-    input_tokens: int | None = None
-    cached_input_tokens: int | None = None
-    cache_write_input_tokens: int | None = None
-    cache_write_1h_input_tokens: int | None = None
-    output_tokens: int | None = None
-    reasoning_output_tokens: int | None = None
-    wasted_output_tokens: int | None = None
-    web_searches: int | None = None
-    speed: str | None = None
-    service_tier: str | None = None
-    inference_geo: str | None = None
-    reasoning_effort: str | None = None
-    shape_id: str | None = None
-    action: str = "talk"
-    turn_id: str | None = None
-    turn_position: int | None = None
-    gap_ms: int | None = None
-    previous_input_tokens: int | None = None
-    previous_model: str | None = None
-    previous_shape_id: str | None = None
+    response_id: Annotated[
+        str, "The API's id for the response, or one made up where the store has none.", KEEP
+    ]
+    ts: Time
+    model: Text
+    basis: Annotated[
+        Basis,
+        "record (its own usage), counter (from a running total), turn (one row for all the calls of a turn) "
+        "or side_request (no assistant line, as in a compaction).",
+        KEEP,
+    ] = "record"
+    copy_key: Text = None
+    input_tokens: Count = None
+    cached_input_tokens: Count = None
+    cache_write_input_tokens: Count = None
+    cache_write_1h_input_tokens: Count = None
+    output_tokens: Count = None
+    reasoning_output_tokens: Count = None
+    wasted_output_tokens: Annotated[
+        Count, "Output tokens of the attempts before the last one.", KEEP, USAGE
+    ] = None
+    web_searches: Annotated[Count, "Web searches that the provider ran for it.", KEEP, USAGE] = None
+    speed: Annotated[Text, "The speed it was served at, such as standard or fast.", NAME, USAGE] = None
+    service_tier: Annotated[Text, "The service tier, such as priority, flex or batch.", NAME, USAGE] = None
+    inference_geo: Annotated[Text, "The region of inference, as the API reports it.", NAME, USAGE] = None
+    reasoning_effort: Text = None
+    shape_id: Annotated[Text, "The tools and system prompt that the request carried.", KEEP] = None
+    action: Annotated[
+        str,
+        "The action of its first tool call, passing over planning. talk if it made none.",
+        KEEP,
+        _UNLESS_TALK,
+    ] = "talk"
+    turn_id: Text = None
+    turn_position: Annotated[Count, "Its order among the turn's responses, from 1.", KEEP] = None
+    gap_ms: Annotated[Count, "Milliseconds since the thread's previous response.", KEEP] = None
+    previous_input_tokens: Annotated[Count, "The input tokens of the thread's previous response.", KEEP] = (
+        None
+    )
+    previous_model: Annotated[Text, "The model of the thread's previous response.", NAME] = None
+    previous_shape_id: Annotated[Text, "The request shape of the thread's previous response.", KEEP] = None
 
 
 class Message(Struct, gc=False):
     """An item that is text."""
 
-    item_id: str
+    item_id: Annotated[str, "The thread's id, a colon and an id within the thread.", KEEP]
     thread_id: str
-    turn_id: str | None
+    turn_id: Text
     seq: int
-    ts: str | None
-    kind: MessageKind
-    text: str
-    copy_key: str | None = None
-    response_id: str | None = None
-    image_count: int | None = None
-    image_tokens: int | None = None
+    ts: Time
+    kind: Annotated[
+        MessageKind,
+        "prompt, brief (a parent's instructions), message, reasoning, tool_call, compaction, context "
+        "(injected), notice or unknown (dialogue whose speaker was not recorded).",
+        KEEP,
+    ]
+    text: Annotated[str, "The message, or for a tool call a short description.", DIALOGUE]
+    copy_key: Text = None
+    response_id: Annotated[Text, "The response, in the same thread, that produced it.", KEEP] = None
+    image_count: Annotated[Count, "Images it holds.", KEEP] = None
+    image_tokens: Annotated[Count, "Tokens of those images, estimated from their dimensions.", KEEP] = None
 
 
 class ToolCall(Struct, gc=False):
-    """An item that is a call, together with its result."""
+    """An item that is a call, together with its result. `Message` and `ItemBlob` declare what it shares."""
 
     item_id: str
     thread_id: str
-    turn_id: str | None
+    turn_id: Text
     seq: int
-    ts: str | None
-    tool: str
-    action: Action
-    status: CallStatus | None = "running"
+    ts: Time
+    tool: Annotated[str, "The tool, as the runtime names it.", NAME]
+    action: Annotated[
+        Action,
+        "What the call does (read, edit, run, search, web, delegate, wait, plan, skill, mcp or other).",
+        KEEP,
+    ]
+    status: Annotated[
+        CallStatus | None,
+        "How the call ended (ok, failed, denied or aborted), or running if it has no result.",
+        KEEP,
+    ] = "running"
     """None where the store never records results."""
-    copy_key: str | None = None
-    response_id: str | None = None
-    text: str | None = None
-    path: str | None = None
-    mcp_server: str | None = None
-    skill: str | None = None
-    command: str | None = None
-    command_program: str | None = None
-    command_pipe: str | None = None
-    exit_code: int | None = None
-    error_class: str | None = None
-    duration_ms: int | None = None
-    reported_duration_ms: int | None = None
-    output_chars: int | None = None
-    output_truncated: bool | None = None
-    lines_added: int | None = None
-    lines_deleted: int | None = None
-    image_count: int | None = None
-    image_tokens: int | None = None
-    spawned_thread_id: str | None = None
-    enclosing_item_id: str | None = None
-    input: str | None = None
-    output: str | None = None
-    diff: str | None = None
+    copy_key: Text = None
+    response_id: Text = None
+    text: Text = None
+    path: Annotated[Text, "The file that the call names, or the first that it changed.", DIALOGUE] = None
+    mcp_server: Annotated[Text, "The MCP server that provides the tool.", _SERVER] = None
+    skill: Annotated[Text, "The skill that was invoked.", NAME] = None
+    command: Annotated[Text, "The shell command, without the login shell around it.", DIALOGUE] = None
+    command_program: Annotated[Text, "The command's main program, without wrappers such as sudo.", NAME] = (
+        None
+    )
+    command_pipe: Annotated[
+        Text, "The command's first pipeline by its programs alone, such as git log | head.", NAME
+    ] = None
+    exit_code: Annotated[Count, "The command's exit status.", KEEP] = None
+    error_class: Annotated[
+        Text, "The kind of failure, guessed from the output, such as timeout, permission or not found.", KEEP
+    ] = None
+    duration_ms: Annotated[Count, "Milliseconds from the call to its result.", KEEP] = None
+    reported_duration_ms: Annotated[
+        Count, "Milliseconds that the runtime itself reports for the call.", KEEP
+    ] = None
+    output_chars: Annotated[Count, "Characters of output.", KEEP] = None
+    output_truncated: Annotated[bool | None, "1 if the model was shown only part of the output.", KEEP] = None
+    lines_added: Count = None
+    lines_deleted: Count = None
+    image_count: Count = None
+    image_tokens: Count = None
+    spawned_thread_id: Annotated[Text, "The sub-agent that the call started.", KEEP] = None
+    enclosing_item_id: Annotated[Text, "The script call within which this one ran.", KEEP] = None
+    input: Text = None
+    output: Text = None
+    diff: Text = None
 
 
 class FileTouch(Struct, gc=False):
+    """One row per file that a tool call read or wrote."""
+
     item_id: str
-    path: str
-    access: Literal["read", "write"]
+    path: Annotated[str, "The file.", Policy("redact", "dialogue", "stand_in('file', path)")]
+    access: Annotated[Literal["read", "write"], "read or write.", KEEP]
     thread_id: str
-    ts: str | None
-    lines_added: int | None = None
-    lines_deleted: int | None = None
+    ts: Time
+    lines_added: Count = None
+    lines_deleted: Count = None
 
 
 class GitRef(Struct, gc=False):
-    ref_id: str
+    """Commits and pull requests that a thread made or linked."""
+
+    ref_id: Annotated[str, "The thread's id, a colon and an id within the thread.", _REF]
     thread_id: str
-    item_id: str | None
-    ts: str | None
-    kind: Literal["commit", "pull_request"]
-    copy_key: str
-    sha: str | None = None
-    branch: str | None = None
-    number: int | None = None
-    url: str | None = None
-    repo: str | None = None
+    item_id: Annotated[Text, "The tool call that printed it.", KEEP]
+    ts: Time
+    kind: Annotated[Literal["commit", "pull_request"], "commit or pull_request.", KEEP]
+    copy_key: Annotated[str, "What this row has in common with its copies in other threads."]
+    sha: Annotated[Text, "The commit's hash, as printed.", NAME] = None
+    branch: Annotated[Text, "The commit's branch.", BRANCH] = None
+    number: Annotated[Count, "The pull request's number.", KEEP] = None
+    url: Annotated[Text, "The pull request's address.", DIALOGUE] = None
+    repo: Text = None
 
 
 class TokenCount(Struct, gc=False):
+    """Samples of the runtime's running counters and rate limits. They are cumulative, so never sum them."""
+
     thread_id: str
-    sample_id: str
-    turn_id: str | None
-    ts: str | None
-    total_input_tokens: int | None = None
-    total_output_tokens: int | None = None
-    context_tokens: int | None = None
-    context_window: int | None = None
-    limit_id: str | None = None
-    primary_window_minutes: int | None = None
-    primary_used_percent: float | None = None
-    secondary_window_minutes: int | None = None
-    secondary_used_percent: float | None = None
-    limit_reached: str | None = None
-    credit_balance: float | None = None
-    plan: str | None = None
+    sample_id: Annotated[str, "The sample's id within the thread.", KEEP]
+    turn_id: Text
+    ts: Time
+    total_input_tokens: Annotated[Count, "The runtime's running total of input tokens.", KEEP] = None
+    total_output_tokens: Annotated[Count, "The runtime's running total of output tokens.", KEEP] = None
+    context_tokens: Annotated[Count, "Tokens in the context at that moment.", KEEP] = None
+    context_window: Count = None
+    limit_id: Annotated[Text, "The rate limit that the sample reports on.", NAME] = None
+    primary_window_minutes: Annotated[Count, "The length of the primary limit's window.", KEEP] = None
+    primary_used_percent: Annotated[Real, "How much of the primary limit was used.", KEEP] = None
+    secondary_window_minutes: Annotated[Count, "The length of the secondary limit's window.", KEEP] = None
+    secondary_used_percent: Annotated[Real, "How much of the secondary limit was used.", KEEP] = None
+    limit_reached: Annotated[Text, "The kind of limit that was reached, if any.", NAME] = None
+    credit_balance: Annotated[Real, "Credits left on the account.", KEEP] = None
+    plan: Annotated[Text, "The subscription plan.", NAME] = None
 
 
 class Event(Struct, gc=False):
-    event_id: str
+    """Things that happened to a thread other than messages and calls."""
+
+    event_id: Annotated[str, "The thread's id, a colon and an id within the thread.", KEEP]
     thread_id: str
-    turn_id: str | None
-    ts: str | None
-    kind: EventKind
-    copy_key: str | None = None
-    cause: str | None = None
-    message: str | None = None
-    tokens_before: int | None = None
-    tokens_after: int | None = None
-    usd: float | None = None
-    since: str | None = None
-    from_position: int | None = None
-    to_position: int | None = None
+    turn_id: Text
+    ts: Time
+    kind: Annotated[
+        EventKind, "compaction, interrupt, api_error, cost_snapshot, undo or counter_decrease.", KEEP
+    ]
+    copy_key: Text = None
+    cause: Annotated[
+        Text, "What brought it about, such as a compaction's trigger or an error's type.", NAME
+    ] = None
+    message: Annotated[Text, "The runtime's own words.", FULL] = None
+    tokens_before: Annotated[Count, "Tokens before a compaction or a counter's decrease.", KEEP] = None
+    tokens_after: Annotated[Count, "Tokens after a compaction or a counter's decrease.", KEEP] = None
+    usd: Annotated[Real, "For a cost snapshot, the runtime's own running total in dollars.", KEEP] = None
+    since: Annotated[Time, "For a cost snapshot, when that total started (UTC).", KEEP] = None
+    from_position: Annotated[Count, "For an undo, the first turns.position undone.", KEEP] = None
+    to_position: Annotated[
+        Count, "For an undo, the last turns.position undone. Null means all up to that time.", KEEP
+    ] = None
 
 
 class Log(Struct, gc=False):
-    log_id: str
-    thread_id: str | None
-    ts: str | None
-    level: str
-    target: str | None
-    message: str | None
+    """Warnings and errors from the runtime's own log."""
+
+    log_id: Annotated[str, "The log row's id.", KEEP]
+    thread_id: Annotated[Text, "The thread it concerns, if any.", KEEP]
+    ts: Time
+    level: Annotated[str, "Its severity.", NAME]
+    target: Annotated[Text, "The part of the runtime that logged it.", NAME]
+    message: Annotated[Text, "The logged text.", FULL]
 
 
 class RequestShape(Struct, gc=False):
-    shape_id: str
-    tool_names: str
-    tool_count: int
-    tools_chars: int
-    system_chars: int
+    """Each distinct set of tools and system prompt sent to a model, by names and sizes only."""
+
+    shape_id: Annotated[str, "A hash that identifies the shape.", KEEP]
+    tool_names: Annotated[str, "The names of the tools offered.", FULL]
+    tool_count: Annotated[int, "Tools offered.", KEEP]
+    tools_chars: Annotated[int, "Characters of tool definitions.", KEEP]
+    system_chars: Annotated[int, "Characters of system prompt.", KEEP]
 
 
 Row = (

@@ -2,37 +2,41 @@
 
 import sys
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
+from ..model.columns import Count, Real
 from ..model.errors import BadInputError
+from ..model.rules import KEEP, NAME
 from .names import ModelNames
 
 
 class Rate(msgspec.Struct, frozen=True, omit_defaults=True):
-    """Dollars per million tokens, except threshold and window (tokens), multipliers and `web_search`."""
+    """The known rates by model, before the config file's overrides."""
 
-    model: str
-    source: str
-    input: float | None = None
-    output: float | None = None
-    cache_read: float | None = None
-    cache_write: float | None = None
-    cache_write_1h: float | None = None
-    long_context_above: int | None = None
-    long_input: float | None = None
-    long_output: float | None = None
-    long_cache_read: float | None = None
-    long_cache_write: float | None = None
-    long_cache_write_1h: float | None = None
-    fast_multiplier: float | None = None
-    priority_multiplier: float | None = None
-    flex_multiplier: float | None = None
-    batch_multiplier: float | None = None
-    us_multiplier: float | None = None
-    web_search: float | None = None
-    context_window: int | None = None
+    model: Annotated[str, "The model, as its maker names it.", KEEP]
+    source: Annotated[str, "Where the rate came from.", NAME]
+    input: Annotated[Real, "Dollars per million uncached input tokens.", KEEP] = None
+    output: Annotated[Real, "Dollars per million output tokens.", KEEP] = None
+    cache_read: Annotated[Real, "Dollars per million tokens read from the cache.", KEEP] = None
+    cache_write: Annotated[Real, "Dollars per million tokens written to the five-minute cache.", KEEP] = None
+    cache_write_1h: Annotated[Real, "Dollars per million tokens written to the one-hour cache.", KEEP] = None
+    long_context_above: Annotated[
+        Count, "Above this many input tokens, the whole response takes the long prices.", KEEP
+    ] = None
+    long_input: Annotated[Real, "The input price of a long response.", KEEP] = None
+    long_output: Annotated[Real, "The output price of a long response.", KEEP] = None
+    long_cache_read: Annotated[Real, "The cache_read price of a long response.", KEEP] = None
+    long_cache_write: Annotated[Real, "The cache_write price of a long response.", KEEP] = None
+    long_cache_write_1h: Annotated[Real, "The cache_write_1h price of a long response.", KEEP] = None
+    fast_multiplier: Annotated[Real, "Multiplies token costs at fast speed.", KEEP] = None
+    priority_multiplier: Annotated[Real, "Multiplies token costs in the priority tier.", KEEP] = None
+    flex_multiplier: Annotated[Real, "Multiplies token costs in the flex tier.", KEEP] = None
+    batch_multiplier: Annotated[Real, "Multiplies token costs in the batch tier.", KEEP] = None
+    us_multiplier: Annotated[Real, "Multiplies token costs with US-only inference.", KEEP] = None
+    web_search: Annotated[Real, "Dollars per web search.", KEEP] = None
+    context_window: Annotated[Count, "The most input tokens that the model accepts.", KEEP] = None
 
 
 FIGURES = Rate.__struct_fields__[2:]

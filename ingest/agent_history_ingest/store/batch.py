@@ -14,7 +14,8 @@ from msgspec.structs import astuple
 from ..model import terms
 from ..model.rows import Message, Response, Row, Sighting, ToolCall
 from ..pricing.book import PriceBook
-from .tables import STAGED, STAMP, TABLE_OF, Table
+from .table import Table
+from .tables import STAGED, STAMP, TABLE_OF
 
 _PAGE_BYTES = 16384
 _EXTRA_COLUMNS: dict[type[Struct], tuple[str, ...]] = {
@@ -32,7 +33,7 @@ sqlite3.register_adapter(bool, int)
 def create_tables(db: sqlite3.Connection, schema: str) -> None:
     db.execute(f"pragma {schema}.page_size = {_PAGE_BYTES}")
     for table in STAGED:
-        columns, key = ", ".join(table.columns), ", ".join(table.key)
+        columns, key = ", ".join(table.staged), ", ".join(table.key)
         db.execute(f"create table {schema}.{table.name} ({columns}, primary key ({key}))")
 
 
@@ -43,7 +44,7 @@ def _insert(kind: type[Struct], source_id: str, origin: str, pricing_version: st
     constants = dict(
         zip(STAMP, (source_id, origin), strict=True), kind="tool_call", pricing_version=pricing_version
     )
-    fixed = {name: value for name, value in constants.items() if name in table.columns and name not in bound}
+    fixed = {name: value for name, value in constants.items() if name in table.staged and name not in bound}
     values = ["?"] * len(bound) + ["'{}'".format(value.replace("'", "''")) for value in fixed.values()]
     return table.upsert("main", f"values ({', '.join(values)})", [*bound, *fixed])
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ..machine import database, locations
 from ..machine.locking import WAIT_SECONDS, write_lock
+from ..machine.migrating import migrate
 from ..model import terms, times
 from ..model.errors import DamagedDatabaseError, HistoryError, LockedError
 
@@ -57,9 +58,7 @@ def connect(path: Path, wait: float = WAIT_SECONDS) -> sqlite3.Connection:
         db.execute("pragma temp_store = memory")
         db.execute(f"pragma cache_size = -{_CACHE_KB}")
         if version < database.SCHEMA_VERSION:
-            from .migrations import migrate
-
-            migrate(db)
+            migrate(db, "agent-history", database.APPLICATION_ID, database.MIGRATIONS)
         db.create_function("parts", -1, terms.parts, deterministic=True)
     except BaseException:
         db.close()

@@ -6,8 +6,8 @@ from itertools import groupby
 from typing import Any
 
 from ..model.repositories import main_folder
-from .removal import FACT_TABLES
 from .statements import choose
+from .tables import facts
 
 # Units that hold the thread come first, and of those the one that goes on the longest.
 _SIGHTINGS = """
@@ -66,7 +66,7 @@ def _thread_row(sightings: list[sqlite3.Row], holders: list[sqlite3.Row]) -> dic
 
 def _move_to_source(db: sqlite3.Connection, thread_id: str, source_id: str) -> None:
     """A thread seen in several sources is filed under one, whichever was read first."""
-    for table in FACT_TABLES:
+    for table in facts():
         db.execute(
             f"update main.{table} set source_id = :source where thread_id = :thread and source_id <> :source",
             {"source": source_id, "thread": thread_id},

@@ -5,8 +5,7 @@ from collections.abc import Iterable
 
 from . import search_index
 from .statements import choose
-
-FACT_TABLES = ("turns", "responses", "items", "file_touches", "git_refs", "token_counts", "events")
+from .tables import facts
 
 
 def remove_items(db: sqlite3.Connection, where: str) -> None:
@@ -18,5 +17,5 @@ def remove_items(db: sqlite3.Connection, where: str) -> None:
 def remove_facts(db: sqlite3.Connection, thread_ids: Iterable[str]) -> None:
     choose(db, thread_ids)
     remove_items(db, "thread_id in chosen")
-    for table in FACT_TABLES:
+    for table in facts():
         db.execute(f"delete from main.{table} where thread_id in chosen")

@@ -5,18 +5,12 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 
+from ..machine.migrating import statements_in
+
 
 @cache
 def statements(name: str) -> list[str]:
-    found, pending = [], ""
-    for line in (
-        (Path(__file__).with_name("sql") / f"{name}.sql").read_text("utf-8").splitlines(keepends=True)
-    ):
-        pending += line
-        if sqlite3.complete_statement(pending):
-            found.append(pending)
-            pending = ""
-    return found
+    return statements_in(Path(__file__).with_name("sql") / f"{name}.sql")
 
 
 def run(db: sqlite3.Connection, name: str, parameters: Mapping[str, object] | None = None) -> None:
@@ -38,11 +32,3 @@ def column(db: sqlite3.Connection, sql: str, *parameters: object) -> set[str]:
 
 def set_setting(db: sqlite3.Connection, key: str, value: str | None) -> None:
     db.execute("insert or replace into settings values (?, ?)", [key, value])
-
-
-def empty_history() -> sqlite3.Connection:
-    """The tables and views with no rows, in memory, for those who need their columns."""
-    db = sqlite3.connect(":memory:")
-    for script in sorted(Path(__file__).parent.glob("sql/[0-9]*.sql")):
-        db.executescript(script.read_text("utf-8"))
-    return db

@@ -1,52 +1,12 @@
-"""The tables that readers fill, and which of two versions of a row is kept.
+"""Every table of a history. What stores, merges, forgets, describes, publishes or pushes one goes by this list."""
 
-The same rules apply within a batch and between a batch and the database, so the outcome does not depend
-on where one batch ends and the next begins.
-"""
+from typing import Any, get_args
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-
-from msgspec import Struct
-
-from ..model import rows
-
-STAMP = ("source_id", "origin")
-BLOB_COLUMNS = ("input", "diff", "output")
-USAGE_COLUMNS = (
-    *("input_tokens", "cached_input_tokens", "cache_write_input_tokens", "cache_write_1h_input_tokens"),
-    *("output_tokens", "reasoning_output_tokens", "wasted_output_tokens", "web_searches"),
-    *("speed", "service_tier", "inference_geo", "usd", "pricing_version"),
-)
-
-
-@dataclass(frozen=True)
-class Table:
-    name: str
-    key: tuple[str, ...]
-    columns: tuple[str, ...]
-    wins: str = "true"
-    """When the new version, `excluded`, replaces the one that is there."""
-    merged: Mapping[str, str] = field(default_factory=dict)
-    """Columns that are not simply replaced."""
-
-    def upsert(self, schema: str, values: str, columns: Sequence[str] | None = None) -> str:
-        changes = [
-            f"{name} = {self.merged.get(name, f'excluded.{name}')}"
-            for name in self.columns
-            if name not in self.key
-        ]
-        return (
-            f"insert into {schema}.{self.name} ({', '.join(columns or self.columns)}) {values} "
-            f"on conflict ({', '.join(self.key)}) do update set {', '.join(changes)} where {self.wins}"
-        )
-
-    def same(self, columns: Sequence[str], one: str, other: str) -> str:
-        return " and ".join(f"{one}.{name} is {other}.{name}" for name in columns)
-
-
-def _fields(kind: type[Struct], *more: str) -> tuple[str, ...]:
-    return (*kind.__struct_fields__, *more)
+from ..model import derived, provenance, rows
+from ..model.columns import Stamp, columns_of
+from ..model.rules import USAGE, Merge
+from ..pricing.rates import Rate
+from .table import Table
 
 
 def _no_less(table: str, *measures: str) -> str:
@@ -54,79 +14,106 @@ def _no_less(table: str, *measures: str) -> str:
     return f"({new}) >= ({old})"
 
 
-_FULLER_USAGE = _no_less("responses", "coalesce({}.output_tokens, -1)", "coalesce({}.input_tokens, -1)")
-_KEPT_IF_UNSAID = [name for name in _fields(rows.Sighting) if name not in ("thread_id", "holds")]
+def _fact(name: str, *classes: type, **more: Any) -> Table:
+    return Table(name, *classes, Stamp, fact=True, shared=True, **more)
 
-ITEMS = Table(
-    "items",
-    ("item_id",),
-    _fields(rows.ToolCall, "kind", "parts", *STAMP),
-    wins=_no_less("items", "{}.status is not 'running'", "coalesce({}.output_chars, -1)"),
-)
-RESPONSES = Table(
-    "responses",
-    ("thread_id", "response_id"),
-    _fields(rows.Response, "usd", "pricing_version", *STAMP),
-    merged={
-        **{name: f"iif({_FULLER_USAGE}, excluded.{name}, {name})" for name in USAGE_COLUMNS},
-        "action": "iif(excluded.action = 'talk', action, excluded.action)",
-    },
-)
-SIGHTINGS = Table(
-    "sightings",
-    ("thread_id", "source_id", "path"),
-    _fields(rows.Sighting, "path", "stand_in", *STAMP),
-    merged={
-        **{name: f"coalesce(excluded.{name}, {name})" for name in _KEPT_IF_UNSAID},
-        "title_source": "iif(excluded.title is null, title_source, excluded.title_source)",
-        "holds": "max(holds, excluded.holds)",
-    },
-)
-TABLE_OF: dict[type[Struct], Table] = {
-    rows.Sighting: SIGHTINGS,
-    rows.Anchor: Table("anchors", ("thread_id", "anchor"), _fields(rows.Anchor)),
-    rows.Claim: Table(
-        "lineage_claims",
-        ("thread_id", "parent_thread_id", "evidence"),
-        _fields(rows.Claim),
-        wins=_no_less("lineage_claims", "{}.position"),
+
+_DECLARED = (
+    # It comes first, since a published copy numbers its sources as it meets them.
+    Table("provenance", provenance.Provenance, shared=True, label_column="root"),
+    Table(
+        "threads",
+        derived.Thread,
+        shared=True,
+        label_column="title",
+        facets=["runtime", "project", "model", "relation"],
+        sort_desc="updated_at",
     ),
-    rows.Turn: Table("turns", ("turn_id",), _fields(rows.Turn, *STAMP), wins=_no_less("turns", "{}.steps")),
-    rows.Response: RESPONSES,
-    rows.Message: ITEMS,
-    rows.ToolCall: ITEMS,
-    rows.FileTouch: Table("file_touches", ("item_id", "path", "access"), _fields(rows.FileTouch, *STAMP)),
-    rows.GitRef: Table(
+    _fact(
+        "turns",
+        rows.Turn,
+        derived.TurnTotals,
+        key="turn_id",
+        wins=_no_less("turns", "{}.steps"),
+        facets=["status", "started_by"],
+    ),
+    RESPONSES := _fact("responses", rows.Response, derived.Cost, key="thread_id response_id"),
+    ITEMS := _fact(
+        "items",
+        derived.Item,
+        rows.ToolCall,
+        rows.Message,
+        like=derived.ItemBlob,
+        key="item_id",
+        wins=_no_less("items", "{}.status is not 'running'", "coalesce({}.output_chars, -1)"),
+        fts_table="items_fts",
+        fts_pk="id",
+        sort_desc="id",
+    ),
+    BLOBS := Table("item_blobs", derived.ItemBlob, shared=True),
+    _fact("file_touches", rows.FileTouch, key="item_id path access"),
+    _fact(
         "git_refs",
-        ("ref_id",),
-        _fields(rows.GitRef, *STAMP),
+        rows.GitRef,
+        key="ref_id",
         wins=_no_less("git_refs", "{}.item_id is not null", "-coalesce(julianday({}.ts), 0)"),
+        facets=["kind", "repo"],
+        sort_desc="ts",
     ),
-    rows.TokenCount: Table("token_counts", ("thread_id", "sample_id"), _fields(rows.TokenCount, *STAMP)),
-    rows.Event: Table("events", ("event_id",), _fields(rows.Event, *STAMP)),
-    rows.Log: Table("logs", ("log_id",), _fields(rows.Log, *STAMP)),
-    rows.RequestShape: Table(
+    _fact("token_counts", rows.TokenCount, key="thread_id sample_id"),
+    _fact("events", rows.Event, key="event_id", facets=["kind"]),
+    Table("logs", rows.Log, Stamp, key="log_id", shared=True, facets=["level"]),
+    Table(
         "request_shapes",
-        ("shape_id",),
-        _fields(rows.RequestShape, *STAMP),
+        rows.RequestShape,
+        Stamp,
+        key="shape_id",
         wins="excluded.source_id < request_shapes.source_id",
+        shared=True,
     ),
-}
-COVERAGE = Table(
-    "coverage",
-    ("source_id", "path"),
-    (
-        *("source_id", "path", "format", "lines", "bad_lines", "bad_positions", "unknown_types"),
-        *("modelled", "reason", "last_at", "store_version", "known_store_version"),
+    Table("fork_edges", derived.ForkEdge, shared=True, facets=["kind", "evidence", "ambiguous"]),
+    COVERAGE := Table(
+        "coverage", provenance.UnitCoverage, key="source_id path", facets=["format", "modelled"]
     ),
+    Table("ingest_runs", provenance.Run, sort_desc="run_id"),
+    Table("prices", Rate, derived.Priced, shared=True, sort="model"),
+    Table("model_rates", derived.ModelRate, like=Rate, shared=True, hidden=True),
+    Table("session_totals", derived.SessionTotals, hidden=True),
+    Table("usage_totals", derived.UsageTotals, like=rows.Response, hidden=True),
+    Table("settings", provenance.Setting, shared=True, hidden=True),
+    SIGHTINGS := Table(
+        "sightings",
+        rows.Sighting,
+        provenance.Telling,
+        Stamp,
+        key="thread_id source_id path",
+        merge=Merge("coalesce(excluded.{0}, {0})"),
+        hidden=True,
+    ),
+    Table("anchors", rows.Anchor, key="thread_id anchor", hidden=True),
+    Table(
+        "lineage_claims",
+        rows.Claim,
+        key="thread_id parent_thread_id evidence",
+        wins=_no_less("lineage_claims", "{}.position"),
+        hidden=True,
+    ),
+    Table("folders", provenance.KnownFolder, hidden=True),
+    LEDGER := Table("ingest_ledger", provenance.UnitProgress, key="source_id path", hidden=True),
 )
-LEDGER = Table(
-    "ingest_ledger",
-    ("source_id", "path"),
-    (
-        *("source_id", "path", "state", "size", "mtime_ns", "reader_version", "rewritten", "archived"),
-        *("side_files", "watermark", "hashed_bytes", "prefix_hash", "checkpoint"),
-    ),
-    merged={"rewritten": "max(rewritten, excluded.rewritten)"},
-)
-STAGED = list({table.name: table for table in [*TABLE_OF.values(), COVERAGE, LEDGER]}.values())
+# A batch holds a call whole, with the words to index. The writer then stores its long texts apart.
+BLOB_COLUMNS = [name for name in BLOBS.columns if name != "item_id"]
+ITEMS.columns = {name: column for name, column in ITEMS.columns.items() if name not in BLOB_COLUMNS}
+ITEMS.staged["parts"] = ITEMS.staged["text"]
+
+TABLES = {table.name: table for table in _DECLARED}
+STAGED = [table for table in _DECLARED if table.key]
+SHARED = {table.name: table for table in _DECLARED if table.is_shared}
+TABLE_OF = {row: table for table in STAGED for row in get_args(rows.Row) if row in table.classes}
+STAMP = tuple(columns_of(Stamp))
+USAGE_COLUMNS = [name for name, column in RESPONSES.columns.items() if column.merge == USAGE]
+
+
+def facts(*having: str) -> list[str]:
+    """The names of the tables of a thread's content that have all these columns."""
+    return [table.name for table in _DECLARED if table.is_fact and table.columns.keys() >= set(having)]

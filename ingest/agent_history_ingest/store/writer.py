@@ -7,10 +7,11 @@ from . import removal, search_index
 from .connection import transaction
 from .settling import settle
 from .statements import choose, column
-from .tables import BLOB_COLUMNS, ITEMS, STAGED, STAMP, Table
+from .table import Table
+from .tables import BLOB_COLUMNS, ITEMS, STAGED, STAMP, facts
 
-_ITEM_COLUMNS = [name for name in ITEMS.columns if name not in (*BLOB_COLUMNS, "parts")]
-_OF_A_THREAD = [table for table in STAGED if "thread_id" in table.columns]
+_ITEM_COLUMNS = [name for name in ITEMS.staged if name in ITEMS.columns]
+_OF_A_THREAD = [table for table in STAGED if "thread_id" in table.staged]
 # A file that comes back as it was changes no row, yet its threads are no longer gone.
 _RETURNED = """
     select thread_id from batch.ingest_ledger as staged
@@ -72,7 +73,7 @@ class Writer:
         differences = db.execute(_STAND_INS).fetchall()
         if poorer := [thread_id for thread_id, difference in differences if difference > 0]:
             choose(db, poorer)
-            for table in removal.FACT_TABLES:
+            for table in facts():
                 db.execute(f"delete from batch.{table} where thread_id in chosen")
         if better := {thread_id for thread_id, difference in differences if difference < 0}:
             removal.remove_facts(db, better)
@@ -98,7 +99,7 @@ class Writer:
             return
         for table in _OF_A_THREAD:
             if table is not ITEMS:
-                db.execute(_without_stored(table, f"main.{table.name}", table.columns))
+                db.execute(_without_stored(table, f"main.{table.name}", table.staged))
         stored = "(select * from main.items left join main.item_blobs using (item_id))"
         db.execute(_without_stored(ITEMS, stored, [*_ITEM_COLUMNS, *BLOB_COLUMNS], f"not ({ITEMS.wins})"))
         removal.remove_items(db, "item_id in (select item_id from batch.items)")
@@ -109,7 +110,7 @@ class Writer:
             if table is not ITEMS:
                 db.execute(
                     table.upsert(
-                        "main", f"select {', '.join(table.columns)} from batch.{table.name} where true"
+                        "main", f"select {', '.join(table.staged)} from batch.{table.name} where true"
                     )
                 )
         columns, blobs = ", ".join(_ITEM_COLUMNS), ", ".join(BLOB_COLUMNS)

@@ -1,0 +1,61 @@
+"""The declarations, held to the schema that the migrations make."""
+
+from contextlib import closing
+from datetime import datetime
+from typing import Annotated
+
+import pytest
+
+from agent_history_ingest.machine.database import MIGRATIONS
+from agent_history_ingest.machine.migrating import empty_database
+from agent_history_ingest.model.columns import Column, Text, columns_of
+from agent_history_ingest.model.rules import DROP, NAME
+from agent_history_ingest.store.tables import STAGED, TABLES
+
+STORED_AS = {str: "TEXT", datetime: "TEXT", int: "INTEGER", bool: "INTEGER", float: "REAL"}
+
+
+@pytest.fixture(scope="module")
+def db():
+    with closing(empty_database(MIGRATIONS)) as db:
+        yield db
+
+
+def test_every_table_is_declared_and_no_other(db):
+    sql = "select name from pragma_table_list where type = 'table' and name not glob 'sqlite_*'"
+    assert {name for (name,) in db.execute(sql)} == TABLES.keys()
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_every_column_is_declared_with_its_type_and_no_other(db, name):
+    declared = {column: STORED_AS[each.type] for column, each in TABLES[name].columns.items()}
+    assert declared == dict(db.execute("select name, upper(type) from pragma_table_info(?)", [name]))
+
+
+@pytest.mark.parametrize("table", STAGED, ids=lambda table: table.name)
+def test_a_declared_key_is_the_primary_key(db, table):
+    sql = "select name from pragma_table_info(?) where pk order by pk"
+    assert table.key == [name for (name,) in db.execute(sql, [table.name])]
+
+
+def test_migrations_are_numbered_without_a_gap():
+    assert [path.name[:4] for path in MIGRATIONS] == [f"{n:03}_" for n in range(1, len(MIGRATIONS) + 1)]
+
+
+def test_a_column_with_its_own_meaning_is_dropped_unless_it_names_a_policy():
+    class Row:
+        thread_id: Annotated[Text, "Not the usual one."]
+        model: Text
+
+    assert columns_of(Row) == {
+        "thread_id": Column(str, "Not the usual one.", DROP, None),
+        "model": Column(str, "The model, as the runtime names it.", NAME, None),
+    }
+
+
+def test_a_new_column_must_say_what_it_holds():
+    class Row:
+        mood: Text
+
+    with pytest.raises(TypeError, match="Say what the column 'mood' holds"):
+        columns_of(Row)
