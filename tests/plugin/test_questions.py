@@ -75,7 +75,7 @@ def own_questions(tmp_path, monkeypatch):
 async def test_a_file_of_one_s_own_is_a_question_everywhere(demo, own_questions):
     text = "-- title: Busy threads\n-- param: least (integer, default 1) Prompts.\n"
     text += "select count(*) as n from chosen where prompts >= :least;\n"
-    (own_questions / "busy.sql").write_text(text.replace("\n", "\r\n"), "utf-16")
+    (own_questions / "busy.sql").write_text(text.replace("\n", "\r\n"), "utf-8-sig")
     expected = [{"n": demo.value("select count(*) from threads where prompts >= 3 and runtime = 'codex'")}]
     client = (await demo.serve()).client
 

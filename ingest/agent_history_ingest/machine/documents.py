@@ -1,4 +1,4 @@
-"""Reading the small text files that people edit, however their editor saved them."""
+"""Reading the small text files that people edit."""
 
 from pathlib import Path
 from typing import Any
@@ -6,21 +6,9 @@ from typing import Any
 from ..model.errors import BadInputError
 
 
-def encoding_of(start: bytes) -> str:
-    """The encoding of JSON, YAML or SQL text, from its first bytes."""
-    if start.startswith((b"\xff\xfe", b"\xfe\xff")):
-        return "utf-16"
-    if len(start) >= 4 and start[1] == start[3] == 0 and start[0] and start[2]:
-        return "utf-16-le"
-    if len(start) >= 4 and start[0] == start[2] == 0 and start[1] and start[3]:
-        return "utf-16-be"
-    return "utf-8-sig"
-
-
 def read_text(path: Path) -> str:
     try:
-        content = path.read_bytes()
-        return content.decode(encoding_of(content)).replace("\r\n", "\n").replace("\r", "\n")
+        return path.read_text("utf-8-sig")
     except OSError as error:
         raise BadInputError(f"Cannot read {path}: {error.strerror}.") from None
     except UnicodeDecodeError as error:
@@ -28,10 +16,17 @@ def read_text(path: Path) -> str:
 
 
 def read_yaml(path: Path) -> Any:
+    """Given bytes, PyYAML reads UTF-8, and UTF-16 that has a byte-order mark."""
     import yaml
 
     try:
-        return yaml.safe_load(read_text(path))
+        return yaml.safe_load(path.read_bytes())
+    except OSError as error:
+        raise BadInputError(f"Cannot read {path}: {error.strerror}.") from None
+    except yaml.reader.ReaderError as error:
+        raise BadInputError(
+            f"{path} is not UTF-8 text at position {error.position}: {error.reason}. Save it as UTF-8."
+        ) from None
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         where = f", line {mark.line + 1}" if mark else ""
