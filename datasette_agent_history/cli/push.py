@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from agent_history_ingest.machine.config import LEVELS, Push, load_config
+from agent_history_ingest.machine.config import LEVELS, Level, Push, load_config
 from agent_history_ingest.model.errors import BadInputError
 
 from ..base.formatting import counted
@@ -29,7 +29,7 @@ _ARCHIVE_WARNING = (
 @options.database
 @options.json_output
 def push_command(
-    target: str | None, level: str | None, tags: tuple[str, ...], archive: bool, db: Path, as_json: bool
+    target: str | None, level: Level | None, tags: tuple[str, ...], archive: bool, db: Path, as_json: bool
 ) -> None:
     """Send what has changed to NAME.duckdb, md:NAME, a folder or s3://BUCKET/PREFIX.
 

@@ -8,6 +8,7 @@ import pytest
 
 from agent_history_ingest import BadInputError, sync
 from agent_history_ingest.demo.transcripts import ClaudeHome, CodexHome
+from agent_history_ingest.machine.config import Config, Push, Redaction, load_config
 
 TITLES = "select title from threads order by 1"
 
@@ -59,6 +60,10 @@ def test_accented_paths_and_text_survive_a_locale_that_is_not_utf8(history):
         ("sources: {claude: 3}", "sources.claude must be text"),
         ("sources: {clod: a}", "Unknown runtime 'clod'"),
         ("window_days: 0", "window_days must be a whole number"),
+        ("profile: {chunk_tokens: true}", "profile.chunk_tokens must be a whole number from 200 to 2000000"),
+        ("push: {target: a, level: all}", r"config\.yaml: push.level must be one of facts, dialogue, full"),
+        ("push: [{level: full}]", "push must be a list of entries with a target"),
+        ("mcp: {sq: true}", "unknown setting 'mcp.sq'"),
         ("db: a\n\tsources: b", "line 2 is not valid YAML"),
         ("prices: {oracle: {input: cheap}}", "oracle"),
     ],
@@ -69,6 +74,24 @@ def test_a_mistake_in_the_config_file_is_named(history, text, message):
 
     with pytest.raises(BadInputError, match=message):
         sync(history.db, config=config)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_one_value_stands_for_a_list_and_an_empty_one_for_the_default(tmp_path, encoding):
+    text = "writers: é\r\nwindow_days:\r\npush: team\r\nredact: {literals: Heron, patterns: }\r\n"
+    (path := tmp_path / "config.yaml").write_bytes(text.encode(encoding))
+
+    assert load_config(path) == Config(
+        writers=["é"], push=[Push(str(tmp_path / "team"))], redact=Redaction(literals=("Heron",))
+    )
+
+
+@pytest.mark.parametrize("encoding", ["latin-1", "utf-16-le"])
+def test_a_config_file_in_another_encoding_says_how_to_save_it(tmp_path, encoding):
+    (path := tmp_path / "config.yaml").write_bytes("db: café.db".encode(encoding))
+
+    with pytest.raises(BadInputError, match=r"config\.yaml is not UTF-8.*Save it as UTF-8"):
+        load_config(path)
 
 
 def test_a_named_config_file_must_exist(history):

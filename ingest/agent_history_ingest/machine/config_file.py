@@ -1,0 +1,96 @@
+"""Turning the config file's YAML into the types that `config.py` declares. msgspec checks each value."""
+
+import os
+import shlex
+from dataclasses import is_dataclass
+from pathlib import Path
+from types import UnionType
+from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_origin, get_type_hints
+
+import msgspec
+
+from ..model.errors import BadInputError
+
+_Text = Annotated[str, msgspec.Meta(pattern=r"\A[^\0]+\Z")]
+_WANTED = {_Text: "text (put it in quotes)", bool: "true or false", dict: "a mapping of names to values"}
+
+
+class ConfigFile(NamedTuple):
+    path: Path
+
+    def converted(self, key: str, value: object, kind: Any) -> Any:
+        if get_origin(kind) in (Union, UnionType):
+            kind = get_args(kind)[0]
+        shape, parts = get_origin(kind), get_args(kind)
+        if key == "notify":
+            return self._command(key, value)
+        if is_dataclass(kind):
+            return self._section(key, value, kind)
+        if shape in (list, tuple):
+            listed = value if isinstance(value, list) else [value]
+            return shape(self.converted(key, each, parts[0]) for each in listed)
+        if shape is dict:
+            entries = self._checked(key, value, dict).items()
+            return {str(name): self.converted(f"{key}.{name}", entry, parts[1]) for name, entry in entries}
+        checked = self._checked(key, value, _Text if kind in (str, Path) else kind)
+        if key == "push.target" and not checked.startswith("md:") and "://" not in checked:
+            return str(self._located(key, checked))
+        return self._located(key, checked) if kind is Path else checked
+
+    def _checked(self, key: str, value: object, kind: Any) -> Any:
+        try:
+            return msgspec.convert(value, kind)
+        except msgspec.ValidationError:
+            parts = get_args(kind)
+            if get_origin(kind) is Literal:
+                raise self._wrong(key, f"one of {', '.join(parts)}") from None
+            wanted = _WANTED.get(kind) or f"a whole number from {parts[1].ge} to {parts[1].le}"
+            raise self._wrong(key, wanted) from None
+
+    def _wrong(self, key: str, wanted: str) -> BadInputError:
+        return BadInputError(f"{self.path}: {key} must be {wanted}.")
+
+    def _section(self, key: str, value: object, kind: Any) -> Any:
+        if key == "push" and isinstance(value, str):
+            value = {"target": value}
+        known, values = get_type_hints(kind, localns={"Meta": msgspec.Meta}, include_extras=True), {}
+        for name, entry in self._checked(
+            key or "the top level", {} if value is None else value, dict
+        ).items():
+            whole_name = f"{key}.{name}".lstrip(".")
+            if name not in known:
+                raise BadInputError(
+                    f"{self.path}: unknown setting {whole_name!r}. The settings are: {', '.join(known)}."
+                )
+            if entry is not None:
+                values[name] = self.converted(whole_name, entry, known[name])
+        if key == "push" and "target" not in values:
+            raise self._wrong(key, "a list of entries with a target")
+        return kind(**values)
+
+    def _located(self, key: str, text: str) -> Path:
+        try:
+            os.fsencode(text)
+        except UnicodeEncodeError:
+            # The locale cannot spell the name, so it is UTF-8 on disk, as it is in this file.
+            text = os.fsdecode(text.encode("utf-8", "replace"))
+        try:
+            return self.path.parent / Path(text).expanduser()
+        except RuntimeError:
+            raise self._wrong(key, "a path whose ~ names a user of this machine") from None
+
+    def _command(self, key: str, value: object) -> list[str]:
+        try:
+            if isinstance(value, list):
+                program, *words = (self._checked(key, word, _Text) for word in value)
+            else:
+                program, *words = shlex.split(self._checked(key, value, _Text))
+        except ValueError:
+            raise self._wrong(
+                key, "a command, as a list of words or one string whose quotes are closed"
+            ) from None
+        # A bare name is looked up on PATH.
+        return [
+            program if Path(program).name == program else str(self._located(key, program).absolute()),
+            *words,
+        ]
