@@ -1,20 +1,24 @@
 """Letting SQL on a history connection see the notes, read-only, as the schema `notes`."""
 
 import sqlite3
+from contextlib import closing
 from pathlib import Path
 
+from agent_history_ingest.machine.companions import NOTES
+from agent_history_ingest.machine.migrating import empty_database, migrations_in
 from agent_history_ingest.model.errors import HistoryError
 
-from .notes_schema import APPLICATION_ID, STEPS, notes_path
+APPLICATION_ID = 0x41484E54  # "AHNT"
+MIGRATIONS = migrations_in(Path(__file__).with_name("notes_sql"))
 
 
 def attach(db: sqlite3.Connection, history: Path) -> None:
     """Empty tables stand in while there are no notes."""
-    path = notes_path(history)
+    path = NOTES.beside(history)
     if not (path.exists() and _attach_file(db, path)):
         db.execute("attach ':memory:' as notes")
-        for statement in (statement for step in STEPS for statement in step):
-            db.execute(statement.format("notes"))
+        with closing(empty_database(MIGRATIONS)) as empty:
+            db.deserialize(empty.serialize(), name="notes")
 
 
 def _attach_file(db: sqlite3.Connection, path: Path) -> bool:
@@ -29,7 +33,7 @@ def _attach_file(db: sqlite3.Connection, path: Path) -> bool:
 
 
 def version(db: sqlite3.Connection, path: Path, schema: str = "main") -> int:
-    """How many steps the file has taken. Refuses what this release must leave alone."""
+    """How many migrations the file has taken. Refuses what this release must leave alone."""
     if db.execute(f"pragma {schema}.application_id").fetchone()[0] != APPLICATION_ID:
         if db.execute(
             f"select 1 from {schema}.sqlite_master where name not like '%sqlite_migrations%'"
@@ -39,6 +43,6 @@ def version(db: sqlite3.Connection, path: Path, schema: str = "main") -> int:
             )
         return 0
     steps: int = db.execute(f"pragma {schema}.user_version").fetchone()[0]
-    if steps > len(STEPS):
+    if steps > len(MIGRATIONS):
         raise HistoryError(f"{path} was written by a newer release. Upgrade datasette-agent-history.")
     return steps

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
 
+from agent_history_ingest.machine.companions import NOTES
 from agent_history_ingest.model.errors import HistoryError
 
 from ..base.attaching import version
-from ..base.notes_schema import notes_path
 from ..base.records import Record, records
 from .writing import changing_notes
 
@@ -20,7 +20,7 @@ _TIE_BREAKS = {
 
 
 def read_notes(history: Path) -> dict[str, list[Record]]:
-    if not (path := notes_path(history)).exists():
+    if not (path := NOTES.beside(history)).exists():
         return {}
     try:
         with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as db:
@@ -40,6 +40,7 @@ def merge_notes(history: Path, others: Iterable[dict[str, list[Record]]], forgot
     if not rows:
         return 0
     with changing_notes(history) as db:
+        before = db.total_changes
         for table, row in rows:
             names, newer, older = (
                 ", ".join(row),
@@ -51,4 +52,4 @@ def merge_notes(history: Path, others: Iterable[dict[str, list[Record]]], forgot
                 f"set ({names}) = ({', '.join(f'excluded.{name}' for name in row)}) where ({newer}) > ({older})",
                 list(row.values()),
             )
-        return db.total_changes
+        return db.total_changes - before

@@ -14,7 +14,8 @@ from typing import Any
 
 from datasette.utils import sqlite3
 
-from ..base.notes_schema import notes_path
+from agent_history_ingest.machine.companions import NOTES
+
 from . import served
 
 # An open file keeps its text on the disk after `rm`, and its old log in the way of a new file of that name.
@@ -58,7 +59,7 @@ class Pool:
             [each.path for each in served.every_history(self._datasette)] if db.is_memory else [Path(db.path)]
         )
         with self._lock:
-            stamps = [_stamp(path) for history in paths for path in (history, notes_path(history))]
+            stamps = [_stamp(path) for history in paths for path in (history, NOTES.beside(history))]
             # A file that a sync is filling changes only in its log.
             if stamps != self._stamps or not self._is_readable:
                 self._close_idle()

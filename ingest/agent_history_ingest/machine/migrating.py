@@ -2,9 +2,7 @@
 
 import sqlite3
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
-from typing import Any
 
 
 def migrations_in(folder: Path) -> list[Path]:
@@ -33,15 +31,16 @@ def empty_database(scripts: Sequence[Path]) -> sqlite3.Connection:
 def migrate(db: sqlite3.Connection, name: str, application_id: int, scripts: Sequence[Path]) -> None:
     import sqlite_utils
 
-    def step(version: int, script: Path, db: sqlite_utils.Database) -> None:
-        # Release 0.1.0 gave a notes file its version, but no record of the migration.
-        if db.execute("pragma user_version").fetchone()[0] < version:
-            for statement in statements_in(script):
-                db.execute(statement)
-            db.execute(f"pragma application_id = {application_id}")
-            db.execute(f"pragma user_version = {version}")
-
-    migrations: Any = sqlite_utils.Migrations(name)
+    migrations = sqlite_utils.Migrations(name)
     for version, script in enumerate(scripts, 1):
-        migrations(name=f"m{script.stem}")(partial(step, version, script))
+
+        @migrations(name=f"m{script.stem}")
+        def step(db: sqlite_utils.Database, version: int = version, script: Path = script) -> None:
+            # Release 0.1.0 gave a notes file its version, but no record of the migration.
+            if db.execute("pragma user_version").fetchone()[0] < version:
+                for statement in statements_in(script):
+                    db.execute(statement)
+                db.execute(f"pragma application_id = {application_id}")
+                db.execute(f"pragma user_version = {version}")
+
     migrations.apply(sqlite_utils.Database(db, execute_plugins=False))
