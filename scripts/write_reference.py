@@ -201,7 +201,7 @@ def main() -> None:
         f"docs/{name}": "\n\n".join([f"<!-- {NOTICE} -->", *blocks()]) + "\n"
         for name, blocks in PAGES.items()
     }
-    for name, text in {**texts, "datasette_agent_history/metadata.yaml": metadata_file()}.items():
+    for name, text in {**texts, "metadata.yaml": metadata_file()}.items():
         path = ROOT / name
         if not check:
             path.write_text(text, encoding="utf-8", newline="\n")

@@ -1,8 +1,9 @@
 """The descriptions, labels, facets and sorts in `metadata.yaml`."""
 
 from functools import cache
-from pathlib import Path
 from typing import Any
+
+from .shipped import METADATA
 
 
 @cache
@@ -10,7 +11,5 @@ def tables() -> dict[str, dict[str, Any]]:
     import yaml
 
     loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-    found: dict[str, dict[str, Any]] = yaml.load(
-        Path(__file__).parent.with_name("metadata.yaml").read_bytes(), loader
-    )["databases"]["history"]["tables"]
+    found: dict[str, Any] = yaml.load(METADATA.read_bytes(), loader)["databases"]["history"]["tables"]
     return found

@@ -10,6 +10,7 @@ import jinja2
 from markupsafe import Markup
 
 from ..base import formatting
+from ..base.shipped import TEMPLATES
 from ..sessions.excerpts import pieces
 from ..sessions.turns import event_summary
 from ..sessions.wording import RELATIONS, SPEAKERS
@@ -59,7 +60,7 @@ def short_id(identifier: str) -> str:
 @cache
 def environment() -> jinja2.Environment:
     jinja = jinja2.Environment(
-        loader=jinja2.PackageLoader("datasette_agent_history"),
+        loader=jinja2.FileSystemLoader(TEMPLATES),
         autoescape=True,
         trim_blocks=True,
         lstrip_blocks=True,

@@ -13,6 +13,7 @@ from datasette.plugins import pm
 from agent_history_ingest.model.errors import HistoryError
 
 from ..base.history import prepare
+from ..base.shipped import TEMPLATES
 from . import (
     cells,
     compat,
@@ -93,6 +94,12 @@ def menu_links(datasette: Any, actor: Any) -> Callable[[], Awaitable[list[dict[s
         return [{"href": each["links"].page(), "label": f"Agent history: {each['name']}"} for each in visible]
 
     return links
+
+
+@hookimpl
+def prepare_jinja2_environment(env: Any) -> None:
+    """Only the overrides, since our own base.html would hide Datasette's. They come after --template-dir."""
+    env.loader.loaders[0].searchpath.insert(-1, str(TEMPLATES / "datasette"))
 
 
 @hookimpl

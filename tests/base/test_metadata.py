@@ -6,9 +6,7 @@ import yaml
 
 from support import ROOT, History
 
-TABLES = yaml.safe_load((ROOT / "datasette_agent_history" / "metadata.yaml").read_bytes())["databases"][
-    "history"
-]["tables"]
+TABLES = yaml.safe_load((ROOT / "metadata.yaml").read_bytes())["databases"]["history"]["tables"]
 # SQLite, sqlite-utils and FTS5 keep tables of their own.
 OURS = """
     select name from pragma_table_list
