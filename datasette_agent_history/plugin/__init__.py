@@ -1,14 +1,12 @@
 """The Datasette hooks. Each only hands over to the module that does the work."""
 
 import sqlite3
-import sys
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any
 
 import click
 from datasette import hookimpl
-from datasette.plugins import pm
 
 from agent_history_ingest.model.errors import HistoryError
 
@@ -98,13 +96,16 @@ def menu_links(datasette: Any, actor: Any) -> Callable[[], Awaitable[list[dict[s
 
 @hookimpl
 def prepare_jinja2_environment(env: Any) -> None:
-    """Only the overrides, since our own base.html would hide Datasette's. They come after --template-dir."""
-    env.loader.loaders[0].searchpath.insert(-1, str(TEMPLATES / "datasette"))
+    # Only the overrides, since our own base.html would hide Datasette's.
+    compat.add_templates(env, TEMPLATES / "datasette")
 
 
 @hookimpl
-def extra_template_vars(datasette: Any, request: Any) -> dict[str, Any]:
-    return {"agent_histories": partial(_visible, datasette, request and request.actor)}
+async def extra_template_vars(datasette: Any, request: Any, view_name: str, database: str) -> dict[str, Any]:
+    variables = {"agent_histories": partial(_visible, datasette, request and request.actor)}
+    if view_name == "database" and database in [each.name for each in served.every_history(datasette)]:
+        return variables | await hosting.without_notes(datasette, database)
+    return variables
 
 
 @hookimpl
@@ -144,6 +145,4 @@ def graphql_extra_fields(datasette: Any, database: str) -> Awaitable[list[tuple[
     return graphql.extra_fields(datasette, database)
 
 
-# If a program imports this module before Datasette, the import of `pm` registers it while it has no hooks yet.
-if _registered_as := pm.get_name(sys.modules[__name__]):
-    pm.register(pm.unregister(name=_registered_as), _registered_as)
+compat.register_again(__name__)

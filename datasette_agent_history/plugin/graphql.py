@@ -3,7 +3,6 @@
 import asyncio
 import re
 import sqlite3
-import time
 from contextvars import ContextVar
 from functools import partial
 from typing import Any
@@ -11,15 +10,15 @@ from urllib.parse import urlencode
 
 import graphene
 from datasette.utils import tilde_decode
-from datasette_graphql import utils as datasette_graphql
 from graphene.types.generic import GenericScalar
 from graphql import GraphQLError, GraphQLField, GraphQLFloat, GraphQLInt
 
 from ..base.records import Record, records
 from ..questions.question import Question
+from . import compat
 from .host_guard import App
 from .served import Served, histories, registry_of
-from .web import links_to, run_on
+from .web import error_json, links_to, run_on
 
 _SCALARS = {"text": graphene.String, "integer": graphene.BigInt, "number": graphene.Float}
 _ARGUMENTS = {"integer": graphene.Int, "number": graphene.Float}
@@ -41,29 +40,12 @@ class Tag(graphene.ObjectType):  # type: ignore[misc]
     as_json = GenericScalar(resolver=lambda tag, info: tag, description="The whole tag as one object.")
 
 
-def _count_fetch(info: Any) -> None:
-    """datasette-graphql holds only its own fields to its limits. Its `graphql()` in a template has none."""
-    if "time_started" not in (context := info.context or {}):
-        return
-    context["num_queries_executed"] += 1
-    used = {
-        "time_limit_ms": (time.monotonic() - context["time_started"]) * 1000,
-        "num_queries_limit": context["num_queries_executed"],
-    }
-    for setting, amount in used.items():
-        if context[setting] and amount > context[setting]:
-            raise GraphQLError(
-                f"The query has passed datasette-graphql's {setting} of {context[setting]}. "
-                "Ask for less, or raise that setting."
-            )
-
-
 async def extra_fields(datasette: Any, database: str) -> list[tuple[str, Any]]:
     if not (history := histories(datasette).get(database)):
         return []
 
     async def tags(root: object, info: Any, key: str = "", subject_id: str = "") -> list[Record]:
-        _count_fetch(info)
+        compat.count_graphql_fetch(info)
         sql = "select * from tags where ? in ('', key) and ? in ('', subject_id) order by changed_at desc"
         return await run_on(datasette, history, lambda db: records(db, sql, [key, subject_id]))
 
@@ -91,7 +73,7 @@ async def _columns(datasette: Any, history: Served, question: Question) -> dict[
 
 def _question_field(datasette: Any, history: Served, question: Question, columns: dict[str, Any]) -> Any:
     async def resolve(root: object, info: Any, /, **given: object) -> list[Record]:
-        _count_fetch(info)
+        compat.count_graphql_fetch(info)
         # Through Datasette, so that its permissions and limits apply.
         query = urlencode(
             {name: value for name, value in given.items() if value is not None} | {"_shape": "objects"}
@@ -124,11 +106,14 @@ def _named(name: str, scalar: Any) -> Any:
 
 def forwarding(datasette: Any, app: App) -> App:
     """datasette-graphql fetches rows with requests of its own, as nobody. They get the caller's credentials."""
+    mismatch = compat.graphql_mismatch()
 
     async def forward(scope: Any, receive: Any, send: Any) -> None:
         if outer := _caller.get():
             headers = [header for header in outer["headers"] if header[0] not in _OF_THE_BODY]
             await app(scope | {"headers": headers, "actor": outer.get("actor")}, receive, send)
+        elif scope["type"] == "http" and mismatch and _endpoint(datasette, scope["path"]):
+            await error_json(mismatch, 501).asgi_send(send)
         elif scope["type"] == "http" and await _prepared(datasette, scope["path"]):
             token = _caller.set(scope)
             try:
@@ -158,12 +143,7 @@ async def _prepared(datasette: Any, path: str) -> bool:
     if not (history := history_at(datasette, path)) or not (match := _endpoint(datasette, path)):
         return False
     await datasette.invoke_startup()
-    schema = await datasette_graphql.schema_for_database_via_cache(datasette, match[1])
-    if getattr(schema, "adapted_for", None) is not history:
-        # Its cache goes by name alone, so the schema may be another Datasette's in this process.
-        schema.schema = (await datasette_graphql.schema_for_database(datasette, match[1])).schema
-        _adapt(schema.schema.graphql_schema.type_map, datasette, history)
-        schema.adapted_for = history
+    await compat.adapt_graphql_schema(datasette, match[1], history, partial(_adapt, datasette, history))
     return True
 
 
@@ -176,7 +156,7 @@ def _tags_of(kind: str, db: sqlite3.Connection) -> dict[str, dict[str, str | Non
     return found
 
 
-def _adapt(types: dict[str, Any], datasette: Any, history: Served) -> None:
+def _adapt(datasette: Any, history: Served, types: dict[str, Any]) -> None:
     for table in history.tables.keys() & types.keys():
         for name, field in types[table].fields.items():
             if field.type is GraphQLInt:
@@ -189,7 +169,7 @@ def _adapt(types: dict[str, Any], datasette: Any, history: Served) -> None:
             # One fetch for all the rows of a query, or a long list would use up its limit.
             fetches = {} if info.context is None else info.context.setdefault("agent_history_tags", {})
             if kind not in fetches:
-                _count_fetch(info)
+                compat.count_graphql_fetch(info)
                 fetches[kind] = asyncio.ensure_future(run_on(datasette, history, partial(_tags_of, kind)))
             return (await fetches[kind]).get(getattr(row, key), {})
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from datasette.utils.asgi import Response
 
-from . import compat, graphql, limits, served
+from . import compat, graphql, served
 from .host_guard import App
 from .pool import Pool
 from .web import error_json, unreadable
@@ -16,16 +16,22 @@ def refresh(datasette: Any, is_starting: bool = False) -> None:
         return
     for name in names + ["_memory"] * datasette.crossdb:
         db = datasette.get_database(name)
-        if not hasattr(db, "history_pool"):
-            db.history_pool = Pool(datasette, db)
-            compat.read_through(db, db.history_pool.execute)
+        if not (pool := compat.pool_of(db)):
+            compat.read_through(db, pool := Pool(datasette, db))
             if not db.is_memory:
-                compat.hide_attached_notes(db)
-                db.ds = limits.SeenFromHistory(datasette, name)
+                compat.give_roomier_limits(datasette, db)
         if is_starting:
             compat.close_read_connections(db)
-        db.history_pool.refresh()
-    limits.allow_long_pages(datasette)
+        pool.refresh()
+    compat.allow_long_pages(datasette)
+
+
+async def without_notes(datasette: Any, database: str) -> dict[str, list[str]]:
+    """The database's page links each attached file as if it were served, and 1.0 fails on one that is not."""
+    sql = "select name from pragma_database_list where name not in ('main', 'temp', 'notes')"
+    return {
+        "attached_databases": [row["name"] for row in await datasette.get_database(database).execute(sql)]
+    }
 
 
 def refreshing(datasette: Any, app: App) -> App:

@@ -8,7 +8,6 @@ import contextvars
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +15,7 @@ from datasette.utils import sqlite3
 
 from agent_history_ingest.machine.companions import NOTES
 
-from . import served
+from . import compat, served
 
 # An open file keeps its text on the disk after `rm`, and its old log in the way of a new file of that name.
 _IDLE_SECONDS = 2
@@ -65,10 +64,7 @@ class Pool:
                 self._close_idle()
                 if not db.is_memory:
                     self._is_readable = served.look_again(db).is_readable
-                    if self._stamps:
-                        db.cached_hash = db._cached_table_counts = None
-                    # Datasette's front page would fail on asking for the size of a missing file.
-                    db.cached_size = None if stamps[0] else 0
+                    compat.forget_file(db, was_seen=bool(self._stamps), exists=bool(stamps[0]))
                 self._stamps = stamps
             return self._stamps
 
@@ -102,9 +98,7 @@ class Pool:
             uri = f"{Path(db.path).absolute().as_uri()}?{mode}"
         connection: Connection = sqlite3.connect(uri, uri=True, check_same_thread=False, factory=Connection)
         connection.is_stand_in = not self._is_readable
-        # `_memory` fails to attach a lost file.
-        with suppress(*[sqlite3.DatabaseError] * db.is_memory):
-            self._datasette._prepare_connection(connection, db.name)
+        compat.prepare_connection(self._datasette, db, connection)
         return connection
 
     def _close_idle(self) -> None:

@@ -73,7 +73,7 @@ async def run_on(datasette: Any, history: Served, function: Callable[[sqlite3.Co
         if getattr(connection, "is_stand_in", False):
             raise unreadable(history)
         try:
-            with sqlite_timelimit(connection, db.ds.sql_time_limit_ms):
+            with sqlite_timelimit(connection, compat.time_limit_ms(db)):
                 return function(connection)
         except sqlite3.DatabaseError as error:
             if "interrupted" in str(error):

@@ -56,3 +56,13 @@ async def test_another_database_is_left_alone(tmp_path):
 
     assert response.status_code == 200
     assert "column-descriptions" not in response.text
+
+
+async def test_the_databases_page_does_not_link_the_notes(history, session):
+    history.sync()
+    history.json("tag", "thread", session.id, "seen")
+
+    page = await (await history.serve()).client.get("/history")
+
+    assert page.status_code == 200
+    assert "databases are attached" not in page.text
