@@ -3,7 +3,6 @@
 Of a module that is named here, only the names in its own `__all__` are part of the kit.
 """
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 from .machine import trace_spools
@@ -120,34 +119,28 @@ __all__ = [
 ]
 
 # Every sync imports every reader, and one with nothing to do must not pay for the parsers. So the names that only
-# type checkers import above are looked for in these modules, in order, when they are asked for.
-_LATER = (
-    "model.rows",
-    "model.limits",
-    "reading.foreign_database",
-    "reading.reading",
-    "reading.lenient",
-    "reading.tool_text",
-    "reading.diffs",
-    "reading.git_refs",
-    "reading.shell",
-    "reading.timeline",
-    "reading.compressed",
-    "reading.jsonl",
-    "reading.cells",
-    "reading.images",
-    "reading.revisits",
-)
+# type checkers import above are imported when they are asked for. Those that are not listed here are rows.
+_HOMES = {
+    "model": "limits",
+    "reading": "diffs git_refs images lenient",
+    "reading.cells": "object_in text_of",
+    "reading.compressed": "zip_members",
+    "reading.foreign_database": "ForeignDatabase Record open_foreign",
+    "reading.jsonl": "Lines count_lines open_utf8 read_document",
+    "reading.lenient": "Count Integer",
+    "reading.reading": "BadLine Coverage Reading UnreadableError",
+    "reading.revisits": "Revisits Visit digest",
+    "reading.shell": "unwrapped",
+    "reading.timeline": "Timeline attribute set_status",
+    "reading.tool_text": "first_text input_text plain",
+}
 
 
 def _later(name: str) -> object:
-    for home in _LATER if name in __all__ else ():
-        module = import_module(f".{home}", __package__)
-        if home.endswith(f".{name}"):
-            return module
-        if hasattr(module, name):
-            return getattr(module, name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    home = next((home for home, names in _HOMES.items() if name in names.split()), "model.rows")
+    return getattr(__import__(home, globals(), fromlist=[name], level=1), name)
 
 
 if not TYPE_CHECKING:  # A type checker that saw it would accept any name.

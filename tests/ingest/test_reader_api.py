@@ -14,6 +14,14 @@ MODULES = {name: value for name, value in KIT.items() if inspect.ismodule(value)
 IN_MODULES = {f"{name}.{member}" for name, module in MODULES.items() for member in module.__all__}
 
 
+def test_each_name_is_what_a_type_checker_takes_it_for():
+    source = inspect.getsource(reader_api).replace("if TYPE_CHECKING:", "if True:")
+    checked = {"__name__": reader_api.__name__, "__package__": reader_api.__package__}
+    exec(source, checked)
+
+    assert [name for name, value in KIT.items() if checked[name] is not value] == []
+
+
 def test_the_page_describes_every_name():
     table = (ROOT / "docs/adding-a-reader.md").read_text("utf-8").partition("## The kit")[2]
 
