@@ -4,18 +4,13 @@ from dataclasses import replace
 
 from .context_window import ContextWindow
 from .player import Player
-from .script import Project
-from .transcripts import ClaudeSession, ClaudeSubagent, ClaudeThread
+from .transcripts import ClaudeSession, ClaudeThread
 
 BUILT_IN_TOOLS = ("Agent", "Bash", "Edit", "Grep", "Read", "Skill", "WebSearch", "Write")
 MODELS_BY_ROLE = {"Explore": "claude-haiku-4-5-20251001", "test-runner": "claude-sonnet-5-6"}
 
 
 class ClaudePlayer(Player[ClaudeThread]):
-    def __init__(self, thread: ClaudeThread, project: Project, window: ContextWindow) -> None:
-        super().__init__(thread, project, window)
-        self._agents: dict[str, tuple[ClaudeSubagent, ClaudePlayer]] = {}
-
     @property
     def session(self) -> ClaudeSession:
         assert isinstance(self.thread, ClaudeSession), f"A sub-agent cannot {self.step.verb}."
@@ -86,16 +81,11 @@ class ClaudePlayer(Player[ClaudeThread]):
         )
         window = ContextWindow(self.dice, "five_minutes", self.dice.randint(11_000, 15_000), 4_000, 120_000)
         player = ClaudePlayer(child, self.project, window)
-        self._agents[description] = child, player
-        player.play(self.step.steps)
-
-    def follow_up(self, description: str, message: str) -> None:
-        child, player = self._agents[description]
-        child.follow_up(message, **self._response())
+        self._agents[description] = player
         player.play(self.step.steps)
 
     def collect(self, description: str) -> None:
-        self._agents[description][0].finish()
+        self._agents[description].thread.finish()
 
     def _play_copy(self, copy: ClaudeSession, title: str) -> None:
         copy.title(title, custom=True)

@@ -6,7 +6,7 @@ from .allowance import Allowance
 from .context_window import ContextWindow
 from .player import Player
 from .script import Project
-from .transcripts import CodexSession, CodexSubagent, Response
+from .transcripts import CodexSession, Response
 
 MODELS_BY_ROLE = {"explorer": "gpt-5.4-mini"}
 
@@ -17,7 +17,6 @@ class CodexPlayer(Player[CodexSession]):
     ) -> None:
         super().__init__(thread, project, window)
         self._allowance = allowance
-        self._agents: dict[str, tuple[CodexSubagent, CodexPlayer]] = {}
 
     @property
     def session(self) -> CodexSession:
@@ -57,16 +56,11 @@ class CodexPlayer(Player[CodexSession]):
         )
         window = ContextWindow(self.dice, "implicit", self.dice.randint(11_000, 15_000), 4_000, 120_000)
         player = CodexPlayer(child, self.project, window, self._allowance)
-        self._agents[description] = child, player
-        player.play(self.step.steps)
-
-    def follow_up(self, description: str, message: str) -> None:
-        child, player = self._agents[description]
-        child.follow_up(message, **self._response())
+        self._agents[description] = player
         player.play(self.step.steps)
 
     def collect(self, description: str) -> None:
-        self._agents[description][0].finish(**self._response())
+        self._agents[description].thread.finish(**self._response())
 
     def _response(self) -> Response:
         response = super()._response()

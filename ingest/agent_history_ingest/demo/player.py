@@ -4,7 +4,7 @@ import json
 import shlex
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from .context_window import ContextWindow
 from .script import Project, Step
@@ -27,6 +27,7 @@ class Player(ABC, Generic[ThreadT]):
         self.step = Step("idle", [])
         self._seen: set[str] = set()
         self._unexplored: list[Step] = []
+        self._agents: dict[str, Player[Any]] = {}
 
     @property
     @abstractmethod
@@ -135,6 +136,11 @@ class Player(ABC, Generic[ThreadT]):
         """Delegate the step's `steps`, and wait for the result."""
         self.launch(role, description, brief, background=False)
         self.collect(description)
+
+    def follow_up(self, description: str, message: str) -> None:
+        player = self._agents[description]
+        player.thread.follow_up(message, **self._response())
+        player.play(self.step.steps)
 
     @abstractmethod
     def launch(self, role: str, description: str, brief: str, background: bool = True) -> None: ...
