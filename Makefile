@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: serve test test-duckdb1 lint docs benchmark freeze dev
+.PHONY: serve test test-duckdb1 test-datasette1 lint docs benchmark freeze dev
 
 serve: .venv/.installed
 	$(BIN)/agent-history serve --or-demo $(ARGS)
@@ -11,6 +11,10 @@ test: dev
 
 test-duckdb1: dev .venv/duckdb1
 	PYTHONPATH=$(CURDIR)/.venv/duckdb1 $(BIN)/pytest -n 2 tests/warehouse/test_target_versions.py $(ARGS)
+
+# The large sessions take most of the time, and test only our own HTML.
+test-datasette1: .venv/datasette1/.installed
+	.venv/datasette1/bin/pytest -n 2 tests/plugin tests/mcp --ignore tests/plugin/test_large_sessions.py $(ARGS)
 
 lint: dev
 	$(BIN)/ruff check .
@@ -31,6 +35,13 @@ dev: .venv/.installed-dev
 
 .venv/duckdb1: | $(BIN)/pip
 	$(BIN)/pip install --quiet --no-deps --target $@ duckdb==1.4.1
+
+# Naming a pre-release as the bound admits those of these two packages alone.
+.venv/datasette1/.installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/python -m venv $(@D)
+	$(@D)/bin/pip install --quiet --upgrade 'datasette>=1.0a0' 'datasette-graphql>=3.0a0' \
+		pytest pytest-asyncio pytest-xdist --editable .
+	touch $@
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
