@@ -17,7 +17,6 @@ from .bench import Bench
 from .measurements import MB, Measurement, table
 from .processes import BenchmarkError
 
-TOOLS = Path(__file__).resolve().parents[2] / "shared" / "tools"
 # The sync group goes first, since it leaves the database that the others read. Those that add to the
 # history go last.
 _PLACES = {"sync": -1, "serving": 1}
@@ -33,7 +32,6 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--runs", type=int, default=3, help="runs of each timing (default: %(default)s)")
     parser.add_argument("--history", type=Path, metavar="DIR", help="reuse this history, made if absent")
     parser.add_argument("--large", type=Path, metavar="DIR", help="the same, for that of ten times the size")
-    parser.add_argument("--tools", type=Path, metavar="DIR", default=TOOLS, help="holds make_history.py")
     arguments = parser.parse_args()
     if unknown := [name for name in arguments.groups if name not in GROUPS]:
         parser.error(f"no group is named {unknown[0]}. The groups are: {', '.join(GROUPS)}.")
@@ -46,7 +44,7 @@ def main() -> int:
     arguments = parse_arguments()
     measurements: list[Measurement] = []
     with tempfile.TemporaryDirectory(prefix="agent-history-benchmark-") as folder:
-        bench = Bench(Path(folder), arguments.tools, arguments.runs, arguments.large)
+        bench = Bench(Path(folder), arguments.runs, arguments.large)
         bench.use_history(arguments.history or bench.folder / "made", arguments.mb)
         size = bench.raw_bytes
         baseline = bench.baseline()

@@ -10,7 +10,9 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from . import json_baseline
 from .processes import BenchmarkError, Run, run
+from .synthetic import write_history
 
 COMMAND: list[str | Path] = [Path(sysconfig.get_path("scripts")) / "agent-history"]
 # Naming what is kept leaves out every agent's variables, whichever agents there are.
@@ -18,8 +20,8 @@ _KEPT_VARIABLES = ("PATH", "LANG", "LC_ALL", "TMPDIR", "TEMP", "TMP", "SYSTEMROO
 
 
 class Bench:
-    def __init__(self, folder: Path, tools: Path, runs: int, large: Path | None = None) -> None:
-        self.folder, self.tools, self.runs, self.large = folder, tools, runs, large
+    def __init__(self, folder: Path, runs: int, large: Path | None = None) -> None:
+        self.folder, self.runs, self.large = folder, runs, large
         self.history = folder / "history"
         """Links to the given history. Only `largest_file` is a copy, which may be changed."""
         self.db = folder / "database" / "history.db"
@@ -30,10 +32,10 @@ class Bench:
 
     def use_history(self, given: Path, megabytes: int) -> None:
         if not given.exists():
-            self.tool("make_history.py", given, "--mb", str(megabytes))
+            write_history(given, megabytes)
         if not (given / "expected.json").is_file():
             raise BenchmarkError(
-                f"{given} has no expected.json. Give --history a new folder, or one from make_history.py."
+                f"{given} has no expected.json. Give --history a new folder, or one that an earlier run made."
             )
         shutil.copytree(given, self.history, copy_function=_link)
         largest = max(given.rglob("*.jsonl"), key=lambda path: path.stat().st_size)
@@ -47,13 +49,9 @@ class Bench:
 
     def baseline(self) -> float:
         """B: the seconds that one process takes to decode every line of the history."""
-        runs = [self.tool("json_baseline.py", self.history) for _ in range(self.runs)]
+        command: list[str | Path] = [sys.executable, "-P", json_baseline.__file__, self.history]
+        runs = [run(command, self.environment) for _ in range(self.runs)]
         return statistics.median(float(each.stdout) for each in runs)
-
-    def tool(self, name: str, *arguments: str | Path) -> Run:
-        if not (script := self.tools / name).is_file():
-            raise BenchmarkError(f"{script} does not exist. Give --tools the folder that holds {name}.")
-        return run([sys.executable, script, *arguments], self.environment)
 
     def cli(self, *arguments: str | Path, watch_memory: bool = False) -> Run:
         """Run `agent-history` on the shared database, which is synced first if no group has done so."""

@@ -2,15 +2,14 @@
 
 import json
 import sqlite3
-import subprocess
-import sys
 from contextlib import closing
 from urllib.parse import quote
 
 import zstandard
 
+from recordings import departures
 from snapshots import differences, snapshot
-from support import SHARED, History
+from support import History
 
 MARKER = "planted0credential0marker"
 MARKUP = "<img src=x onerror=alert(1)><style>"
@@ -37,10 +36,7 @@ def assert_checks_pass(history):
 
 
 def assert_matches_recording(history, expected):
-    compared = subprocess.run(
-        [sys.executable, SHARED / "tools/compare.py", history.db, expected], capture_output=True, text=True
-    )
-    assert compared.stdout.strip() == "0 differences"
+    assert departures(history, expected) == []
     assert history.run("check").exit_code == 0
     assert history.value("select count(*) from usage_events where usd is null") == 0
 

@@ -19,7 +19,7 @@ _TINY_SESSIONS, _LARGE_FILE_BYTES = 50_000, 600 * MB
 
 def measure(bench: Bench) -> Iterator[Measurement]:
     for name, part in (("tenfold", _tenfold), ("tiny", _tiny_sessions), ("large-file", _one_large_file)):
-        other = Bench(bench.folder / name, bench.tools, bench.runs)
+        other = Bench(bench.folder / name, bench.runs)
         yield from part(bench, other)
         shutil.rmtree(other.folder)
 

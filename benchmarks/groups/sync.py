@@ -9,6 +9,7 @@ from ..appending import append_turn
 from ..bench import COMMAND, Bench
 from ..measurements import MB, Measurement, Share, Size, Timing
 from ..processes import BenchmarkError, run
+from ..synthetic.small_stores import write_small_stores
 
 _TOTALS = {
     **{
@@ -19,13 +20,6 @@ _TOTALS = {
     "threads": "select count(*) from threads where runtime = ?",
     "tool_calls": "select sum(tool_calls) from threads where runtime = ?",
     "tool_errors": "select sum(tool_errors) from threads where runtime = ?",
-}
-_OTHER_STORES = {
-    "opencode": "recordings/opencode/home/.local/share/opencode",
-    "gemini": "recordings/gemini/home/.gemini",
-    "agents-sdk": "recordings/agents-sdk",
-    "cursor": "public/cursor/real_session_tool_use.jsonl",
-    "claude-ai": "public/claude-ai-export/example.json",
 }
 
 
@@ -48,7 +42,6 @@ def measure(bench: Bench) -> Iterator[Measurement]:
 
 
 def check_totals(bench: Bench) -> None:
-    """compare.py reads only a recording's expected.json. A synthetic history's has totals by runtime."""
     for runtime, totals in json.loads((bench.history / "expected.json").read_bytes()).items():
         for name, expected in totals.items():
             [(found,)] = bench.rows(_TOTALS[name], runtime)
@@ -57,10 +50,10 @@ def check_totals(bench: Bench) -> None:
 
 
 def _idle_with_every_runtime(bench: Bench) -> float:
-    """Beside the history lie the recordings, in a copy of the database."""
-    shared, db = bench.tools.parent, bench.folder / "every-runtime" / bench.db.name
+    """In a copy of the database."""
+    db = bench.folder / "every-runtime" / bench.db.name
     shutil.copytree(bench.db.parent, db.parent)
-    flags = [f"--{runtime}={shared / path}" for runtime, path in _OTHER_STORES.items()]
+    flags = [f"--{runtime}={path}" for runtime, path in write_small_stores(db.parent).items()]
     command = [*COMMAND, "sync", *bench.sources, *flags, "--db", db]
     _first, *idle = [run(command, bench.environment).seconds for _ in range(bench.runs + 1)]
     shutil.rmtree(db.parent)

@@ -3,6 +3,7 @@
 import json
 import sys
 from base64 import b64decode
+from pathlib import Path
 
 import duckdb
 import pytest
@@ -10,7 +11,6 @@ import pytest
 from datasette_agent_history.redaction import teaching
 from invented import github_token, password, survivors
 from mcp_clients import over_http, over_stdio
-from support import SHARED, needs_shared
 
 
 @pytest.fixture
@@ -155,9 +155,8 @@ def test_a_transcript_that_is_rewritten_or_a_new_rule_is_noticed(history, said, 
     assert "B-1234567" not in exported(history, session)
 
 
-@needs_shared
-async def test_no_shared_form_survives_any_way_out(history, said, publish):
-    forms = json.loads((SHARED / "cases" / "secret-forms.json").read_bytes())
+async def test_no_form_of_a_secret_survives_any_way_out(history, said, publish):
+    forms = json.loads((Path(__file__).parent / "secret-forms.json").read_bytes())
     secrets, session = [password(name) + "Zx9w" for name in forms], said("Show everything")
     for form, secret in zip(forms.values(), secrets, strict=True):
         session.run("show", form.replace("<V>", secret))

@@ -1,12 +1,11 @@
 """The archive holds enough to rebuild the history, and no more."""
 
 import shutil
-import subprocess
-import sys
 
 import pytest
 
 from agent_history_ingest.readers import reader_for
+from recordings import departures
 from snapshots import differences, snapshot
 from support import SHARED, needs_shared
 
@@ -30,8 +29,7 @@ def test_a_recording_is_rebuilt_from_the_archive_alone(history, rebuild, failed_
     assert rebuild().problems == []
 
     assert differences(before, snapshot(history.db, PRESENCE)) == []
-    command = [sys.executable, SHARED / "tools/compare.py", history.db, recording / "expected.json"]
-    assert subprocess.run(command, capture_output=True, text=True).stdout == "0 differences\n"
+    assert departures(history, recording / "expected.json") == []
     assert history.column("select distinct source_gone from threads") == [1]
     assert failed_checks() is None
 

@@ -3,14 +3,13 @@
 import json
 import shutil
 import sqlite3
-import subprocess
-import sys
 from contextlib import closing
 
 import pytest
 
 import exported_traces as made
 from exported_traces import lines, simple_run
+from recordings import departures
 from snapshots import differences, snapshot
 from support import SHARED, History, needs_shared
 
@@ -50,8 +49,7 @@ def write_session(path, session_id, items, table="agent_messages", at="2026-03-0
 def test_the_recorded_traces_are_read_exactly(history):
     synced(history, RECORDING / "traces")
 
-    command = [sys.executable, SHARED / "tools/compare.py", history.db, RECORDING / "expected.json"]
-    assert subprocess.run(command, capture_output=True, text=True).stdout == "0 differences\n"
+    assert departures(history, RECORDING / "expected.json") == []
     assert_sound(history)
 
 

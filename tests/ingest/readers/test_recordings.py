@@ -1,26 +1,18 @@
 """Files that the real programs wrote, against what their API was known to have served."""
 
-import subprocess
-import sys
-
 import pytest
 
+from recordings import departures
 from support import SHARED, needs_shared
 
 pytestmark = needs_shared
-
-
-def compared(history, folder):
-    command = [sys.executable, SHARED / "tools/compare.py", history.db, SHARED / folder / "expected.json"]
-    result = subprocess.run(command, capture_output=True, text=True)
-    return result.stdout + result.stderr
 
 
 @pytest.mark.parametrize("runtime", ["claude", "codex"])
 def test_a_recording_is_read_exactly_and_all_priced(history, runtime):
     report = history.sync({runtime: SHARED / "recordings" / runtime / "home"})
 
-    assert compared(history, f"recordings/{runtime}") == "0 differences\n"
+    assert departures(history, SHARED / "recordings" / runtime / "expected.json") == []
     assert (report.problems, report.bad_lines, report.unknown_types) == ([], 0, {})
     assert history.value("select count(*) from usage_events where usd is null") == 0
 
@@ -28,7 +20,7 @@ def test_a_recording_is_read_exactly_and_all_priced(history, runtime):
 def test_public_transcripts_cost_what_was_billed(history):
     history.sync({"claude": SHARED / "public/claude"})
 
-    assert compared(history, "public/claude") == "0 differences\n"
+    assert departures(history, SHARED / "public/claude/expected.json") == []
     assert history.value("select sum(usd) from usage_events") == pytest.approx(18.54, rel=0.005)
 
 

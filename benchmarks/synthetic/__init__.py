@@ -1,0 +1,54 @@
+"""A synthetic history of a chosen size, with the totals that it must yield.
+
+It is for speed and memory only, and no reference for what the formats mean. File sizes are log-normal, with a
+median of 1 MB. Each runtime also has one file of a tenth of its share.
+"""
+
+import json
+from collections import Counter
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from .claude import ClaudeThread
+from .codex import CodexThread
+from .material import Material
+from .thread import Thread
+
+_BYTES_PER_MB = {"claude": 600_000, "codex": 400_000}
+_DAYS, _SEED = 150, 1
+
+
+def write_history(folder: Path, megabytes: int) -> None:
+    """Make `folder`, with claude/, codex/ and expected.json in it."""
+    folder.mkdir(parents=True)
+    material = Material(_SEED)
+    expected = {
+        runtime: _write_runtime(folder / runtime, megabytes * share, material)
+        for runtime, share in _BYTES_PER_MB.items()
+    }
+    (folder / "expected.json").write_text(json.dumps(expected, indent=1) + "\n")
+
+
+def _write_runtime(root: Path, budget: int, material: Material) -> Counter[str]:
+    expected: Counter[str] = Counter()
+    session: Thread | None = None
+    thread: Thread
+    size = min(budget // 10, 140_000_000)
+    while budget > 0:
+        started = datetime.now(UTC) - timedelta(days=material.rng.uniform(_DAYS / 10, _DAYS))
+        if root.name == "codex":
+            thread = CodexThread(material, started, expected)
+            name = f"rollout-{started:%Y-%m-%dT%H-%M-%S}-{thread.id}.jsonl"
+            path = root / f"sessions/{started:%Y/%m/%d}" / name
+        else:
+            thread = ClaudeThread(material, started, expected)
+            if session and material.rng.random() < 0.75:
+                thread.session, thread.agent = session.id, material.id("a")[:18].replace("_", "")
+                thread.cwd, thread.now = session.cwd, session.now - timedelta(minutes=1)
+                name = f"{session.id}/subagents/agent-{thread.agent}.jsonl"
+            else:
+                session, name = thread, f"{thread.id}.jsonl"
+            path = root / "projects" / thread.cwd.replace("/", "-") / name
+        budget -= thread.fill(path, min(size, budget))
+        size = material.size(1_000_000, 1.2, 30_000_000)
+    return expected
