@@ -1,20 +1,15 @@
 """The YAML config file: one per machine, and optional."""
 
-# The annotations are read only when there is a file, so that a start without one does not import msgspec.
-from __future__ import annotations
-
 import os
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal, get_args
 
 from ..model.errors import BadInputError
 from . import locations
+from .config_file import ConfigFile
 from .documents import read_yaml
-
-if TYPE_CHECKING:
-    from msgspec import Meta
 
 DEFAULT_WINDOW_DAYS = 183
 MOST_WINDOW_DAYS = 36_500
@@ -48,14 +43,14 @@ class Mcp:
 @dataclass(frozen=True)
 class Profile:
     model: str | None = None
-    chunk_tokens: Annotated[int, Meta(ge=CHUNK_TOKENS[0], le=CHUNK_TOKENS[1])] | None = None
+    chunk_tokens: Annotated[int, CHUNK_TOKENS] | None = None
 
 
 @dataclass(frozen=True)
 class Config:
     db: Path | None = None
     sources: dict[str, list[Path]] | None = None
-    window_days: Annotated[int, Meta(ge=1, le=MOST_WINDOW_DAYS)] = DEFAULT_WINDOW_DAYS
+    window_days: Annotated[int, (1, MOST_WINDOW_DAYS)] = DEFAULT_WINDOW_DAYS
     prices: dict[str, Any] = field(default_factory=dict)
     allowed_hosts: list[str] = field(default_factory=list)
     writers: list[str] = field(default_factory=list)
@@ -80,8 +75,6 @@ def load_config(path: Path | None = None) -> Config:
     path = path or locations.config_file()
     if not named and not path.exists():
         return Config()
-    from .config_file import ConfigFile
-
     config: Config = ConfigFile(path).converted("", read_yaml(path), Config)
     return config
 

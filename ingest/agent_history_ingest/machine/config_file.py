@@ -1,18 +1,18 @@
-"""Turning the config file's YAML into the types that `config.py` declares. msgspec checks each value."""
+"""Checking the config file's YAML against the types that `config.py` declares.
+
+msgspec is not used: importing it would add a tenth to the time of a search or an idle sync.
+"""
 
 import os
 import shlex
-from dataclasses import is_dataclass
+from dataclasses import fields, is_dataclass
 from pathlib import Path
 from types import UnionType
-from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_origin, get_type_hints
-
-import msgspec
+from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_origin
 
 from ..model.errors import BadInputError
 
-_Text = Annotated[str, msgspec.Meta(pattern=r"\A[^\0]+\Z")]
-_WANTED = {_Text: "text (put it in quotes)", bool: "true or false", dict: "a mapping of names to values"}
+_WANTED = {str: "text (put it in quotes)", bool: "true or false", dict: "a mapping of names to values"}
 
 
 class ConfigFile(NamedTuple):
@@ -32,20 +32,20 @@ class ConfigFile(NamedTuple):
         if shape is dict:
             entries = self._checked(key, value, dict).items()
             return {str(name): self.converted(f"{key}.{name}", entry, parts[1]) for name, entry in entries}
-        checked = self._checked(key, value, _Text if kind in (str, Path) else kind)
+        if shape is Literal and value not in parts:
+            raise self._wrong(key, f"one of {', '.join(parts)}")
+        if shape is Annotated and not (type(value) is int and parts[1][0] <= value <= parts[1][1]):
+            raise self._wrong(key, "a whole number from {} to {}".format(*parts[1]))
+        checked = self._checked(key, value, str if kind is Path else kind)
         if key == "push.target" and not checked.startswith("md:") and "://" not in checked:
             return str(self._located(key, checked))
         return self._located(key, checked) if kind is Path else checked
 
     def _checked(self, key: str, value: object, kind: Any) -> Any:
-        try:
-            return msgspec.convert(value, kind)
-        except msgspec.ValidationError:
-            parts = get_args(kind)
-            if get_origin(kind) is Literal:
-                raise self._wrong(key, f"one of {', '.join(parts)}") from None
-            wanted = _WANTED.get(kind) or f"a whole number from {parts[1].ge} to {parts[1].le}"
-            raise self._wrong(key, wanted) from None
+        is_blank = kind is str and (value == "" or "\0" in str(value))
+        if kind in _WANTED and (is_blank or not isinstance(value, kind)):
+            raise self._wrong(key, _WANTED[kind])
+        return value
 
     def _wrong(self, key: str, wanted: str) -> BadInputError:
         return BadInputError(f"{self.path}: {key} must be {wanted}.")
@@ -53,7 +53,7 @@ class ConfigFile(NamedTuple):
     def _section(self, key: str, value: object, kind: Any) -> Any:
         if key == "push" and isinstance(value, str):
             value = {"target": value}
-        known, values = get_type_hints(kind, localns={"Meta": msgspec.Meta}, include_extras=True), {}
+        known, values = {each.name: each.type for each in fields(kind)}, {}
         for name, entry in self._checked(
             key or "the top level", {} if value is None else value, dict
         ).items():
@@ -82,9 +82,9 @@ class ConfigFile(NamedTuple):
     def _command(self, key: str, value: object) -> list[str]:
         try:
             if isinstance(value, list):
-                program, *words = (self._checked(key, word, _Text) for word in value)
+                program, *words = (self._checked(key, word, str) for word in value)
             else:
-                program, *words = shlex.split(self._checked(key, value, _Text))
+                program, *words = shlex.split(self._checked(key, value, str))
         except ValueError:
             raise self._wrong(
                 key, "a command, as a list of words or one string whose quotes are closed"
