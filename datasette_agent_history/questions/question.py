@@ -79,6 +79,8 @@ def read_question(path: Path, prefix: str = "") -> Question:
 
 
 def parse(name: str, text: str) -> Question:
+    if "\0" in text:
+        raise ValueError("this is not UTF-8 text. Save it as UTF-8")
     entries: list[list[str]] = []
     lines = text.strip().split("\n")
     while lines:

@@ -92,3 +92,13 @@ def test_a_question_may_not_hide_a_table(demo, own_questions):
     result = demo.run("ask")
     assert result.exit_code == 2
     assert "would hide the table" in result.stderr
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le"])
+def test_a_question_in_another_encoding_says_how_to_save_it(demo, own_questions, encoding):
+    (own_questions / "wide.sql").write_text("select 1", encoding)
+
+    result = demo.run("ask", "wide")
+
+    assert result.exit_code == 2
+    assert "wide.sql" in result.output and "Save it as UTF-8." in result.output
