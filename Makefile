@@ -10,7 +10,7 @@ test: dev
 	$(BIN)/pytest -n 2 $(ARGS)
 
 test-duckdb1: dev .venv/duckdb1
-	PYTHONPATH=$(CURDIR)/.venv/duckdb1 $(BIN)/pytest -n 2 tests/warehouse/test_target_versions.py $(ARGS)
+	PYTHONPATH=$(CURDIR)/.venv/duckdb1 $(BIN)/pytest -n 2 tests/warehouse -k "versions or every_question" $(ARGS)
 
 # The large sessions take most of the time, and test only our own HTML.
 test-datasette1: .venv/datasette1/.installed

@@ -44,19 +44,21 @@ links as materialized (
   where kind = 'pull_request' and git_refs.origin <> 'copied-context'
   group by 1, 2, 3, 4
 ),
+-- DuckDB 1 takes no subquery in the condition of an outer join.
+dated_links as materialized (
+  select *, (select min(ts) from links as later where later.thread_id = links.thread_id and later.ts > links.ts) as next_ts
+  from links
+),
 pulls as (
   select links.project, links.number, links.url, min(links.ts) as opened_at, min(merges.ts) as merged_at
-  from links
+  from dated_links as links
   left join merges on merges.ts >= links.ts and (
     instr(arguments, ' ' || links.url || ' ') > 0
     or (merges.project = links.project and instr(arguments, ' ' || links.number || ' ') > 0)
     -- With no number, gh merges the branch's pull request, which is taken to be the thread's latest.
     or (
       merges.thread_id = links.thread_id and trim(arguments, ' -abcdefghijklmnopqrstuvwxyz') = ''
-      and not exists (
-        select 1 from links as later
-        where later.thread_id = links.thread_id and later.ts > links.ts and later.ts <= merges.ts
-      )
+      and (links.next_ts is null or merges.ts < links.next_ts)
     )
   )
   group by 1, 2, 3
