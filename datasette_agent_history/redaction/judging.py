@@ -33,7 +33,7 @@ _BLANKED = re.compile(
 _TYPE = re.compile(
     rb"(?:\w+\.)*(?:(?:Big)?(?:Uint|Int|Float)(?:8|16|32|64)\w*Array|(?:u|i|u?int|bytes|float)(?:8|16|32|64|128|256)"
     rb"|(?:[A-Z][a-z]*)*(?:Base(?:32|58|64)|(?:Ed|X|Curve)(?:25519|448)|X509|OAuth2|Secp256[kr]1|Sha256|Utf8|Bytes32)"
-    rb"(?:[A-Z][a-z]*)*)(?:\[\]|[?!])?"
+    rb"(?:(?:[A-Z][a-z]*)*[A-Z][a-z]{3,}[0-9]|(?:[A-Z][a-z]*)*))(?:\[\]|[?!])?"
 )
 _WORDS = re.compile(rb"(?:[A-Za-z][a-z]*(?:8|16|32|64|256)?)(?:[A-Z]?[a-z]{2,}(?:8|16|32|64|256)?)*")
 _EXAMPLE_DOMAIN = re.compile(rb"(?:.+\.)?(?:(?:example|test|[a-z])\.(?:com|org|net)|test|invalid|localhost)")
@@ -44,10 +44,20 @@ def is_literal(value: bytes) -> bool:
     """Not a variable, a placeholder or a keyword."""
     return (
         len(value) >= 3
-        and not _REFERENCE.match(value)
+        and (not _REFERENCE.match(value) or _only_starts_with_a_dollar(value))
         and value.lower() not in NOT_VALUES
         and bool(value.strip(b"*.-_# "))
         and not is_blanked(value)
+    )
+
+
+def _only_starts_with_a_dollar(value: bytes) -> bool:
+    """A variable is named in capitals, with underscores, without digits, or for the secret that it holds."""
+    return bool(
+        re.fullmatch(rb"\$[A-Za-z0-9]{7,}", value)
+        and is_mixed(value)
+        and not value.isupper()
+        and not re.search(rb"(?i)(?:pass|password|passwd|secret|token|key)[0-9]?$", value)
     )
 
 

@@ -72,7 +72,15 @@ def _paired(match: Any) -> Span | None:
 
 
 def _named_after(match: Any) -> Span | None:
-    return match.span(1) if judging.is_listed_secret(match.group(2), match.group(1)) else None
+    """The two must open or close an entry, or else the name may be that of the next value."""
+    (start, end), text = match.span(), match.string
+    opens = re.search(rb"""(?:[{(]\s*|- )["']?$""", text[max(start - 40, 0) : start])
+    closes = re.match(rb"""["']?\s*(?:[}/>)]|$)""", text[match.end(2) : end + 40])
+    return (
+        match.span(1)
+        if (opens or closes) and judging.is_listed_secret(match.group(2), match.group(1))
+        else None
+    )
 
 
 def _authorization(match: Any) -> Span | None:
@@ -154,7 +162,7 @@ _THEN_VALUE = (
 )
 # A literal's prefix, or what wraps it: b"…", SecretStr("…"), []byte("…"), ["…"].
 _OPENING = (
-    r"(?:(?:new )?(?:[\w.:]*(?:Secret\w*|Some|from|[Ss]tring|[Bb]ytes|\bstr)|\[\]byte)\(|\[)?"
+    r"(?:(?:new )?(?:[\w.:]*(?:Secret\w*|Some|from|[Ss]tring|[Bb]ytes|\bstr)|\[\]byte)\(|\[ *)?"
     r"(?:[bBrRuUfL@$]{1,2})?"
 )
 _QUOTED = [
@@ -251,11 +259,13 @@ SECRETS = [
     # What a value becomes, as plans and audit logs print it.
     Shape(
         "secret",
-        rf"""({_SECRET_NAME})["']?( *[:=] *)(?:"[^\n\0]*?"|'[^\n\0]*?'|\(\w+(?: \w+)?\)|[^\s\0]+) *"""
+        rf"""({_SECRET_NAME})["']?( *[:=] *|,?\s+(?:~ )?"?value"? *[:=] *)"""
+        r"""(?:"[^\n\0]*?"|'[^\n\0]*?'|\(\w+(?: \w+)?\)|[^\s\0]+) *"""
         rf"(?:-+>|=+>|\xe2\x86\x92) *{_VALUE}",
         _assigned,
     ),
-    Shape("secret", rf"(--{_SECRET_NAME})( +){_VALUE}", _assigned),
+    Shape("secret", rf"(--{_SECRET_NAME})( +(?:\\\r?\n\s*)?){_VALUE}", _assigned),
+    Shape("secret", rf"""(--{_SECRET_NAME})["']?,?\r?\n *(?:- +)?["']?([^\s"'\0]+)""", _paired),
     Shape(
         "secret",
         rf"(?:\b|\\n)(?:ENV|setx|setenv|config set|configure set) +({_SECRET_NAME})( +){_VALUE}",
@@ -269,8 +279,9 @@ SECRETS = [
     ),
     Shape(
         "secret",
-        r"""\b(?i:value)["']? *[:=] *["']?([^\s"'\0]+)["']?,?\s+(?:- +)?["']?(?i:name|key)["']? *[:=] *["']?"""
-        rf"""({_SECRET_NAME})["']?\s*(?:[}}/>)]|$)""",
+        r"""\b(?i:(?:parameter)?value)["']? *[:=] *["']?(?:(?i:bearer|basic|token) )?([^\s"'\0]+)"""
+        r"""(?:["'],|["']?,?\s+(?:- +)?)["']?(?i:name|(?:parameter)?key)["']? *[:=] *["']?"""
+        rf"""({_SECRET_NAME}|(?i:authorization))(?:["'\s}}/>)]|$)""",
         _named_after,
     ),
     Shape(

@@ -1,8 +1,10 @@
 """Secrets as tools really print them: in every form, behind every margin and escape, and in combination."""
 
+import difflib
 import html
 import json
 import random
+import re
 from urllib.parse import quote, quote_plus
 
 import pytest
@@ -72,6 +74,18 @@ password: Optional[str] = "§"
 DB_PASSWORD=a\ b§
 password changed from "old" to "§"
 token ........ §
+{"password": "$b§"}
+DB_PASSWORD='$§'
+{"value":"§","name":"DB_PASSWORD"}
+{"value":"Bearer §","name":"Authorization"}
+{"ParameterValue": "§", "ParameterKey": "DbPassword", "UsePrevious": false}
+args:¶  - --password¶  - §
+args:¶- "--api-key"¶- "§"
+mysql \¶  --password \¶  §
+"password" : [ "§" ]
+<a href="#L1">password</a>: §
+<a href="https://files.example/a?x=1&amp;sig=§">get</a>
+    name  = "DB_PASSWORD"¶  ~ value = "hunter-two-old" -> "§"
 '''.strip().splitlines()
 ]
 BEGIN = "-----BEGIN EC PRIVATE " + "KEY-----"
@@ -113,6 +127,11 @@ MARGINS = {
     "delta": margin("{0:4}⋮{0:4}│"),
     "list": margin("{}. "),
     "bare numbers": margin("{} "),
+    "awk": margin("Line {}: "),
+    "arrows": margin("{} => "),
+    "grep -Hn": margin("a-{}-"),
+    "box": lambda text: margin("│ ❱ {:3} │ ")(text.replace("\n", " " * 50 + "│\n")) + "  │",
+    "cat -A": lambda text: text.replace("\t", "^I").replace("\n", "^M$\n") + "$",
 }
 ESCAPES = {
     "colours": coloured,
@@ -125,6 +144,7 @@ ESCAPES = {
     "URL": lambda text: f"/log?text={quote(text, safe='')}&page=2",
     "form": lambda text: f"text={quote_plus(text)}",
     "HTML": lambda text: f"<pre>{html.escape(text)}</pre>",
+    "CSV": lambda text: '1,"{}"'.format(text.replace('"', '""')),
     "HTML by number": lambda text: "".join(each if each.isalnum() else f"&#{ord(each)};" for each in text),
 }
 
@@ -146,6 +166,99 @@ def test_a_form_is_seen_through_any_margin_and_any_escapes(form):
         return (MARGINS | ESCAPES)[stack[-1]](wrapped(stack[:-1])) if stack else text
 
     assert [stack for stack in stacks if survives(wrapped(stack))] == []
+
+
+@pytest.mark.parametrize("gap", ["", "\n", "\n    "])
+def test_a_pair_is_seen_in_a_table_of_numbered_lines(gap):
+    rows = enumerate(["- name: DB_PASSWORD", f"  value: {SECRET}"], 12)
+
+    assert not survives(
+        gap.join(f'<tr>{gap}<td class="n">{n}</td>{gap}<td>{line}</td>{gap}</tr>' for n, line in rows)
+    )
+
+
+CHANGED = [
+    "env:¶  - name: DB_PASSWORD¶    value: §¶  - name: PORT¶    value: 8080",
+    "- name: DB_PASSWORD¶  value: §",
+    '{¶  "name": "DB_PASSWORD",¶  "value": "§"¶}',
+    '{¶  "Name": "/prod/db/password",¶  "Type": "SecureString",¶  "Value": "§"¶}',
+    '{¶  "value": "§",¶  "name": "DB_PASSWORD"¶}',
+    "- name: DB_PASSWORD_¤¶  value: §",
+    "- name: DB_PASSWORD¶  type: kind¤¶  value: §",
+    "db:¶  password: >-¶    §",
+    "<key>ApiToken</key>¶<string>§</string>",
+    "args:¶  - --password¶  - §",
+]
+
+
+def unified(old, new):
+    return "\n".join(difflib.unified_diff(old, new, lineterm=""))
+
+
+DIFFS = {
+    "unified": unified,
+    "numbered": lambda old, new: margin("{:4} ")(unified(old, new)),
+    "searched": lambda old, new: margin("{}:")("\n" * 86 + unified(old, new)),
+    "logged": lambda old, new: MARGINS["CI log"](unified(old, new)),
+    "unfinished": lambda old, new: re.sub(
+        r"(?m)^-.*(?=\n\+)", r"\g<0>\n\\ No newline at end of file", unified(old, new)
+    ),
+    "indented": lambda old, new: margin("      ")(re.sub(r"(?m)^[-+ ]", r"\g<0> ", unified(old, new))),
+    "in context": lambda old, new: "\n".join(difflib.context_diff(old, new, lineterm="")),
+    "angled": lambda old, new: re.sub(
+        r"(?m)^[-+]", lambda mark: {"-": "< ", "+": "> "}[mark[0]], unified(old, new)
+    ),
+    "by word": lambda old, new: "\n".join(
+        " ".join(
+            a if a == b else f"[-{a}-]{{+{b}+}}"
+            for a, b in zip(*map(re.compile(" ").split, lines), strict=True)
+        )
+        for lines in zip(old, new, strict=True)
+    ),
+}
+
+
+@pytest.mark.parametrize("diff", DIFFS)
+@pytest.mark.parametrize("form", CHANGED, ids=range(len(CHANGED)))
+def test_a_diff_shows_neither_the_old_value_nor_the_new(form, diff):
+    values = [f"secret7{noise(12)}", SECRET]
+    old, new = (form.replace("§", value).replace("¤", str(n)).split("¶") for n, value in enumerate(values))
+
+    for escape in (str, *ESCAPES.values()):
+        cleaned = Redactor(Redaction()).clean(escape(DIFFS[diff](old, new)))
+
+        assert [value for value in values if value[-8:] in cleaned] == [], cleaned
+
+
+def test_a_diff_keeps_the_values_beside_a_secret():
+    text = "\n".join(
+        [
+            " - name: DB_PASSWORD",
+            "-  value: §",
+            "+  value: §2",
+            " - name: BUILD",
+            "-  value: a81f03c7d2",
+            "+  value: b92e14d8c3",
+        ]
+    )
+
+    assert Redactor(Redaction()).clean(text.replace("§", SECRET)) == text.replace(
+        "§2", "[REDACTED:secret-2]"
+    ).replace("§", "[REDACTED:secret-1]")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "privateKey: X509Certificate2",
+        'password = "$DB_PASSWORD2"',
+        'token: "$oauth2Token"',
+        "  --password\n        Password of the account",
+        "  value: a81f03c7d2e9\n  name: DB_PASSWORD\n  valueFrom: vault",
+    ],
+)
+def test_what_only_resembles_such_a_form_stays(text):
+    assert Redactor(Redaction()).clean(text) == text
 
 
 @pytest.mark.parametrize("escape", ESCAPES)
