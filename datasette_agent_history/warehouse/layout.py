@@ -14,7 +14,7 @@ WHOLE_SOURCE = "all"
 """In place of a month: the partition of what belongs to a source and to no one thread."""
 # What a target needs of the tables that are otherwise kept to this machine.
 _PARTLY = {
-    "lineage_claims": "thread_id parent_thread_id",
+    "lineage_claims": "thread_id parent_thread_id kind",
     "coverage": "path format unknown_types bad_positions reason last_at lines bad_lines modelled store_version "
     "known_store_version",
     "ingest_ledger": "path state size",

@@ -116,6 +116,28 @@ semi join pushed.versions using (thread_id, source_id)
 anti join pushed.lost using (thread_id, copy_key)
 where copy_key is not null;
 
+-- Copies that their turn does not give away. One has the id and the figures of a response in its lineage, or was
+-- written as its fork opened, with the running totals of one in the parent.
+create or replace view pushed.repeated as
+with figures as (
+  select distinct
+    thread_id, response_id, copy_key, basis, ts, input_tokens, output_tokens, lineage_id, lineage_depth, seniority,
+    regexp_extract(response_id, '[0-9+]*$') as totals
+  from pushed.responses semi join pushed.versions using (thread_id, source_id) join pushed.places using (thread_id)
+)
+select thread_id, response_id from figures
+window alike as (partition by lineage_id, response_id, input_tokens, output_tokens)
+qualify seniority > min(seniority) over alike and count(copy_key) over alike < count(*) over alike
+union
+select own.thread_id, own.response_id
+from figures as own
+join pushed.fullest as opening on opening.thread_id = own.thread_id
+join pushed.lineage_claims as claim on claim.thread_id = own.thread_id and claim.kind = 'fork'
+join figures as parent on parent.thread_id = claim.parent_thread_id and parent.totals = own.totals
+  and parent.input_tokens = own.input_tokens and parent.output_tokens = own.output_tokens
+where own.basis = 'counter' and parent.basis = 'counter' and parent.lineage_depth < own.lineage_depth
+  and own.ts < opening.opened_at + interval 1 second;
+
 -- The threads whose pushed totals no longer hold. `has_moved` says that a row has changed hands.
 create or replace view pushed.recounted as
 select thread_id, bool_or(has_moved) as has_moved from (
@@ -128,6 +150,9 @@ select thread_id, bool_or(has_moved) as has_moved from (
   select thread_id, true from pushed.turns semi join pushed.versions using (thread_id, source_id)
   where (origin = 'copied-context') <> (turn_id in (select turn_id from pushed.lost_turns))
   union all
+  select thread_id, false from pushed.responses semi join pushed.repeated using (thread_id, response_id)
+  where origin <> 'copied-context'
+  union all
   select thread_id, false from pushed.responses semi join pushed.shared using (thread_id, copy_key)
   qualify rank() over (partition by copy_key order by output_tokens desc, input_tokens desc) > 1
 )
@@ -138,10 +163,11 @@ group by thread_id;
 create or replace view responses as
 select row.* exclude (month) replace (
   {fullest_usage},
-  case when lost.copy_key is null then own_origin else 'copied-context' end as origin
+  case when lost.copy_key is null and is_repeated is null then own_origin else 'copied-context' end as origin
 )
 from pushed.responses as row
 join pushed.versions using (thread_id, source_id)
+left join (select *, true as is_repeated from pushed.repeated) using (thread_id, response_id)
 left join (select distinct copy_key as shared_key from pushed.shared) on shared_key = row.copy_key
 left join (select turn_id, source_id, copy_key as turn_key from pushed.turns) using (turn_id, source_id)
 left join pushed.lost

@@ -162,3 +162,48 @@ def test_both_endings_of_a_session_carried_on_twice_count(laptop, desktop, machi
     give(desktop, whole, session.path, lines[: ends[0]] + lines[ends[1] :])
 
     assert require_one_bill([laptop, desktop], machine("merged"), target) == (3, 321)
+
+
+def damage(lines, how):
+    """The copied lines are those up to the last `task_started`."""
+    starts = [at for at, line in enumerate(lines) if '"task_started"' in line]
+    if how == "last turn only":
+        return [lines[0], *lines[starts[-2] + 1 :]]
+    told = {"misnamed": r'"turn_id":"x\1"', "nameless": '"turn_id":null'}.get(how)
+    changed = {at: re.sub(r'"turn_id":"(.*?)"', told, lines[at]) if told else "" for at in starts[:-1]}
+    return [changed.get(at, line) for at, line in enumerate(lines)]
+
+
+@pytest.mark.parametrize(
+    ("how", "legacy", "is_apart"),
+    [
+        ("misnamed", True, False),
+        ("nameless", True, True),
+        ("missing", True, True),
+        ("last turn only", True, True),
+        ("misnamed", False, True),
+    ],
+)
+def test_a_codex_copy_is_billed_once_without_its_turns(
+    how, legacy, is_apart, laptop, desktop, machine, tmp_path
+):
+    whole = History(tmp_path / "whole")
+    original = whole.codex.session(legacy=legacy)
+    for output in (1, 20):
+        original.prompt(f"Write {output} tokens")
+        original.reply("Done.", output=output)
+    whole.save()
+    (path,) = whole.folder.rglob("rollout-*.jsonl")
+    fork = original.fork()
+    fork.prompt("Once more")
+    fork.reply("Done.", output=300)
+    whole.save()
+    (copy,) = set(whole.folder.rglob("rollout-*.jsonl")) - {path}
+    first, *rest = lines_of(copy)
+    give(laptop, whole, path, lines_of(path))
+    copied = [] if legacy else lines_of(path)
+    give(desktop if is_apart else laptop, whole, copy, damage([first, *copied, *rest], how))
+    machines = [laptop, desktop] if is_apart else [laptop]
+
+    assert require_one_bill(machines, merged := machine("merged"), tmp_path / "team") == (3, 321)
+    assert merged.failed_checks() == []

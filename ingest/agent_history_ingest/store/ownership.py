@@ -43,10 +43,29 @@ _MARK_REPEATED = f"""
             select responses.rowid as row, row_number() over same as holder,
                 count(copy_key) over same < count(*) over same as lacks_key
             from sharing cross join main.threads using (thread_id) cross join main.responses using (thread_id)
-            where responses.origin <> 'copied-context'
             window same as ({_SAME_RESPONSE} order by rank)
         )
         where holder > 1 and lacks_key
+    )
+"""
+# A response read from a running counter has no id but its turn's and the counter's totals. Copies are written as
+# the fork opens, which tells them from its own responses that reach the same totals as the parent's.
+_COUNTED = "substr(response_id, length(rtrim(response_id, '0123456789+')) + 1), input_tokens, output_tokens"
+_INHERITED = f"""
+    with forks as materialized (
+        select own.thread_id, parent.thread_id as parent_id, (
+            select strftime('%Y-%m-%dT%H:%M:%fZ', min(opened_at), '+1 second') from main.sightings
+            where thread_id = own.thread_id
+        ) as copied_by
+        from main.lineage_claims as claim
+        cross join main.threads as own using (thread_id)
+        cross join main.threads as parent on parent.thread_id = claim.parent_thread_id
+        where claim.thread_id in chosen and kind = 'fork' and parent.lineage_depth < own.lineage_depth
+    )
+    select responses.rowid as row, thread_id from forks cross join main.responses using (thread_id)
+    where basis = 'counter' and ts < copied_by and (parent_id, {_COUNTED}) in (
+        select thread_id, {_COUNTED} from main.responses
+        where thread_id in (select parent_id from forks) and basis = 'counter'
     )
 """
 
@@ -54,7 +73,7 @@ _MARK_REPEATED = f"""
 def repeating_responses(db: sqlite3.Connection, thread_ids: Iterable[str]) -> set[str]:
     """The threads, in the lineages of these, that hold a response which another holds too without a key."""
     choose(db, thread_ids)
-    return column(db, _REPEATING)
+    return column(db, _REPEATING) | column(db, f"select thread_id from ({_INHERITED})")
 
 
 def assign(db: sqlite3.Connection, in_order: Sequence[str], indexed_up_to: int) -> set[str]:
@@ -72,6 +91,10 @@ def assign(db: sqlite3.Connection, in_order: Sequence[str], indexed_up_to: int) 
     db.execute(_SHARE_FULLEST_USAGE)
     run(db, "owners")
     db.execute(_MARK_REPEATED)
+    choose(db, in_order)
+    db.execute(
+        f"update main.responses set origin = 'copied-context' where rowid in (select row from ({_INHERITED}))"
+    )
     indexed = f"id in (select id from changing) and id <= {indexed_up_to:d}"
     search_index.remove_stored(db, indexed)
     db.execute("update main.items set origin = changing.origin from changing where changing.id = items.id")

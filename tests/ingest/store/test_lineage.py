@@ -166,3 +166,34 @@ def test_codex_responses_that_have_only_their_id_in_common_are_each_billed(histo
     history.sync(save=False)
 
     assert history.column("select output_tokens from threads order by 1") == [1, 1, 20]
+
+
+@pytest.mark.parametrize("first_to_arrive", ["parent", "child"])
+def test_a_codex_subagent_does_not_pay_for_the_counters_that_it_inherits(history, first_to_arrive):
+    parent = carry_on(carry_on(history.codex.session(legacy=True), 1), 20)
+    child = carry_on(parent.fork(), 300)
+    history.save()
+    (path,) = history.folder.rglob(f"*{child.id}.jsonl")
+    first, *lines = map(json.loads, path.read_text("utf-8").splitlines())
+    first["payload"]["parent_thread_id"] = parent.id
+    starts = [at for at, line in enumerate(lines) if line["payload"].get("type") == "task_started"]
+    path.write_text("".join(json.dumps(line) + "\n" for line in [first, *lines[starts[1] + 1 :]]), "utf-8")
+    (late,) = history.folder.rglob(f"*{(child if first_to_arrive == 'parent' else parent).id}.jsonl")
+    hidden = late.rename(late.with_suffix(".hidden"))
+    history.sync(save=False)
+    hidden.rename(late)
+    history.sync(save=False)
+
+    assert history.rows(PLACES) == [
+        (None, None, parent.id, 0, 21),
+        (parent.id, "subagent", parent.id, 1, 300),
+    ]
+
+
+def test_codex_threads_that_reach_the_same_totals_by_themselves_are_each_billed(history):
+    main = carry_on(history.codex.session(legacy=True), 1)
+    for thread in (main.fork(), main.fork(), main):
+        carry_on(thread, 20)
+    history.sync()
+
+    assert history.column("select output_tokens from threads order by 1") == [20, 20, 21]

@@ -49,5 +49,6 @@ def sighting(meta: Payload, path: str, ts: str | None) -> Sighting:
 def claims(meta: Payload, thread_id: str) -> Iterator[Claim]:
     if parent := meta.parent_thread_id or first_text(_subagent(meta), "parent_thread_id"):
         yield Claim(thread_id, parent, "subagent", "parent_thread_id")
-    elif meta.forked_from_id:
+    # A sub-agent has this too when it inherits context.
+    if meta.forked_from_id:
         yield Claim(thread_id, meta.forked_from_id, "fork", "forked_from_id", position=1)
