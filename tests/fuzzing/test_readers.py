@@ -156,7 +156,7 @@ def sync_from_files(history, runtime, chance):
     Mutator(chance).folder(folder)
     problems = history.sync({runtime: source}, workers=0).problems
     # A whole export, or the row that says whose a Cursor store is, may have been replaced by a number.
-    refusals = ("neither JSON nor a zip", "its meta row names no chat")
+    refusals = ("neither JSON nor a zip", "its meta row names no chat", "it has no chat_messages")
     return [problem for problem in problems if not any(each in problem.reason for each in refusals)]
 
 

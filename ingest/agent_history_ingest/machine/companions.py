@@ -19,12 +19,13 @@ class Companion(NamedTuple):
 ARCHIVE = Companion(".archive", "The bytes that were read", "cleaned", "taken in")
 NOTES = Companion("-notes.db", "Tags and the playbook", "cleaned", "taken in", "chosen tags go")
 FORGOTTEN = Companion("-forgotten.jsonl", "Ids and hashes of what was forgotten", "added to", "taken in")
+EXCLUDED = Companion("-excluded.json", "Ids of the chats that ran in excluded folders", "kept")
 TRACES = Companion(".traces", "Agents SDK traces that were sent to the server", "cleaned")
 ERRORS = Companion("-errors.db", "Groups of recurring errors", "deleted")
 REDACTION = Companion("-redaction.json", "Where secrets and names were found", "deleted")
 PROFILE = Companion(".profile", "The model-written profile", "deleted")
 DIGEST = Companion("-digest.json", "When the last digest was sent", "kept")
-ALL = (ARCHIVE, NOTES, FORGOTTEN, TRACES, ERRORS, REDACTION, PROFILE, DIGEST)
+ALL = (ARCHIVE, NOTES, FORGOTTEN, EXCLUDED, TRACES, ERRORS, REDACTION, PROFILE, DIGEST)
 
 
 def with_journals(path: Path) -> list[Path]:

@@ -138,7 +138,7 @@ class Sync:
 
         db, report = self._db, self._report
         writer = Writer(db, self.host.host_id, renewable)
-        self._excluded |= excluded_threads(self._surveyed, self._exclusion, report.problems)
+        self._excluded |= excluded_threads(self._surveyed, self.config.exclude, self.path, report.problems)
         # Older versions go first, so that what a file says now has the last word.
         rounds = [tasks_for(surveys, replays=True), tasks_for(surveys)]
         if any(rounds):

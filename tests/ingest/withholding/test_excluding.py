@@ -1,12 +1,15 @@
 """An excluded folder is kept out however it is spelled, and whichever file tells of it."""
 
 import json
+import shutil
 from unicodedata import normalize
 
 import pytest
 import zstandard
 
 import reader_checks as checks
+from agent_history_ingest.machine import companions
+from agent_history_ingest.model.errors import HistoryError
 from ingest.readers import test_cursor as cursor
 from reader_checks import MARKER, write_store
 
@@ -148,3 +151,30 @@ def test_the_index_waits_while_the_store_that_knows_the_folders_is_unreadable(hi
     path.write_bytes(whole)
     assert sync_without("/work/shop", {"cursor": store}).problems == []
     assert history.column(THREADS) == ["kept"]
+
+
+@pytest.mark.parametrize("is_rebuilt", [False, True])
+def test_a_chat_stays_out_of_the_index_after_its_own_store_is_deleted(
+    history, sync_without, store, is_rebuilt
+):
+    own = cursor.cli(store)
+    sync_without("/work/shop", {"cursor": store})
+    shutil.rmtree(own.parent)
+    write_store(store / "User/globalStorage/conversation-search.db", conversation_fts=[{"body": "New"}])
+    for path in companions.with_journals(history.db) if is_rebuilt else ():
+        path.unlink(missing_ok=True)
+
+    sync_without("/work/shop", {"cursor": store}, full=True)
+
+    assert history.column(THREADS) == ["kept"]
+    checks.assert_marker_is_nowhere(history)
+    sync_without("/work/other", {"cursor": store}, full=True)
+    assert sorted(history.column(THREADS)) == ["chat", "kept"]
+
+
+def test_a_damaged_list_of_excluded_chats_lets_none_in(history, sync_without, store):
+    cursor.cli(store)
+    companions.EXCLUDED.beside(history.db).write_text("[1]")
+
+    with pytest.raises(HistoryError, match="delete it"):
+        sync_without("/work/shop", {"cursor": store})
