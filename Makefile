@@ -39,8 +39,8 @@ dev: .venv/.installed-dev
 # Naming a pre-release as the bound admits those of these two packages alone.
 .venv/datasette1/.installed: pyproject.toml | $(BIN)/pip
 	$(BIN)/python -m venv $(@D)
-	$(@D)/bin/pip install --quiet --upgrade 'datasette>=1.0a0' 'datasette-graphql>=3.0a0' \
-		pytest pytest-asyncio pytest-xdist --editable .
+	$(@D)/bin/pip install --quiet --upgrade 'datasette>=1.0a0' 'datasette-graphql>=3.0a1' \
+		pytest pytest-asyncio pytest-xdist --editable '.[warehouse]'
 	touch $@
 
 $(BIN)/pip:

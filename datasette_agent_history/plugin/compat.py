@@ -174,7 +174,7 @@ def graphql_mismatch() -> str | None:
     pm.unregister(import_module("datasette_graphql"))
     problem = (
         "GraphQL is off, since Datasette 1.0 needs datasette-graphql 3. "
-        "Run `datasette install 'datasette-graphql>=3.0a0'`, and start the server again."
+        "Run `datasette install 'datasette-graphql>=3.0a1'`, and start the server again."
     )
     print(f"Warning: {problem}", file=sys.stderr)
     return problem
