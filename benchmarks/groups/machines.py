@@ -10,7 +10,8 @@ from unittest.mock import patch
 
 from agent_history_ingest import sync
 from agent_history_ingest.demo.transcripts import ClaudeHome
-from agent_history_ingest.machine.config import Push, Redaction
+from agent_history_ingest.machine.config import Push
+from datasette_agent_history.base.history import History
 from datasette_agent_history.warehouse.pushing import push
 
 from ..bench import COMMAND, Bench
@@ -43,7 +44,8 @@ def of_many_runs(bench: Bench) -> Iterator[Measurement]:
     with patch.dict(os.environ, bench.environment, clear=True):
         runs = [_small_run(bench.folder / "runs", number) for number in range(1000)]
         for each in runs[:100]:
-            push(each, Push(str(target)), Redaction())
+            with History(each) as history:
+                push(history, Push(str(target)))
     for count in (100, 1000):
         seconds = median(_merge(bench, runs[:count]) for _ in range(bench.runs))
         yield Timing(f"Merge {count:,} small runs ({1000 * seconds / count:.0f} ms each)", seconds)
