@@ -40,7 +40,7 @@ dev: .venv/.installed-dev
 .venv/datasette1/.installed: pyproject.toml | $(BIN)/pip
 	$(BIN)/python -m venv $(@D)
 	$(@D)/bin/pip install --quiet --upgrade 'datasette>=1.0a0' 'datasette-graphql>=3.0a1' \
-		pytest pytest-asyncio pytest-xdist --editable '.[warehouse]'
+		psutil pytest pytest-asyncio pytest-xdist --editable '.[warehouse]'
 	touch $@
 
 $(BIN)/pip:
