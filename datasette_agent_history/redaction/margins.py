@@ -23,6 +23,8 @@ _MARGIN = b"|".join(
         rb"(?:[\w.-]{1,60} +\||\[[\w./: -]{1,100}\]|#[0-9]+ [0-9.]+|E)(?= )",  # compose, kubectl, docker, pytest
     ]
 )
+# Indented code is what most often follows a margin, so it is ruled out before each kind is tried.
+_MARGIN = rb"(?!  ++[A-KM-Za-z\"')}\]])(?:%s)" % _MARGIN
 # Only from the second line on: what a margin can hide is that one line goes on from the one before.
 MARGINS = Layer(re.compile(rb"(\n(?:%s){1,5})" % _MARGIN), lambda _: b"\n ")
 # A diff's unchanged lines have only a space for a margin.

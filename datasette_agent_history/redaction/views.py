@@ -154,10 +154,13 @@ def _without_margins(view: View) -> Iterator[View]:
             end += 1
             continue
         lines = View(text[start:stop], view, offset=start)
-        if bare := lines.without(MARGINS):
-            yield bare
-        for side in filter(None, map(lines.without, changed_lines(lines.text))):
-            yield side.without(MARGINS) or side
+        if not (bare := lines.without(MARGINS)):
+            continue
+        yield bare
+        # Few margins mark an added line, and counting is far faster than looking for a change.
+        if any(lines.text.count(mark) > bare.text.count(mark) for mark in b"+>"):
+            for side in filter(None, map(lines.without, changed_lines(lines.text))):
+                yield side.without(MARGINS) or side
 
 
 def _line_start(text: bytes, end: int) -> int:
