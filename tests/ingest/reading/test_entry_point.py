@@ -9,9 +9,11 @@ import sys
 from support import ROOT
 
 
-def install(folder, source):
+def install(folder, declaration, parser=""):
     (folder / "my_package-1.0.dist-info").mkdir(parents=True)
-    (folder / "my_package.py").write_text(source, "utf-8")
+    (folder / "my_package").mkdir()
+    (folder / "my_package/__init__.py").write_text(declaration, "utf-8")
+    (folder / "my_package/chat.py").write_text(parser, "utf-8")
     (folder / "my_package-1.0.dist-info/METADATA").write_text(
         "Metadata-Version: 2.1\nName: my-package\nVersion: 1.0\n"
     )
@@ -29,9 +31,13 @@ def command(history, *arguments, **variables):
     )
 
 
-def sync_a_chat(history):
+def install_the_example(folder):
     page = (ROOT / "docs/adding-a-reader.md").read_text("utf-8")
-    install(history.folder / "site", re.search(r"```python\n(.*?)```", page, re.S)[1])
+    install(folder, *re.findall(r"```python\n(.*?)```", page, re.S))
+
+
+def sync_a_chat(history):
+    install_the_example(history.folder / "site")
     (history.folder / "chats").mkdir()
     exchange = {
         "id": "1",
@@ -62,6 +68,13 @@ def test_search_hides_the_session_that_another_packages_variable_names(history):
 
     assert "Polly." in command(history, "search", "polly").stdout
     assert "Polly." not in command(history, "search", "polly", PARROT_CHAT="first-chat").stdout
+
+
+def test_listing_the_example_loads_no_parser(tmp_path):
+    install_the_example(tmp_path)
+    code = "import sys, my_package; print(my_package.READER.runtime, 'msgspec' in sys.modules)"
+
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path).split() == [b"parrot", b"False"]
 
 
 def test_a_broken_reader_is_named_and_stops_nothing(history):
