@@ -74,7 +74,10 @@ def test_listing_the_example_loads_no_parser(tmp_path):
     install_the_example(tmp_path)
     code = "import sys, my_package; print(my_package.READER.runtime, 'msgspec' in sys.modules)"
 
-    assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path).split() == [b"parrot", b"False"]
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path).split() == [
+        b"parrot",
+        b"False",
+    ]
 
 
 def test_a_broken_reader_is_named_and_stops_nothing(history):
