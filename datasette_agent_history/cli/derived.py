@@ -32,8 +32,7 @@ def command(name: str, needs_text: bool = True, **settings: Any) -> Callable[[Lo
 
     def derive(look: Look) -> click.Command:
         def run(db: Path, as_json: bool, target: str | None = None, **own: Any) -> None:
-            if (context := click.get_current_context()).invoked_subcommand:
-                context.default_map = {context.invoked_subcommand: {"db": db, "as_json": as_json}}
+            if handed_down(db, as_json):
                 return
             given = own.pop("given", {})
             with opened(db, target, needs_text) as history:
@@ -54,6 +53,13 @@ def command(name: str, needs_text: bool = True, **settings: Any) -> Callable[[Lo
     return derive
 
 
+def handed_down(db: Path, as_json: bool) -> bool:
+    """Whether a subcommand follows. If so, it gets the flags that stood before its name."""
+    if name := (context := click.get_current_context()).invoked_subcommand:
+        context.default_map = {name: {"db": db, "as_json": as_json}}
+    return bool(name)
+
+
 def add_commands(group: click.Group, **looks: Look) -> None:
     """Gives the group each capability whose name starts with its own."""
     for name in offered_on("cli"):
@@ -64,10 +70,9 @@ def add_commands(group: click.Group, **looks: Look) -> None:
 def declared(name: str, **settings: Any) -> Callable[[Callable[..., None]], click.Command]:
     """For a command that does more than show the answer: the capability's name, help and flags."""
     capability = named(name)
-    example = capability.example or f"agent-history {name}"
+    about = options.with_example(capability.about, capability.example or f"agent-history {name}")
     parameters = capability.parameters_on("cli") | dict(capability.filters or {})
-    steps = options.together(flags(parameters), options.database, options.json_output)
-    about = f"{capability.about}\n\n\b\nExample:\n  {example}"
+    steps = options.together(flags(parameters), options.database_and_json)
     return lambda run: click.command(capability.short_name, help=about, **settings)(steps(run))
 
 

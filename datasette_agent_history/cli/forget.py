@@ -17,19 +17,18 @@ from . import options, terminal
 _MOST_LISTED = 20
 
 
-@click.command("forget")
+@options.command("forget", example="agent-history forget --project client-x --dry-run")
 @click.argument("prefixes", metavar="[ID]...", nargs=-1, type=options.TEXT)
-@click.option("--session", "sessions", multiple=True, type=options.TEXT, help="The same as giving an ID.")
-@click.option("--project", type=options.TEXT, default="", help="The sessions of this project.")
-@click.option("--before", type=options.TEXT, default="", help="The sessions that ended before this date.")
-@click.option("--tz", type=options.TEXT, default="", help="The time zone of that date.")
+@options.texts("--session", "sessions", help="The same as giving an ID.")
+@options.text("--project", default="", help="The sessions of this project.")
+@options.text("--before", default="", help="The sessions that ended before this date.")
+@options.text("--tz", default="", help="The time zone of that date.")
 @click.option(
     "--with-forks", is_flag=True, help="Their forks and continuations too, not only what those copied."
 )
 @click.option("--dry-run", is_flag=True, help="Only show what would go.")
 @click.option("-y", "--yes", is_flag=True, help="Do not ask.")
-@options.database
-@options.json_output
+@options.database_and_json
 def forget_command(
     prefixes: tuple[str, ...],
     sessions: tuple[str, ...],
@@ -43,10 +42,6 @@ def forget_command(
     """Remove sessions for good: from the history, its index, the archive and your tags.
 
     No later sync brings them back. The agents' own files are not touched.
-
-    \b
-    Example:
-      agent-history forget --project client-x --dry-run
     """
     from agent_history_ingest.archive import accounting
     from agent_history_ingest.archive.catalogue import Archive

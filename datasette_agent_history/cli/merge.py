@@ -16,18 +16,12 @@ from .source_options import archive_flag
 from .totals import print_totals
 
 
-@click.command("merge")
+@options.command("merge", example="agent-history merge laptop.db desktop.db --db all.db")
 @click.argument("others", metavar="OTHER.db...", nargs=-1, required=True, type=options.PATH)
 @archive_flag
-@options.database
-@options.json_output
+@options.database_and_json
 def merge_command(others: tuple[Path, ...], archive: bool | None, db: Path, as_json: bool) -> None:
-    """Add other histories, with their tags and archives. Nothing is counted twice, and they are not changed.
-
-    \b
-    Example:
-      agent-history merge laptop.db desktop.db --db all.db
-    """
+    """Add other histories, with their tags and archives. Nothing is counted twice, and they are not changed."""
     from agent_history_ingest.editing.merge import merge
 
     from ..notes.merging import merge_notes, read_notes

@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Callable
+from functools import partial
+from inspect import cleandoc
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -26,6 +28,26 @@ class _Text(click.ParamType):  # type: ignore[type-arg,unused-ignore]
 
 TEXT = _Text()
 PATH = click.Path(path_type=Path, readable=False)
+text = partial(click.option, type=TEXT)
+texts = partial(text, multiple=True)
+
+
+def with_example(about: str, example: str) -> str:
+    """Every command's help ends in one."""
+    return f"{cleandoc(about)}\n\n\b\nExample:\n  {example}"
+
+
+class _Command(click.Command):
+    def __init__(self, *arguments: Any, help: str, example: str, **settings: Any) -> None:
+        super().__init__(*arguments, help=with_example(help, example), **settings)
+
+
+class _Group(_Command, click.Group):
+    command_class = _Command
+
+
+command = partial(click.command, cls=_Command)
+group = partial(click.group, cls=_Group)
 
 
 def together(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
@@ -64,3 +86,4 @@ database = together(
 )
 thread_id = click.argument("prefix", metavar="ID", type=TEXT)
 json_output = click.option("--json", "as_json", is_flag=True, is_eager=True, help="Print one JSON document.")
+database_and_json = together(database, json_output)

@@ -1,6 +1,7 @@
 """`playbook`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -12,48 +13,31 @@ from ..base.records import Record
 from ..lessons import diary, rules
 from . import options, terminal
 from .derived import add_commands
-from .options import TEXT
-
-_common = options.together(options.database, options.json_output)
 
 
-@click.group("playbook")
+@options.group(
+    "playbook", example='agent-history playbook add "Run migrations before the tests" --category testing'
+)
 @click.option("--db", type=options.PATH, hidden=True)
 @click.pass_context
 def playbook_command(ctx: click.Context, db: Path | None) -> None:
-    """Keep the rules that you have learnt, for yourself and your agents.
-
-    \b
-    Example:
-      agent-history playbook add "Run migrations before the tests" --category testing
-    """
+    """Keep the rules that you have learnt, for yourself and your agents."""
     ctx.default_map = {ctx.invoked_subcommand or "": {"db": db}} if db else None
 
 
-@playbook_command.command("add")
-@click.argument("text", type=TEXT)
-@click.option("--tag", "tags", type=TEXT, multiple=True, help="A word to find it by. May be repeated.")
-@click.option("--category", type=TEXT, help="Its heading in an export.")
+@playbook_command.command(
+    "add", example='agent-history playbook add "Force-pushing to main" --negative --tag git'
+)
+@click.argument("text", type=options.TEXT)
+@options.texts("--tag", "tags", help="A word to find it by. May be repeated.")
+@options.text("--category", help="Its heading in an export.")
 @click.option("--negative", is_flag=True, help="It names something to avoid.")
-@click.option("--session", type=TEXT, metavar="ID", help="The session that taught it.")
-@_common
-def add_command(
-    text: str,
-    tags: tuple[str, ...],
-    category: str | None,
-    negative: bool,
-    session: str | None,
-    db: Path,
-    as_json: bool,
-) -> None:
-    """Add a rule. A near-duplicate is pointed out.
-
-    \b
-    Example:
-      agent-history playbook add "Force-pushing to main" --negative --tag git
-    """
+@options.text("--session", metavar="ID", help="The session that taught it.")
+@options.database_and_json
+def add_command(db: Path, as_json: bool, **rule: Any) -> None:
+    """Add a rule. A near-duplicate is pointed out."""
     with History(db) as history:
-        added = rules.add_rule(history, text, tags, category, negative, session, user_name())
+        added = rules.add_rule(history, **rule, author=user_name())
     click.echo(terminal.as_json(added) if as_json else f"Added rule {added['rule']['id']}.")
     terminal.warn(*added["warnings"])
 
@@ -73,16 +57,11 @@ def _print_rules(document: Record, history: History) -> None:
         click.echo("No rule matches. `agent-history playbook add` adds one.", err=True)
 
 
-@playbook_command.command("remove")
+@playbook_command.command("remove", example="agent-history playbook remove 3fa2")
 @options.thread_id
-@_common
+@options.database_and_json
 def remove_command(prefix: str, db: Path, as_json: bool) -> None:
-    """Remove a rule.
-
-    \b
-    Example:
-      agent-history playbook remove 3fa2
-    """
+    """Remove a rule."""
     with History(db) as history:
         rule = rules.remove_rule(history, prefix)
     click.echo(terminal.as_json({"rule": rule, "warnings": []}) if as_json else f"Removed rule {rule['id']}.")

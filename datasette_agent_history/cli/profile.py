@@ -12,20 +12,17 @@ from ..base.formatting import compact, counted, money
 from ..base.history import History
 from ..base.records import Record
 from . import options, terminal
-from .derived import add_commands
+from .derived import add_commands, handed_down
 
 if TYPE_CHECKING:
     from ..profile.passes import Outcome
     from ..profile.planning import Plan
 
 
-@click.group("profile", invoke_without_command=True)
-@click.option(
-    "-m",
-    "--model",
-    type=options.TEXT,
-    help="A model of llm. Default: the config file's, or the one set in llm.",
+@options.group(
+    "profile", invoke_without_command=True, example="agent-history profile --model llama3.2 --dry-run"
 )
+@options.text("-m", "--model", help="A model of llm. Default: the config file's, or the one set in llm.")
 @click.option(
     "--chunk-tokens",
     type=click.IntRange(*CHUNK_TOKENS),
@@ -34,11 +31,8 @@ if TYPE_CHECKING:
 @click.option("--force", is_flag=True, help="Start over, and replace a pass that is out.")
 @click.option("--dry-run", is_flag=True, help="Show what would be sent, and stop.")
 @click.option("-y", "--yes", is_flag=True, help="Do not ask first.")
-@options.database
-@options.json_output
-@click.pass_context
+@options.database_and_json
 def profile_command(
-    ctx: click.Context,
     model: str | None,
     chunk_tokens: int | None,
     force: bool,
@@ -50,13 +44,8 @@ def profile_command(
     """Have a model write a profile of your work and your projects.
 
     It is sent your prompts, the titles and the agents' prose, redacted; never a tool's input or output.
-
-    \b
-    Example:
-      agent-history profile --model llama3.2 --dry-run
     """
-    if ctx.invoked_subcommand:
-        ctx.default_map = {ctx.invoked_subcommand: {"db": db, "as_json": as_json}}
+    if handed_down(db, as_json):
         return
     from ..profile.models import HOW_TO_SET_UP, chosen_model, ready
     from ..profile.passes import Pass
@@ -157,18 +146,12 @@ def _print_document(found: Record, history: History) -> None:
 add_commands(profile_command, list=_print_documents, show=_print_document)
 
 
-@profile_command.command("export")
+@profile_command.command("export", example="agent-history profile export notes/ profile")
 @click.argument("folder", metavar="DIR", type=options.PATH)
 @click.argument("names", metavar="[NAME]...", nargs=-1, type=options.TEXT)
-@options.database
-@options.json_output
+@options.database_and_json
 def export_command(folder: Path, names: tuple[str, ...], db: Path, as_json: bool) -> None:
-    """Write the documents, or the named ones, as Markdown files.
-
-    \b
-    Example:
-      agent-history profile export notes/ profile
-    """
+    """Write the documents, or the named ones, as Markdown files."""
     from ..profile import documents
 
     files = documents.export(db, folder, names)

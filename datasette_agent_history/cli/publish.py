@@ -11,42 +11,29 @@ from agent_history_ingest.machine.config import LEVELS, load_config
 from ..base.formatting import counted
 from ..sharing.selection import Selection
 from . import options, terminal
-from .options import TEXT
 from .totals import print_totals
 
 
-@click.command("publish")
+@options.command("publish", example="agent-history publish shared --project shop --since 30d")
 @click.argument("out", type=options.PATH, required=False, metavar="OUT")
 @click.option(
     "--level", type=click.Choice(LEVELS), default="dialogue", help="How much text. Default: dialogue."
 )
-@click.option("--since", type=TEXT, default="", help="Only what happened from this time.")
-@click.option("--until", type=TEXT, default="", help="Only what happened up to this time.")
-@click.option("--tz", type=TEXT, default="", help="The time zone of those dates.")
-@click.option("--project", "projects", type=TEXT, multiple=True, help="Only this project. May be repeated.")
-@click.option(
-    "--session", "sessions", type=TEXT, multiple=True, help="Only this whole session. May be repeated."
-)
-@click.option(
-    "--tag", "tags", type=TEXT, multiple=True, help="Only threads with this tag, which travels too."
-)
-@click.option("--exclude-tag", "exclude_tags", type=TEXT, multiple=True, help="No session that has this tag.")
-@click.option(
-    "--with-tag", "with_tags", type=TEXT, multiple=True, help="Let this tag travel, choosing nothing."
-)
+@options.text("--since", default="", help="Only what happened from this time.")
+@options.text("--until", default="", help="Only what happened up to this time.")
+@options.text("--tz", default="", help="The time zone of those dates.")
+@options.texts("--project", "projects", help="Only this project. May be repeated.")
+@options.texts("--session", "sessions", help="Only this whole session. May be repeated.")
+@options.texts("--tag", "tags", help="Only threads with this tag, which travels too.")
+@options.texts("--exclude-tag", "exclude_tags", help="No session that has this tag.")
+@options.texts("--with-tag", "with_tags", help="Let this tag travel, choosing nothing.")
 @click.option("--anonymize", is_flag=True, help="Swap project, repository, branch and MCP server names.")
 @click.option("--dry-run", is_flag=True, help="Show what was found, masked, and write nothing.")
-@options.database
-@options.json_output
+@options.database_and_json
 def publish_command(
     out: Path | None, level: str, anonymize: bool, dry_run: bool, db: Path, as_json: bool, **chosen: Any
 ) -> None:
-    """Write a redacted copy of the history into the new folder OUT.
-
-    \b
-    Example:
-      agent-history publish shared --project shop --since 30d
-    """
+    """Write a redacted copy of the history into the new folder OUT."""
     from ..sharing.publishing import findings, publish
 
     settings = load_config().redact

@@ -19,25 +19,22 @@ _ARCHIVE_WARNING = (
 )
 
 
-@click.command("push")
+@options.command(
+    "push", example="agent-history push team.duckdb && agent-history ask cost_by_project --from team.duckdb"
+)
 @click.argument("target", required=False)
 @click.option(
     "--level", type=click.Choice(LEVELS), help="How much text, redacted. Default: facts, which is none."
 )
-@click.option("--tag", "tags", multiple=True, type=options.TEXT, help="Send this tag too. May be repeated.")
+@options.texts("--tag", "tags", help="Send this tag too. May be repeated.")
 @click.option("--archive", is_flag=True, help="Also send the raw pieces, which are not redacted.")
-@options.database
-@options.json_output
+@options.database_and_json
 def push_command(
     target: str | None, level: Level | None, tags: tuple[str, ...], archive: bool, db: Path, as_json: bool
 ) -> None:
     """Send what has changed to NAME.duckdb, md:NAME, a folder or s3://BUCKET/PREFIX.
 
     With no TARGET, to each of the config file's.
-
-    \b
-    Example:
-      agent-history push team.duckdb && agent-history ask cost_by_project --from team.duckdb
     """
     config = load_config()
     if not (wanted := [Push(target)] if target else config.push):

@@ -13,18 +13,12 @@ from ..base.identifiers import resolve
 from . import options, terminal
 
 
-@click.command("restore")
+@options.command("restore", example='agent-history restore 9f53 && eval "$(agent-history resume 9f53)"')
 @options.thread_id
 @click.option("--to", type=options.PATH, metavar="DIR", help="Write under this folder, not the agent's own.")
-@options.database
-@options.json_output
+@options.database_and_json
 def restore_command(prefix: str, to: Path | None, db: Path, as_json: bool) -> None:
-    """Put a deleted transcript back where its agent will resume it. Nothing is overwritten.
-
-    \b
-    Example:
-      agent-history restore 9f53 && eval "$(agent-history resume 9f53)"
-    """
+    """Put a deleted transcript back where its agent will resume it. Nothing is overwritten."""
     from agent_history_ingest.archive.restoring import restore
 
     with reading(db) as connection:

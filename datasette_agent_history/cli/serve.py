@@ -40,7 +40,7 @@ _server_options = options.together(
 )
 
 
-@click.command("serve")
+@options.command("serve", example="agent-history serve --open")
 @source_flags
 @click.option("--no-sync", is_flag=True, help="Serve the database as it is.")
 @click.option("--no-watch", is_flag=True, help="Sync once, before serving.")
@@ -58,12 +58,7 @@ def serve_command(
     port: int,
     open_browser: bool,
 ) -> None:
-    """Browse the history on this machine, and keep it in sync meanwhile.
-
-    \b
-    Example:
-      agent-history serve --open
-    """
+    """Browse the history on this machine, and keep it in sync meanwhile."""
     with _listener(port) as listener, ExitStack() as background:
         if or_demo and not _has_history(db, sources):
             click.echo("Found no history on this machine, so this is the demo: an invented one.")
@@ -127,17 +122,12 @@ def _progress(db: Path) -> tuple[int | None, int] | None:
         return None
 
 
-@click.command("demo")
+@options.command("demo", example="agent-history demo --open")
 @click.option("--out", type=options.PATH, help="Write the demo into this new folder, and do not serve it.")
 @click.option("--db", hidden=True, expose_value=False)
 @_server_options
 def demo_command(out: Path | None, port: int, open_browser: bool) -> None:
-    """Browse an invented history. Yours is neither read nor changed.
-
-    \b
-    Example:
-      agent-history demo --open
-    """
+    """Browse an invented history. Yours is neither read nor changed."""
     if out is None:
         with _listener(port) as listener:
             _serve_demo(listener, open_browser)

@@ -11,31 +11,22 @@ from ..upkeep.service import Service
 from . import options, terminal
 
 
-@click.group("service")
+@options.group("service", example="agent-history service install")
 def service_command() -> None:
     """Keep `watch` running in the background, from each login.
 
     There is one service for each user: a systemd user unit, or a LaunchAgent.
-
-    \b
-    Example:
-      agent-history service install
     """
 
 
-@service_command.command("install")
+@service_command.command("install", example="agent-history service install --weekly-digest")
 @click.option("--weekly-digest", is_flag=True, help="Also run `digest --send` each Monday at 09:00.")
-@options.database
-@options.json_output
+@options.database_and_json
 def install_command(db: Path, weekly_digest: bool, as_json: bool) -> None:
     """Install the service, or replace it, and start it.
 
     It keeps the database, the config file and the agents' variables that are in force now. If the config
     file pushes to MotherDuck or a bucket, motherduck_token or the AWS_ variables go into a private file.
-
-    \b
-    Example:
-      agent-history service install --weekly-digest
     """
     if weekly_digest:
         from ..upkeep.digest import require_notify
@@ -46,67 +37,40 @@ def install_command(db: Path, weekly_digest: bool, as_json: bool) -> None:
     _show(service, as_json)
 
 
-@service_command.command("status")
-@options.database
-@options.json_output
+@service_command.command("status", example="agent-history service status --json")
+@options.database_and_json
 def status_command(db: Path, as_json: bool) -> None:
-    """Show whether the service runs, and where its files are.
-
-    \b
-    Example:
-      agent-history service status --json
-    """
+    """Show whether the service runs, and where its files are."""
     _show(_service(db), as_json)
 
 
-@service_command.command("start")
+@service_command.command("start", example="agent-history service start")
 @options.database
 def start_command(db: Path) -> None:
-    """Start the installed service.
-
-    \b
-    Example:
-      agent-history service start
-    """
+    """Start the installed service."""
     _service(db).start()
     click.echo("Started the service.")
 
 
-@service_command.command("stop")
+@service_command.command("stop", example="agent-history service stop")
 @options.database
 def stop_command(db: Path) -> None:
-    """Stop the service until it is started, or the next login.
-
-    \b
-    Example:
-      agent-history service stop
-    """
+    """Stop the service until it is started, or the next login."""
     _service(db).stop()
     click.echo("Stopped the service.")
 
 
-@service_command.command("uninstall")
+@service_command.command("uninstall", example="agent-history service uninstall")
 @options.database
 def uninstall_command(db: Path) -> None:
-    """Stop and remove the service. The history and the logs stay.
-
-    \b
-    Example:
-      agent-history service uninstall
-    """
+    """Stop and remove the service. The history and the logs stay."""
     click.echo("Removed the service." if _service(db).uninstall() else "The service is not installed.")
 
 
-@service_command.command("reindex")
-@options.database
-@options.json_output
+@service_command.command("reindex", example="agent-history service reindex")
+@options.database_and_json
 def reindex_command(db: Path, as_json: bool) -> None:
-    """Pause the service, run `sync --full` on its sources, and resume it.
-
-    \b
-    Example:
-      agent-history service reindex
-    """
+    """Pause the service, run `sync --full` on its sources, and resume it."""
     if code := _service(db).reindex(*(["--json"] if as_json else [])):
         raise SystemExit(max(code, 1))
 

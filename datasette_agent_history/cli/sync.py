@@ -31,7 +31,7 @@ def _pairs(ctx: click.Context, param: click.Parameter, pairs: tuple[str, ...]) -
     return dict(pair.partition("=")[::2] for pair in pairs)
 
 
-@click.command("sync")
+@options.command("sync", example="agent-history sync --db history.db --claude ~/.claude --codex ~/.codex")
 @source_flags
 @click.option("--full", is_flag=True, help="Read everything again. What can no longer be read is kept.")
 @click.option(
@@ -42,27 +42,20 @@ def _pairs(ctx: click.Context, param: click.Parameter, pairs: tuple[str, ...]) -
 )
 @click.option("--window-only", is_flag=True, help="Only count files that are older than the window.")
 @archive_flag
-@click.option(
+@options.texts(
     "--label",
     "labels",
-    multiple=True,
     callback=_pairs,
-    type=options.TEXT,
     metavar="KEY=VALUE",
     help="Store this with the sources. May be repeated.",
 )
 @click.option("--workers", type=click.IntRange(0, 64), help="Processes that parse. Default: up to 2.")
-@options.database
-@options.json_output
+@options.database_and_json
 def sync_command(db: Path, sources: Named, as_json: bool, **choices: Any) -> None:
     """Read what is new in your agents' stores.
 
     With a source flag, only those sources are read; with none, the config file's, or else the standard places.
     Exits 1 if something could not be read; everything else is still synced.
-
-    \b
-    Example:
-      agent-history sync --db history.db --claude ~/.claude --codex ~/.codex
     """
     with History(db) as history:
         with progress_bar() as progress:

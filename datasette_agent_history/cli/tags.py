@@ -13,20 +13,14 @@ from . import options, terminal
 from .derived import command
 
 
-@click.command("tag")
+@options.command("tag", example='agent-history tag thread 9f53 title="The double-charge fix"')
 @click.argument("kind", metavar="KIND", type=click.Choice(SUBJECT_KINDS))
 @options.thread_id
 @click.argument("pair", metavar="KEY[=VALUE]", type=options.TEXT)
 @click.option("--delete", "--remove", is_flag=True, help="Remove the tag.")
-@options.database
-@options.json_output
+@options.database_and_json
 def tag_command(kind: str, prefix: str, pair: str, delete: bool, db: Path, as_json: bool) -> None:
-    """Tag a thread, turn, item or source. On a thread, `title` renames it and `pin` pins it.
-
-    \b
-    Example:
-      agent-history tag thread 9f53 title="The double-charge fix"
-    """
+    """Tag a thread, turn, item or source. On a thread, `title` renames it and `pin` pins it."""
     key, _, value = pair.partition("=")
     warnings = []
     with History(db) as history:

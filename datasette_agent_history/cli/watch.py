@@ -30,19 +30,14 @@ from .source_options import Named, archive_flag, source_flags
 from .sync import show_report
 
 
-@click.command("watch")
+@options.command("watch", example="agent-history watch")
 @source_flags
 @archive_flag
 @click.option("--poll", is_flag=True, help="Look every few seconds, where file events do not arrive.")
 @click.option("--with-parent", is_flag=True, hidden=True)
 @options.database
 def watch_command(db: Path, sources: Named, archive: bool | None, poll: bool, with_parent: bool) -> None:
-    """Sync whenever your agents write, and report what looks stuck.
-
-    \b
-    Example:
-      agent-history watch
-    """
+    """Sync whenever your agents write, and report what looks stuck."""
     config, host = FollowedConfig(), this_host()
     stop = _stop_on_signals()
     if with_parent:
