@@ -25,15 +25,9 @@ def errors_command(found: Record, history: History) -> None:
 def _print_error(result: Record, short: Callable[[str], str], in_full: bool) -> None:
     template = terminal.fit_line(terminal.one_line(result["template"]), len(result["id"]) + 2)
     click.echo(f"{terminal.identifier(result['id'])}  {terminal.bold(template)}")
-    facts = [
-        result["tool"],
-        f"{counted(result['count'], 'time')} in {counted(result['sessions'], 'session')}",
-    ]
-    facts += [
-        ", ".join(result["projects"][:3]),
-        f"last {local_time(result['last_seen'])}",
-        result["trend"]["direction"],
-    ]
+    count = f"{counted(result['count'], 'time')} in {counted(result['sessions'], 'session')}"
+    last = f"last {local_time(result['last_seen'])}"
+    facts = [result["tool"], count, ", ".join(result["projects"][:3]), last, result["trend"]["direction"]]
     click.echo("  " + terminal.dim(terminal.one_line(" · ".join(filter(None, facts)))))
     for example in result["examples"] if in_full else []:
         line = f"{terminal.identifier(short(example['thread_id']))}  {terminal.one_line(example['line'])}"

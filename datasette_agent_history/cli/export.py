@@ -44,14 +44,8 @@ def export_command(given: Record, kind: str | None, output: Path | None, db: Pat
     except OSError as error:
         raise HistoryError(f"Cannot write {output}: {error.strerror}.") from None
     if as_json:
-        terminal.print_json(
-            {
-                "output": str(output),
-                "format": ending,
-                "depth": document["depth"],
-                "redacted": document["redacted"],
-            }
-        )
+        facts = {name: document[name] for name in ("depth", "redacted")}
+        terminal.print_json({"output": str(output), "format": ending, **facts})
     else:
         state = "redacted" if document["redacted"] else "not redacted"
         click.echo(f"Wrote {terminal.safe(str(output))}, {state}. Read it before you share it.", err=True)

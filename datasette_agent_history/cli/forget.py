@@ -80,10 +80,7 @@ def forget_command(
 
 
 def _print_preview(shown: Record) -> None:
-    columns = ("thread_id", "updated_at", "project", "title")
-    terminal.print_table(
-        columns, [[row[name] for name in columns] for row in shown["sessions"][:_MOST_LISTED]]
-    )
+    terminal.print_records(("thread_id", "updated_at", "project", "title"), shown["sessions"][:_MOST_LISTED])
     if (more := len(shown["sessions"]) - _MOST_LISTED) > 0:
         click.echo(f"… and {more:,} more")
     counts = (counted(shown[name] or 0, name[:-1]) for name in ("threads", "prompts", "tags"))

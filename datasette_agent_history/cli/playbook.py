@@ -44,15 +44,9 @@ def add_command(db: Path, as_json: bool, **rule: Any) -> None:
 
 def _print_rules(document: Record, history: History) -> None:
     for rule in document["results"]:
-        about = terminal.dim(
-            terminal.one_line(
-                " ".join(filter(None, [rule["category"], *(f"#{tag}" for tag in rule["tags"])]))
-            )
-        )
-        click.echo(
-            f"{terminal.identifier(rule['id'])}  {'Avoid: ' * rule['negative']}"
-            f"{terminal.one_line(rule['text'])}  {about}"
-        )
+        about = " ".join(filter(None, [rule["category"], *(f"#{tag}" for tag in rule["tags"])]))
+        text = "Avoid: " * rule["negative"] + terminal.one_line(rule["text"])
+        click.echo(f"{terminal.identifier(rule['id'])}  {text}  {terminal.dim(terminal.one_line(about))}")
     if not document["results"]:
         click.echo("No rule matches. `agent-history playbook add` adds one.", err=True)
 

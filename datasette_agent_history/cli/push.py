@@ -65,13 +65,6 @@ def print_pushes(results: list[Record], quiet: bool = False) -> None:
             )
         elif not quiet:
             changed = result["partitions_written"] + result["partitions_removed"]
-            done = (
-                f"{changed:,} of {counted(result['partitions'], 'partition')} changed"
-                if changed
-                else "nothing new"
-            )
-            click.echo(
-                terminal.safe(
-                    f"Pushed {result['level']} of {counted(result['sources'], 'source')} to {result['target']}: {done}."
-                )
-            )
+            done = f"{changed:,} of {counted(result['partitions'], 'partition')} changed"
+            sent = f"{result['level']} of {counted(result['sources'], 'source')} to {result['target']}"
+            click.echo(terminal.safe(f"Pushed {sent}: {done if changed else 'nothing new'}."))

@@ -1,6 +1,7 @@
 """`search` and `recent`."""
 
 from datetime import tzinfo
+from itertools import islice
 
 import click
 
@@ -29,10 +30,7 @@ class _SearchCommand(click.Command):
             if word == "--":
                 words += rest
             elif word.startswith("-") and word in takes_value:
-                flags += [
-                    word,
-                    *([value] if takes_value[word] and (value := next(rest, None)) is not None else []),
-                ]
+                flags += [word, *islice(rest, 1 if takes_value[word] else 0)]
             elif word.partition("=")[0] in takes_value.keys() - {"words"} or (
                 word[:2] == "-n" and word[2:].isdigit()
             ):

@@ -87,16 +87,7 @@ def _watching(db: Path, sources: Named, archive: bool | None) -> Iterator[Callab
         pass  # The pages are set up for the databases that exist when the server starts.
     flags = [f"--{runtime}={path}" for runtime, paths in sources.items() for path in paths]
     flags += [] if archive is None else ["--archive" if archive else "--no-archive"]
-    command = [
-        sys.executable,
-        "-P",
-        "-m",
-        "datasette_agent_history",
-        "watch",
-        "--with-parent",
-        f"--db={db}",
-        *flags,
-    ]
+    command = [sys.executable, "-P", "-m", "datasette_agent_history", "watch", "--with-parent", f"--db={db}"]
     before = _progress(db)
 
     def wait() -> None:
@@ -106,7 +97,7 @@ def _watching(db: Path, sources: Named, archive: bool | None) -> Iterator[Callab
                 return
             time.sleep(0.05)
 
-    with subprocess.Popen(command, stdin=subprocess.PIPE) as watcher:
+    with subprocess.Popen([*command, *flags], stdin=subprocess.PIPE) as watcher:
         if before is None:
             wait()
         yield wait

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -67,24 +67,22 @@ def sync_command(db: Path, sources: Named, as_json: bool, **choices: Any) -> Non
 
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
-    shown: list[Any] = []
+    bar: Any = None
 
     def advance(done: int, total: int) -> None:
-        if not shown and total >= _LEAST_BYTES_FOR_A_BAR and sys.stderr.isatty():
+        nonlocal bar
+        if bar is None and total >= _LEAST_BYTES_FOR_A_BAR and sys.stderr.isatty():
             from rich import console, progress
 
             columns = (progress.BarColumn(), progress.DownloadColumn(), progress.TimeRemainingColumn())
             bar = progress.Progress("Syncing", *columns, console=console.Console(stderr=True), transient=True)
-            shown.extend([bar, bar.add_task("", total=total)])
-            bar.start()
-        if shown:
-            shown[0].update(shown[1], completed=done, total=total)
+            bar.add_task("", total=total)
+            shown.enter_context(bar)
+        if bar is not None:
+            bar.update(bar.task_ids[0], completed=done, total=total)
 
-    try:
+    with ExitStack() as shown:
         yield advance
-    finally:
-        if shown:
-            shown[0].stop()
 
 
 def show_report(refreshed: Refreshed, history: History, as_json: bool = False) -> None:
@@ -93,11 +91,8 @@ def show_report(refreshed: Refreshed, history: History, as_json: bool = False) -
     warnings = [*report.warnings, *_reading_warnings(report, totals)]
     if as_json:
         counts = {"changed_threads": len(report.changed_threads), "seconds": round(report.seconds, 3)}
-        terminal.print_json(
-            asdict(report)
-            | counts
-            | {"totals": totals, "checks": checks, "warnings": warnings, "pushes": pushes}
-        )
+        found = {"totals": totals, "checks": checks, "warnings": warnings, "pushes": pushes}
+        terminal.print_json(asdict(report) | counts | found)
     else:
         click.echo(_summary(report))
         if totals["threads"]:
@@ -118,14 +113,10 @@ def _summary(report: SyncReport) -> str:
     where = f"{counted(max(report.units_found, report.units_read), 'file')} in {counted(report.sources, 'source')}"
     if not report.units_read and not report.units_gone:
         return f"Nothing new in {where}."
-    gone = (
-        f" {counted(report.units_gone, 'file')} no longer there; the history is kept."
-        if report.units_gone
-        else ""
-    )
+    gone = f" {counted(report.units_gone, 'file')} no longer there; the history is kept."
     return (
         f"Read {report.units_read:,} of {where} ({size(report.bytes_read)}) in {duration(report.seconds * 1000)}: "
-        f"{counted(len(report.changed_threads), 'thread')} new or changed.{gone}"
+        f"{counted(len(report.changed_threads), 'thread')} new or changed.{gone if report.units_gone else ''}"
     )
 
 
