@@ -1,8 +1,5 @@
 """The verbs that only Claude Code has, or has in its own way."""
 
-from dataclasses import replace
-
-from .context_window import ContextWindow
 from .player import Player
 from .transcripts import ClaudeSession, ClaudeThread
 
@@ -18,13 +15,13 @@ class ClaudePlayer(Player[ClaudeThread]):
 
     def grep(self, pattern: str, matches: str) -> None:
         arguments = {"pattern": pattern, "output_mode": "content"}
-        self.thread.tool("Grep", arguments, matches.rstrip(), seconds=self._took(0.15), **self._response())
+        self.thread.tool("Grep", arguments, matches.rstrip(), **self._call(0.15))
 
     def denied(self, command: str) -> None:
         self.thread.run(command, denied=True, seconds=0.02, **self._response())
 
     def rejected(self, command: str) -> None:
-        self.thread.run(command, denied="user-rejected", seconds=self._took(40), **self._response())
+        self.thread.run(command, denied="user-rejected", **self._call(40))
 
     def background(self, command: str) -> None:
         arguments = {"command": command, "run_in_background": True}
@@ -40,7 +37,7 @@ class ClaudePlayer(Player[ClaudeThread]):
         self.thread.skill(name, text, **self._response())
 
     def search(self, query: str, result: str) -> None:
-        self.thread.web_search(query, result, seconds=self._took(6), **self._response())
+        self.thread.web_search(query, result, **self._call(6))
 
     def tools(self, *extra: str) -> None:
         """Record the request's shape, with these tools beside the built-in ones."""
@@ -64,9 +61,6 @@ class ClaudePlayer(Player[ClaudeThread]):
     def cost_state(self) -> None:
         self.session.cost_state()
 
-    def fork(self, title: str) -> None:
-        self._play_copy(self.session.fork(), title)
-
     def continue_in(self, title: str) -> None:
         self._play_copy(self.session.continue_in(), title)
 
@@ -79,14 +73,7 @@ class ClaudePlayer(Player[ClaudeThread]):
             background=background,
             **self._response(),
         )
-        window = ContextWindow(self.dice, "five_minutes", self.dice.randint(11_000, 15_000), 4_000, 120_000)
-        player = ClaudePlayer(child, self.project, window)
-        self._agents[description] = player
-        player.play(self.step.steps)
+        self._delegate(child, description, "five_minutes")
 
     def collect(self, description: str) -> None:
         self._agents[description].thread.finish()
-
-    def _play_copy(self, copy: ClaudeSession, title: str) -> None:
-        copy.title(title, custom=True)
-        ClaudePlayer(copy, self.project, replace(self.window)).play(self.step.steps)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from operator import itemgetter
 from pathlib import Path
 from random import Random
 
@@ -48,18 +49,11 @@ def write_demo_history(folder: Path, now: datetime | None = None) -> DemoHistory
         now = (now or datetime.now()).astimezone()
     stage, stories = Stage(folder, load_projects(), now), load_stories()
     # In order of time, because Codex's limits fill up across sessions.
-    for start, story in sorted(
-        ((stage.start_of(story), story) for story in stories), key=lambda pair: pair[0]
-    ):
+    for start, story in sorted(((stage.start_of(story), story) for story in stories), key=itemgetter(0)):
         stage.play(story, start)
-    flagship = next(story for story in stories if story.flagship)
-    return DemoHistory(
-        stage.claude.save(),
-        stage.codex.save(),
-        stage.claude.billed,
-        stage.codex.billed,
-        _session_id(flagship),
-    )
+    flagship_id = _session_id(next(story for story in stories if story.flagship))
+    claude, codex = stage.claude, stage.codex
+    return DemoHistory(claude.save(), codex.save(), claude.billed, codex.billed, flagship_id)
 
 
 class Stage:
@@ -81,40 +75,21 @@ class Stage:
         return self._now - (rehearsal.clock.now - self._now) - timedelta(minutes=minutes)
 
     def play(self, story: Story, start: datetime) -> ClaudeSession | CodexSession:
-        play = self._play_claude if story.model.startswith("claude") else self._play_codex
-        return play(story, self._projects[story.project], start)
-
-    def _play_claude(self, story: Story, project: Project, start: datetime) -> ClaudeSession:
-        age = self._now - start
-        session = self.claude.session(
-            _session_id(story),
-            f"{CODE_FOLDER}/{project.name}",
-            start,
-            story.model,
-            story.branch,
-            story.effort,
-            schedule.version_at(age, schedule.CLAUDE_VERSIONS),
-        )
-        session.title(story.title)
-        window = _window(story, "one_hour" if age < ONE_HOUR_CACHE_AGE else "five_minutes")
-        ClaudePlayer(session, project, window).play(story.steps)
-        return session
-
-    def _play_codex(self, story: Story, project: Project, start: datetime) -> CodexSession:
-        version = schedule.version_at(self._now - start, schedule.CODEX_VERSIONS)
-        session = self.codex.session(
-            cwd=f"{CODE_FOLDER}/{project.name}",
-            at=start,
-            model=story.model,
-            branch=story.branch,
-            effort=story.effort,
-            legacy=version == schedule.LEGACY_CODEX,
-            origin_url=f"git@github.com:{project.repository}.git",
-            version=version,
-        )
-        session.title(story.title)
-        CodexPlayer(session, project, _window(story, "implicit"), self._allowance).play(story.steps)
-        return session
+        project, age = self._projects[story.project], self._now - start
+        setting = (f"{CODE_FOLDER}/{project.name}", start, story.model, story.branch, story.effort)
+        player: ClaudePlayer | CodexPlayer
+        if story.model.startswith("claude"):
+            version = schedule.version_at(age, schedule.CLAUDE_VERSIONS)
+            window = _window(story, "one_hour" if age < ONE_HOUR_CACHE_AGE else "five_minutes")
+            player = ClaudePlayer(self.claude.session(_session_id(story), *setting, version), project, window)
+        else:
+            version = schedule.version_at(age, schedule.CODEX_VERSIONS)
+            is_legacy, origin = version == schedule.LEGACY_CODEX, f"git@github.com:{project.repository}.git"
+            thread = self.codex.session(None, *setting, legacy=is_legacy, origin_url=origin, version=version)
+            player = CodexPlayer(thread, project, _window(story, "implicit"), self._allowance)
+        player.session.title(story.title)
+        player.play(story.steps)
+        return player.session
 
 
 def _session_id(story: Story) -> str:

@@ -4,11 +4,13 @@ import json
 import shlex
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 
-from .context_window import ContextWindow
+from .context_window import Cache, ContextWindow
 from .script import Project, Step
 from .transcripts import ClaudeSession, ClaudeThread, CodexSession, Response
+from .transcripts.billing import Call
 
 ThreadT = TypeVar("ThreadT", bound=ClaudeThread | CodexSession)
 
@@ -16,14 +18,16 @@ CHARACTERS_PER_TOKEN = 3
 TOKENS_PER_SECOND = 60
 
 
+@dataclass
 class Player(ABC, Generic[ThreadT]):
     """Plays steps into one thread, inventing the timings and token counts that stories leave out."""
 
-    def __init__(self, thread: ThreadT, project: Project, window: ContextWindow) -> None:
-        self.thread = thread
-        self.project = project
-        self.window = window
-        self.dice = window.dice
+    thread: ThreadT
+    project: Project
+    window: ContextWindow
+
+    def __post_init__(self) -> None:
+        self.dice = self.window.dice
         self.step = Step("idle", [])
         self._seen: set[str] = set()
         self._unexplored: list[Step] = []
@@ -74,9 +78,7 @@ class Player(ABC, Generic[ThreadT]):
         self.thread.reply(text.strip(), **self._response())
 
     def run(self, command: str, output: str = "", exit_code: str = "0") -> None:
-        self.thread.run(
-            command, output.rstrip(), exit_code=int(exit_code), seconds=self._took(0.2), **self._response()
-        )
+        self.thread.run(command, output.rstrip(), exit_code=int(exit_code), **self._call(0.2))
 
     def start(self, command: str) -> None:
         """Run a command that never answers."""
@@ -87,7 +89,7 @@ class Player(ABC, Generic[ThreadT]):
 
     def read(self, path: str, text: str = "") -> None:
         self._seen.add(path)
-        self.thread.read(path, text or self.project.files[path], seconds=self._took(0.06), **self._response())
+        self.thread.read(path, text or self.project.files[path], **self._call(0.06))
 
     def edit(self, path: str, old: str, new: str) -> None:
         step = self.step
@@ -95,24 +97,16 @@ class Player(ABC, Generic[ThreadT]):
             known = self.project.files.get(path, "")
             self.play([Step("read", [path, known if old in known else old])])
             self.step = step
-        self.thread.edit(path, old, new, seconds=self._took(0.1), **self._response())
+        self.thread.edit(path, old, new, **self._call(0.1))
 
     def write(self, path: str, text: str) -> None:
         self._seen.add(path)
-        self.thread.write(path, text, seconds=self._took(0.1), **self._response())
+        self.thread.write(path, text, **self._call(0.1))
 
     def mcp(self, tool: str, arguments: str, result: str) -> None:
         server, name = tool.split(".")
         failed = result.startswith("Error")
-        self.thread.mcp(
-            server,
-            name,
-            json.loads(arguments),
-            result,
-            error=failed,
-            seconds=self._took(1.4),
-            **self._response(),
-        )
+        self.thread.mcp(server, name, json.loads(arguments), result, error=failed, **self._call(1.4))
 
     def commit(self, message: str) -> None:
         self.thread.commit(message, **self._response())
@@ -124,13 +118,10 @@ class Player(ABC, Generic[ThreadT]):
         self.thread.pull_request(int(number), self.project.repository, title, **self._response())
 
     def merge(self, number: str) -> None:
-        checks = [
-            f"gh pr checks {number} --json state | jq -r '.[].state' | sort | uniq -c",
-            "      4 SUCCESS",
-        ]
+        checks = f"gh pr checks {number} --json state | jq -r '.[].state' | sort | uniq -c"
         merged = f"✓ Squashed and merged pull request {self.project.repository}#{number}"
         merge = [f"gh pr merge {number} --squash --delete-branch", merged]
-        self.play([Step("run", checks, took=1.5), Step("run", merge, took=3)])
+        self.play([Step("run", [checks, "      4 SUCCESS"], took=1.5), Step("run", merge, took=3)])
 
     def agent(self, role: str, description: str, brief: str) -> None:
         """Delegate the step's `steps`, and wait for the result."""
@@ -142,14 +133,29 @@ class Player(ABC, Generic[ThreadT]):
         player.thread.follow_up(message, **self._response())
         player.play(self.step.steps)
 
+    def fork(self, title: str) -> None:
+        self._play_copy(self.session.fork(), title)
+
+    def _play_copy(self, copy: Any, title: str) -> None:
+        copy.title(title, custom=True)
+        replace(self, thread=copy, window=replace(self.window)).play(self.step.steps)
+
+    def _delegate(self, child: ThreadT, description: str, cache: Cache) -> None:
+        window = ContextWindow(self.dice, cache, self.dice.randint(11_000, 15_000), 4_000, 120_000)
+        self._agents[description] = replace(self, thread=child, window=window)
+        self._agents[description].play(self.step.steps)
+
     @abstractmethod
     def launch(self, role: str, description: str, brief: str, background: bool = True) -> None: ...
 
     @abstractmethod
     def collect(self, description: str) -> None: ...
 
-    def _took(self, usual: float) -> float:
-        return (self.step.took or usual) * self.dice.uniform(0.85, 1.3)
+    def _call(self, usual_seconds: float) -> Call:
+        return {
+            "seconds": (self.step.took or usual_seconds) * self.dice.uniform(0.85, 1.3),
+            **self._response(),
+        }
 
     def _response(self) -> Response:
         step = self.step

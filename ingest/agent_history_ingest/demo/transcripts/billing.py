@@ -1,6 +1,6 @@
 """What a response used, and the true sum that a reader's totals can be held against."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from typing import Self, TypedDict
 
 
@@ -17,6 +17,12 @@ class Response(TypedDict, total=False):
     say: str | None  # a remark before the call or answer
 
 
+class Call(Response, total=False):
+    """The keywords of a step that calls a tool."""
+
+    seconds: float  # until it is answered
+
+
 @dataclass(frozen=True, slots=True)
 class Bill:
     """Responses and their tokens. The four kinds of input do not overlap."""
@@ -31,15 +37,8 @@ class Bill:
 
     @classmethod
     def of(cls, response: Response) -> Self:
-        return cls(
-            responses=1,
-            input=response.get("input", 100),
-            cached=response.get("cached", 0),
-            cache_write=response.get("cache_write", 0),
-            cache_write_1h=response.get("cache_write_1h", 0),
-            output=response.get("output", 10),
-            reasoning=response.get("reasoning", 0),
-        )
+        counts = {name: count for name, count in response.items() if name in cls.__match_args__}
+        return replace(cls(responses=1, input=100, output=10), **counts)  # type: ignore[arg-type]
 
     @property
     def written(self) -> int:
@@ -50,12 +49,4 @@ class Bill:
         return self.input + self.cached + self.written
 
     def __add__(self, other: "Bill") -> "Bill":
-        return Bill(
-            self.responses + other.responses,
-            self.input + other.input,
-            self.cached + other.cached,
-            self.cache_write + other.cache_write,
-            self.cache_write_1h + other.cache_write_1h,
-            self.output + other.output,
-            self.reasoning + other.reasoning,
-        )
+        return Bill(*(getattr(self, each.name) + getattr(other, each.name) for each in fields(self)))

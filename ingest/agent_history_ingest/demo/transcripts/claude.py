@@ -122,11 +122,10 @@ class ClaudeSession(ClaudeThread):
     def cost_state(self, total_usd: float | None = None) -> None:
         """The CLI's running bill, with sub-agents and ancestors. It is right unless given a total."""
         usage = {model: _model_usage(model, bill) for model, bill in self._running_bills().items()}
+        true_total = sum(entry["costUSD"] for entry in usage.values())
         self._note(
             "cost-state",
-            totalCostUSD=sum(entry["costUSD"] for entry in usage.values())
-            if total_usd is None
-            else total_usd,
+            totalCostUSD=true_total if total_usd is None else total_usd,
             totalDuration=self.clock.epoch_ms - self._started_ms,
             startTime=self._started_ms,
             modelUsage=usage,

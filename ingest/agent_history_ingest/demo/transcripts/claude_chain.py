@@ -1,6 +1,7 @@
 """The lines of one Claude Code file: their shared fields, their chain of parents, and responses."""
 
 from collections import defaultdict
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,35 +14,25 @@ from .workspace import Workspace
 CURRENT_VERSION = "2.1.358"
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class ClaudeChain:
     """Set `model`, `effort`, `branch` or `speed` between steps to change the lines that follow."""
 
-    def __init__(
-        self,
-        *,
-        id: str,
-        session_id: str,
-        path: Path,
-        clock: Clock,
-        workspace: Workspace,
-        model: str,
-        effort: str | None,
-        branch: str,
-        version: str,
-    ) -> None:
-        self.id = id
-        self.session_id = session_id
-        self.path = path
-        self.clock = clock
-        self.workspace = workspace
-        self.model = model
-        self.effort = effort
-        self.branch = branch
-        self.version = version
-        self.speed = "standard"
+    id: str
+    session_id: str
+    path: Path
+    clock: Clock
+    workspace: Workspace
+    model: str
+    effort: str | None
+    branch: str
+    version: str
+    speed: str = "standard"
+
+    def __post_init__(self) -> None:
         self.lines: list[Line] = []
         self.billed_by_model: defaultdict[str, Bill] = defaultdict(Bill)
-        self._ids = Identifiers(id)
+        self._ids = Identifiers(self.id)
         self._leaf: str | None = None
         self._prompt_id: str | None = None
         self._shape_hash: str | None = None

@@ -4,12 +4,13 @@ from hashlib import sha256
 from typing import Any, Unpack
 
 from . import jsonl
-from .billing import Bill, Response
+from .billing import Bill, Call, Response
 from .claude_chain import ClaudeChain
 from .clock import Clock
 from .jsonl import Line
 
 REJECTED = "The user doesn't want to proceed with this tool use."
+_HUNK_KEYS = ("oldStart", "oldLines", "newStart", "newLines", "lines")
 
 
 class ClaudeThread(ClaudeChain):
@@ -32,15 +33,14 @@ class ClaudeThread(ClaudeChain):
         error: bool = False,
         denied: bool | str = False,
         details: Line | None = None,
-        seconds: float = 1,
-        **response: Unpack[Response],
+        **call: Unpack[Call],
     ) -> str:
         """Call any tool and return the call's id. A `result` of None leaves the call open.
 
         `denied` is True for a permission rule, or "user-rejected". `details` becomes `toolUseResult`.
         """
-        call_id = self._call(name, arguments, response)
-        self.clock.advance(seconds)
+        call_id = self._call(name, arguments, call)
+        self.clock.advance(call.get("seconds", 1))
         if denied:
             kind = "permission-rule" if denied is True else denied
             text = REJECTED if kind == "user-rejected" else f"Permission to use {name} has been denied."
@@ -64,64 +64,38 @@ class ClaudeThread(ClaudeChain):
         exit_code: int = 0,
         denied: bool | str = False,
         details: Line | None = None,
-        seconds: float = 1,
-        **response: Unpack[Response],
+        **call: Unpack[Call],
     ) -> str:
-        streams = {"stdout": result, "stderr": "", "interrupted": False, "isImage": False}
+        details = {"stdout": result, "stderr": "", "interrupted": False, "isImage": False} | (details or {})
+        text = f"Exit code {exit_code}\n{result}" if exit_code else result
         return self.tool(
-            "Bash",
-            {"command": command},
-            f"Exit code {exit_code}\n{result}" if exit_code else result,
-            error=exit_code != 0,
-            denied=denied,
-            details=streams | (details or {}),
-            seconds=seconds,
-            **response,
+            "Bash", {"command": command}, text, error=exit_code != 0, denied=denied, details=details, **call
         )
 
-    def read(self, path: str, text: str = "", *, seconds: float = 1, **response: Unpack[Response]) -> str:
+    def read(self, path: str, text: str = "", **call: Unpack[Call]) -> str:
         self.workspace.remember(path, text)
         path, lines = self.workspace.absolute(path), text.splitlines()
         numbered = "\n".join(f"{number}\t{line}" for number, line in enumerate(lines, 1))
         extent = {"numLines": len(lines), "startLine": 1, "totalLines": len(lines)}
         details = {"type": "text", "file": {"filePath": path, "content": text, **extent}}
-        return self.tool("Read", {"file_path": path}, numbered, details=details, seconds=seconds, **response)
+        return self.tool("Read", {"file_path": path}, numbered, details=details, **call)
 
-    def edit(self, path: str, old: str, new: str, *, seconds: float = 1, **response: Unpack[Response]) -> str:
+    def edit(self, path: str, old: str, new: str, **call: Unpack[Call]) -> str:
         original, hunks = self.workspace.replace(path, old, new)
         path = self.workspace.absolute(path)
-        patch = [
-            {
-                "oldStart": hunk.old_start,
-                "oldLines": hunk.old_lines,
-                "newStart": hunk.new_start,
-                "newLines": hunk.new_lines,
-                "lines": hunk.lines,
-            }
-            for hunk in hunks
-        ]
+        patch = [dict(zip(_HUNK_KEYS, hunk, strict=True)) for hunk in hunks]
         details = {"filePath": path, "oldString": old, "newString": new, "originalFile": original}
-        return self.tool(
-            "Edit",
-            {"file_path": path, "old_string": old, "new_string": new},
-            f"The file {path} has been updated successfully.",
-            details=details | {"structuredPatch": patch},
-            seconds=seconds,
-            **response,
-        )
+        arguments = {"file_path": path, "old_string": old, "new_string": new}
+        result = f"The file {path} has been updated successfully."
+        return self.tool("Edit", arguments, result, details=details | {"structuredPatch": patch}, **call)
 
-    def write(self, path: str, text: str, *, seconds: float = 1, **response: Unpack[Response]) -> str:
+    def write(self, path: str, text: str, **call: Unpack[Call]) -> str:
         """Create a file."""
         self.workspace.remember(path, text)
         path = self.workspace.absolute(path)
-        return self.tool(
-            "Write",
-            {"file_path": path, "content": text},
-            f"File created successfully at: {path}",
-            details={"type": "create", "filePath": path, "content": text, "structuredPatch": []},
-            seconds=seconds,
-            **response,
-        )
+        result = f"File created successfully at: {path}"
+        details = {"type": "create", "filePath": path, "content": text, "structuredPatch": []}
+        return self.tool("Write", {"file_path": path, "content": text}, result, details=details, **call)
 
     def mcp(
         self,
@@ -131,11 +105,9 @@ class ClaudeThread(ClaudeChain):
         result: str = "ok",
         *,
         error: bool = False,
-        seconds: float = 1,
-        **response: Unpack[Response],
+        **call: Unpack[Call],
     ) -> str:
-        name = f"mcp__{server}__{tool}"
-        return self.tool(name, arguments, result, error=error, seconds=seconds, **response)
+        return self.tool(f"mcp__{server}__{tool}", arguments, result, error=error, **call)
 
     def skill(self, name: str, text: str = "Follow these steps.", **response: Unpack[Response]) -> str:
         """Two steps: the call, then the skill's text as a line the person never typed."""
@@ -144,20 +116,16 @@ class ClaudeThread(ClaudeChain):
         self.context(text)
         return call_id
 
-    def web_search(
-        self, query: str, result: str = "", *, seconds: float = 1, **response: Unpack[Response]
-    ) -> str:
+    def web_search(self, query: str, result: str = "", **call: Unpack[Call]) -> str:
         text = f'Web search results for query: "{query}"\n\n{result}'
         details = {"query": query, "searchCount": 1}
-        return self.tool("WebSearch", {"query": query}, text, details=details, seconds=seconds, **response)
+        return self.tool("WebSearch", {"query": query}, text, details=details, **call)
 
-    def commit(self, message: str = "Fix it", sha: str | None = None, **response: Unpack[Response]) -> str:
+    def commit(self, message: str = "Fix it", sha: str | None = None, **call: Unpack[Call]) -> str:
         """Run `git commit`, and return the commit's hash."""
         sha = sha or self._ids.hex(7)
         details = {"gitOperation": {"commit": {"sha": sha, "kind": "committed", "branch": self.branch}}}
-        self.run(
-            f'git commit -am "{message}"', f"[{self.branch} {sha}] {message}", details=details, **response
-        )
+        self.run(f'git commit -am "{message}"', f"[{self.branch} {sha}] {message}", details=details, **call)
         return sha
 
     def pull_request(
@@ -165,12 +133,12 @@ class ClaudeThread(ClaudeChain):
         number: int = 1,
         repository: str = "acme/shop",
         title: str = "Fix it",
-        **response: Unpack[Response],
+        **call: Unpack[Call],
     ) -> str:
         """Run `gh pr create`, and return the pull request's address."""
         url = f"https://github.com/{repository}/pull/{number}"
         details = {"gitOperation": {"pr": {"number": number, "url": url, "action": "created"}}}
-        self.run(f'gh pr create --fill --title "{title}"', url, details=details, **response)
+        self.run(f'gh pr create --fill --title "{title}"', url, details=details, **call)
         answered_at = self.lines[-1]["timestamp"]
         self._note("pr-link", prNumber=number, prUrl=url, prRepository=repository, timestamp=answered_at)
         return url

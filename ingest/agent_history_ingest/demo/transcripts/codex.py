@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Unpack
 
 from . import jsonl
-from .billing import Bill, Response
+from .billing import Bill, Call
 from .clock import DEFAULT_START, Clock
 from .codex_rollout import Cut
 from .codex_thread import CodexThread
@@ -80,7 +80,8 @@ class CodexSession(CodexThread):
         self.depth = 0
         home.threads.append(self)
 
-    def title(self, text: str) -> None:
+    def title(self, text: str, *, custom: bool = False) -> None:
+        """Codex does not record whether the person chose it."""
         self.home._index.append({"id": self.id, "thread_name": text, "updated_at": self.clock.stamp})
 
     def archive(self) -> None:
@@ -118,19 +119,13 @@ class CodexSession(CodexThread):
         return fork
 
     def subagent(
-        self,
-        brief: str,
-        *,
-        agent_type: str | None = None,
-        model: str | None = None,
-        **response: Unpack[Response],
+        self, brief: str, *, agent_type: str | None = None, model: str | None = None, **call: Unpack[Call]
     ) -> "CodexSubagent":
         """Call `spawn_agent`. The brief is stamped a second later. Tell the child's story, then `finish`."""
         arguments: Line = {"message": brief, "fork_context": False}
         if agent_type:
             arguments["agent_type"] = agent_type
-        call_id = self._call("spawn_agent", arguments, response, namespace=AGENT_TOOLS)
-        self.clock.advance()
+        call_id = self._call("spawn_agent", arguments, call, namespace=AGENT_TOOLS)
         child = CodexSubagent(self, agent_type, model or self.model)
         child.prompt(brief)
         self._answer_about(child, call_id, "spawn_agent", {"agent_id": child.id})
@@ -157,21 +152,19 @@ class CodexSubagent(CodexSession):
         self.parent = parent
         self.depth = parent.depth + 1
 
-    def finish(self, **response: Unpack[Response]) -> None:
+    def finish(self, **call: Unpack[Call]) -> None:
         """The parent calls `wait_agent`, one response of its own, and is given the last reply."""
         parent = self.parent
-        call_id = parent._call("wait_agent", {"targets": [self.id]}, response, namespace=AGENT_TOOLS)
-        parent.clock.advance()
+        call_id = parent._call("wait_agent", {"targets": [self.id]}, call, namespace=AGENT_TOOLS)
         parent.clock.catch_up(self.clock.now)
         status = {self.id: {"completed": self._last_reply}}
         parent._answer_about(self, call_id, "wait", {"status": status, "timed_out": False})
 
-    def follow_up(self, message: str, **response: Unpack[Response]) -> None:
+    def follow_up(self, message: str, **call: Unpack[Call]) -> None:
         """The parent calls `send_input`, which opens a turn here."""
         parent = self.parent
         arguments = {"target": self.id, "message": message}
-        call_id = parent._call("send_input", arguments, response, namespace=AGENT_TOOLS)
-        parent.clock.advance()
+        call_id = parent._call("send_input", arguments, call, namespace=AGENT_TOOLS)
         self.clock.catch_up(parent.clock.now)
         self.prompt(message)
         parent._answer_about(self, call_id, "send_input", {"submission_id": self.turn_id})

@@ -2,7 +2,7 @@
 
 from typing import Any, Unpack
 
-from .billing import Response
+from .billing import Call, Response
 from .codex_rollout import CodexRollout
 from .jsonl import Line, compact_json
 
@@ -21,8 +21,7 @@ class CodexThread(CodexRollout):
         )
         self.clock.advance()
 
-    def queued_prompt(self, text: str) -> None:
-        self.prompt(text)
+    queued_prompt = prompt
 
     def context(self, text: str, kind: str = "environments.environment_context") -> None:
         """Text that Codex put in the person's mouth."""
@@ -39,53 +38,36 @@ class CodexThread(CodexRollout):
         self._last_reply = text
         self.clock.advance()
 
-    def tool(
-        self,
-        name: str,
-        arguments: Line,
-        result: str | None = "ok",
-        *,
-        seconds: float = 1,
-        **response: Unpack[Response],
-    ) -> str:
+    def tool(self, name: str, arguments: Line, result: str | None = "ok", **call: Unpack[Call]) -> str:
         """Call a plain function and return the call's id. A `result` of None leaves the call open."""
-        call_id = self._call(name, arguments, response)
-        self.clock.advance(seconds)
+        call_id = self._call(name, arguments, call)
         if result is not None:
             self._answer(call_id, result)
         return call_id
 
-    def run(
-        self,
-        command: str,
-        result: str | None = "",
-        *,
-        exit_code: int = 0,
-        seconds: float = 1,
-        **response: Unpack[Response],
-    ) -> str:
-        return self._execute({"type": "unknown", "cmd": command}, result, exit_code, seconds, response)
+    def run(self, command: str, result: str | None = "", *, exit_code: int = 0, **call: Unpack[Call]) -> str:
+        return self._execute({"type": "unknown", "cmd": command}, result, exit_code, call)
 
-    def read(self, path: str, text: str = "", *, seconds: float = 1, **response: Unpack[Response]) -> str:
+    def read(self, path: str, text: str = "", **call: Unpack[Call]) -> str:
         """Codex has no tool for reading, so this runs `cat`."""
         self.workspace.remember(path, text)
         parsed = {"type": "read", "cmd": f"cat {path}", "name": path.rpartition("/")[2], "path": path}
-        return self._execute(parsed, text, 0, seconds, response)
+        return self._execute(parsed, text, 0, call)
 
-    def edit(self, path: str, old: str, new: str, *, seconds: float = 1, **response: Unpack[Response]) -> str:
+    def edit(self, path: str, old: str, new: str, **call: Unpack[Call]) -> str:
         patch, diff = f"*** Update File: {path}\n", ""
         for hunk in self.workspace.replace(path, old, new)[1]:
             body = "".join(f"{line}\n" for line in hunk.lines)
             patch += f"@@\n{body}"
             diff += f"@@ -{hunk.old_start},{hunk.old_lines} +{hunk.new_start},{hunk.new_lines} @@\n{body}"
         change = {"type": "update", "unified_diff": diff, "move_path": None}
-        return self._apply_patch(path, patch, change, seconds, response)
+        return self._apply_patch(path, patch, change, call)
 
-    def write(self, path: str, text: str, *, seconds: float = 1, **response: Unpack[Response]) -> str:
+    def write(self, path: str, text: str, **call: Unpack[Call]) -> str:
         """Create a file."""
         self.workspace.remember(path, text)
         patch = f"*** Add File: {path}\n" + "".join(f"+{line}\n" for line in text.splitlines())
-        return self._apply_patch(path, patch, {"type": "add", "content": text}, seconds, response)
+        return self._apply_patch(path, patch, {"type": "add", "content": text}, call)
 
     def mcp(
         self,
@@ -95,11 +77,12 @@ class CodexThread(CodexRollout):
         result: str = "ok",
         *,
         error: bool = False,
-        seconds: float = 1,
-        **response: Unpack[Response],
+        **call: Unpack[Call],
     ) -> str:
-        call_id = self._call(tool, arguments, response, namespace=f"mcp__{server}")
-        self.clock.advance(seconds)
+        call_id, seconds = (
+            self._call(tool, arguments, call, namespace=f"mcp__{server}"),
+            call.get("seconds", 1),
+        )
         invocation = {"server": server, "tool": tool, "arguments": arguments}
         outcome = {"content": [{"type": "text", "text": result}], "isError": error}
         event = {"call_id": call_id, "invocation": invocation, "result": {"Ok": outcome}}
@@ -126,12 +109,10 @@ class CodexThread(CodexRollout):
         self.clock.advance()
         return id
 
-    def commit(self, message: str = "Fix it", sha: str | None = None, **response: Unpack[Response]) -> str:
+    def commit(self, message: str = "Fix it", sha: str | None = None, **call: Unpack[Call]) -> str:
         """Run `git commit`, and return the commit's hash."""
         sha = sha or self._ids.hex(7)
-        self.run(
-            f'git commit -am "{message}"', f"[{self._meta['git']['branch']} {sha}] {message}", **response
-        )
+        self.run(f'git commit -am "{message}"', f"[{self._meta['git']['branch']} {sha}] {message}", **call)
         return sha
 
     def pull_request(
@@ -139,11 +120,11 @@ class CodexThread(CodexRollout):
         number: int = 1,
         repository: str = "acme/shop",
         title: str = "Fix it",
-        **response: Unpack[Response],
+        **call: Unpack[Call],
     ) -> str:
         """Run `gh pr create`, and return the pull request's address."""
         url = f"https://github.com/{repository}/pull/{number}"
-        self.run(f'gh pr create --fill --title "{title}"', url, **response)
+        self.run(f'gh pr create --fill --title "{title}"', url, **call)
         return url
 
     def rate_limits(
@@ -216,9 +197,9 @@ class CodexThread(CodexRollout):
         resets_at = (self.clock.epoch_ms // 1000 // length + 1) * length
         return {"used_percent": float(used_percent), "window_minutes": minutes, "resets_at": resets_at}
 
-    def _call(self, name: str, arguments: Line | str, response: Response, **fields: Any) -> str:
-        """Free text as `arguments` makes it a custom tool's call."""
-        self._begin_response(response)
+    def _call(self, name: str, arguments: Line | str, call: Call, **fields: Any) -> str:
+        """Make a call, and wait for as long as it takes. Free text as `arguments` makes it a custom tool's."""
+        self._begin_response(call)
         self._open_call = call_id = f"call_{self._ids.hex()}"
         fields |= {"name": name, "call_id": call_id}
         if isinstance(arguments, str):
@@ -227,7 +208,8 @@ class CodexThread(CodexRollout):
         else:
             fields |= {"id": f"fc_{self._ids.hex()}", "arguments": compact_json(arguments)}
             self._response_item("function_call", **fields)
-        self._end_response(response)
+        self._end_response(call)
+        self.clock.advance(call.get("seconds", 1))
         return call_id
 
     def _answer(self, call_id: str, output: str, type: str = "function_call_output") -> None:
@@ -236,15 +218,12 @@ class CodexThread(CodexRollout):
         self._token_count()
         self.clock.advance()
 
-    def _execute(
-        self, parsed: Line, result: str | None, exit_code: int, seconds: float, response: Response
-    ) -> str:
-        call_id = self._call("exec_command", {"cmd": parsed["cmd"]}, response)
-        self.clock.advance(seconds)
+    def _execute(self, parsed: Line, result: str | None, exit_code: int, call: Call) -> str:
+        call_id = self._call("exec_command", {"cmd": parsed["cmd"]}, call)
         if result is None:
             return call_id
         # Codex starts its stopwatch late, so the quickest commands report no time at all.
-        reported = seconds if seconds > 0.15 else 0
+        reported = seconds if (seconds := call.get("seconds", 1)) > 0.15 else 0
         item = {
             "type": "CommandExecution",
             "id": call_id,
@@ -262,26 +241,17 @@ class CodexThread(CodexRollout):
         self._answer(call_id, f"{header}\nProcess exited with code {exit_code}\nOutput:\n{result}")
         return call_id
 
-    def _apply_patch(self, path: str, patch: str, change: Line, seconds: float, response: Response) -> str:
-        call_id = self._call("apply_patch", f"*** Begin Patch\n{patch}*** End Patch\n", response)
-        self.clock.advance(seconds)
+    def _apply_patch(self, path: str, patch: str, change: Line, call: Call) -> str:
+        call_id = self._call("apply_patch", f"*** Begin Patch\n{patch}*** End Patch\n", call)
         report = f"Success. Updated the following files:\n{'A' if change['type'] == 'add' else 'M'} {path}\n"
         outcome = {
             "changes": {self.workspace.absolute(path): change},
             "status": "completed",
             "stdout": report,
         }
-        self._restate(
-            {
-                "type": "patch_apply_end",
-                "call_id": call_id,
-                "turn_id": self.turn_id,
-                "success": True,
-                **outcome,
-            },
-            {"type": "FileChange", "id": call_id, **outcome},
-            seconds,
-        )
+        event = {"type": "patch_apply_end", "call_id": call_id, "turn_id": self.turn_id, "success": True}
+        item = {"type": "FileChange", "id": call_id}
+        self._restate(event | outcome, item | outcome, call.get("seconds", 1))
         self._answer(
             call_id, f"Exit code: 0\nWall time: 0 seconds\nOutput:\n{report}", "custom_tool_call_output"
         )

@@ -1,12 +1,11 @@
 """The files a story has shown so far, which give its edits true line numbers and context."""
 
 import posixpath
-from dataclasses import dataclass
 from difflib import SequenceMatcher
+from typing import NamedTuple
 
 
-@dataclass(frozen=True, slots=True)
-class Hunk:
+class Hunk(NamedTuple):
     old_start: int
     old_lines: int
     new_start: int
