@@ -12,23 +12,7 @@ from agent_history_ingest.model.errors import HistoryError
 
 from ..base.history import prepare
 from ..base.shipped import TEMPLATES
-from . import (
-    cells,
-    compat,
-    exports,
-    following,
-    graphql,
-    host_guard,
-    hosting,
-    pages,
-    profiling,
-    questions,
-    served,
-    static_files,
-    table_csv,
-    tagging,
-    traces,
-)
+from . import cells, compat, graphql, host_guard, hosting, questions, routes, served, table_csv
 from .host_guard import App
 from .web import View, links_to
 
@@ -56,12 +40,7 @@ def prepare_connection(conn: sqlite3.Connection, database: str, datasette: Any) 
 def register_routes(datasette: Any) -> list[tuple[str, View]]:
     # This is the first hook to run, and so the place to stop for a mistake in the config file.
     try:
-        ours = [
-            route
-            for module in (following, exports, profiling, tagging, traces, pages)
-            for route in module.routes()
-        ]
-        return [(static_files.PATTERN, static_files.static_file), *ours, *questions.routes(datasette)]
+        return routes.all_routes(datasette)
     except HistoryError as error:
         raise click.ClickException(str(error)) from None
 
@@ -70,8 +49,8 @@ def register_routes(datasette: Any) -> list[tuple[str, View]]:
 def asgi_wrapper(datasette: Any) -> Callable[[App], App]:
     def wrap(app: App) -> App:
         app = table_csv.without_formulas(datasette, app)
-        app = graphql.forwarding(datasette, questions.validating(datasette, app))
-        app = hosting.explaining_losses(datasette, app)
+        app = graphql.forwarding(datasette, hosting.screening(partial(questions.refusal, datasette), app))
+        app = hosting.screening(partial(hosting.loss, datasette), app)
         return hosting.refreshing(datasette, host_guard.guarded(datasette, app))
 
     return wrap

@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from datetime import datetime
 from typing import Any
@@ -12,23 +11,18 @@ from datasette.utils.asgi import AsgiStream
 from agent_history_ingest.model.errors import HistoryError
 
 from ..sessions import activity
-from .web import PREFIX, View, Visit, route
+from .web import Visit
 
 _POLL_SECONDS = 0.25
 # The browser reconnects by itself, and a server that is stopping waits for every open response.
 _STREAM_SECONDS = 4
 
 
-def routes() -> list[tuple[str, View]]:
-    return [(rf"{PREFIX}/events$", route(_events))]
-
-
-async def _events(visit: Visit) -> Any:
+async def events(visit: Visit) -> Any:
     lineage_id = visit.args.get("lineage")
 
     async def stream(writer: Any) -> None:
-        write: Callable[[str], Awaitable[None]] = writer.write
-        await write("retry: 100\n\n")
+        await writer.write("retry: 100\n\n")
         sent, deadline = None, time.monotonic() + _STREAM_SECONDS
         while time.monotonic() < deadline:
             # The file may be lost for a moment, while it is rebuilt.
@@ -37,7 +31,7 @@ async def _events(visit: Visit) -> Any:
                 # What is stuck changes with the clock alone.
                 revision = revision if lineage_id else f"{revision}-{datetime.now().minute}"
                 if revision != sent:
-                    await write(f"data: {revision}\n\n")
+                    await writer.write(f"data: {revision}\n\n")
                     sent = revision
             await asyncio.sleep(_POLL_SECONDS)
 

@@ -36,8 +36,11 @@ def _is_welcome(datasette: Any, scope: Any) -> bool:
         return True
     if all(history.published_level for history in every_history(datasette)):
         return True
-    allowed = {host_name(str(host)) for host in listed_setting(datasette, "allowed_hosts")} - {None}
-    return len(names) == 1 and names[0] in allowed
+    return len(names) == 1 and names[0] in allowed_hosts(datasette)
+
+
+def allowed_hosts(datasette: Any) -> set[str]:
+    return {name for host in listed_setting(datasette, "allowed_hosts") if (name := host_name(str(host)))}
 
 
 def guarded(datasette: Any, app: App) -> App:

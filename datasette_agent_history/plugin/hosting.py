@@ -1,5 +1,6 @@
 """Taking charge of how Datasette reads a history, and answering for one whose file is lost."""
 
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 from datasette.utils.asgi import Response
@@ -42,15 +43,22 @@ def refreshing(datasette: Any, app: App) -> App:
     return serve
 
 
-def explaining_losses(datasette: Any, app: App) -> App:
+def screening(refusal: Callable[[Any], Awaitable[Response | None]], app: App) -> App:
+    """Answers a request with its refusal, if it has one."""
+
     async def serve(scope: Any, receive: Any, send: Any) -> None:
-        path = scope["path"] if scope["type"] == "http" else ""
-        history = served.history_at(datasette, path) or graphql.history_at(datasette, path)
-        if not history or history.is_readable:
-            await app(scope, receive, send)
-        elif b"text/html" in dict(scope["headers"]).get(b"accept", b""):
-            await Response.text(str(unreadable(history)), status=503).asgi_send(send)
+        if scope["type"] == "http" and (response := await refusal(scope)):
+            await response.asgi_send(send)
         else:
-            await error_json(str(unreadable(history)), 503).asgi_send(send)
+            await app(scope, receive, send)
 
     return serve
+
+
+async def loss(datasette: Any, scope: Any) -> Response | None:
+    history = served.history_at(datasette, scope["path"]) or graphql.history_at(datasette, scope["path"])
+    if not history or history.is_readable:
+        return None
+    if b"text/html" in dict(scope["headers"]).get(b"accept", b""):
+        return Response.text(str(unreadable(history)), status=503)
+    return error_json(str(unreadable(history)), 503)

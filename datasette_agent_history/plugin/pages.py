@@ -22,7 +22,7 @@ from ..sharing.export import DEPTHS
 from .web import AS_JSON, PREFIX, View, Visit, route
 from .write_rules import may_tag
 
-# These also take a POST, or send a file, so their modules give their routes.
+# These also take a POST, or send a file, so `routes.py` gives them views of their own.
 _ROUTED_ELSEWHERE = ("export", "tags", "profile progress")
 # A text that is left off a page leaves a link in its place.
 _MOST_BYTES, _FOR_LINKS = 490_000, 50_000

@@ -4,8 +4,8 @@ import asyncio
 import json
 import logging
 import threading
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from datasette.utils.asgi import Response
 
@@ -14,21 +14,14 @@ from agent_history_ingest.model.errors import BadInputError, HistoryError, Locke
 
 from ..base.capabilities import named
 from ..base.records import Record
-from .web import AS_JSON, PREFIX, View, Visit, error_json, route
+from .web import Visit, error_json
 from .write_rules import read_body, require_writer
-
-if TYPE_CHECKING:
-    from ..profile.passes import Pass
 
 _MOST_BYTES = 1_000
 _log = logging.getLogger(__name__)
 
 
-def routes() -> list[tuple[str, View]]:
-    return [(rf"{PREFIX}/profile{AS_JSON}", route(_profile, methods=("GET", "POST")))]
-
-
-async def _profile(visit: Visit) -> Response:
+async def profile(visit: Visit) -> Response:
     if visit.request.method != "POST":
         if visit.history.published_level:
             raise NotFoundError("A published history has no profile.")
@@ -48,13 +41,9 @@ def _is_forced(body: bytes) -> bool:
         fields = json.loads(body.strip() or b"{}")
     except (ValueError, RecursionError):
         fields = None
-    if (
-        not isinstance(fields, dict)
-        or fields.keys() - {"force"}
-        or type(fields.get("force", False)) is not bool
-    ):
+    if not isinstance(fields, dict) or type(force := fields.pop("force", False)) is not bool or fields:
         raise BadInputError('The body must be empty, or a JSON object such as {"force": true}.')
-    return bool(fields.get("force"))
+    return force
 
 
 def _start(history: Path, config: Config, force: bool) -> Record:
@@ -68,12 +57,12 @@ def _start(history: Path, config: Config, force: bool) -> Record:
     model = ready(chosen_model(config.profile.model))
     plan = plan_pass(history, config, model.name, force)
     if plan.has_work:
-        threading.Thread(target=_run, args=[Pass(plan, model)], name="profile", daemon=True).start()
+        threading.Thread(target=_run, args=[Pass(plan, model).run], name="profile", daemon=True).start()
     return {"profiling": plan.has_work} | plan.counts()
 
 
-def _run(started: "Pass") -> None:
+def _run(run: Callable[[], object]) -> None:
     try:
-        started.run()
+        run()
     except HistoryError as error:
         _log.warning("%s", error)

@@ -17,8 +17,7 @@ from ..questions.asking import capability_of
 from ..questions.question import Question
 from ..questions.summaries import condensed
 from ..sessions.listing import suggestions
-from .host_guard import App
-from .served import histories, registry_of
+from .served import Served, histories, registry_of
 from .web import STRICT_POLICY, View, Visit, error_json, links_to, route, run_on, status_of
 
 _MOST_ROWS_ON_A_PAGE = 300
@@ -29,18 +28,19 @@ _CHART_POLICY = STRICT_POLICY.replace("script-src 'self'", "script-src 'self' 'u
 _JSON_PATH = re.compile(r"/([^/]+)/(\w+)\.json$")
 
 
+def _by_route(datasette: Any) -> dict[str, Served]:
+    return {links_to(datasette, history).route: history for history in histories(datasette).values()}
+
+
 def routes(datasette: Any) -> list[tuple[str, View]]:
-    served = "|".join(
-        re.escape(links_to(datasette, history).route) for history in histories(datasette).values()
-    )
-    if not served:
+    if not (served := "|".join(map(re.escape, _by_route(datasette)))):
         return []
     names = "|".join(registry_of(datasette))
     return [(rf"^/(?P<database>{served})/(?P<query>{names})(\.(?P<format>csv))?$", route(_question))]
 
 
 async def _question(visit: Visit) -> Response:
-    question = visit.registry[visit.request.url_vars["query"]]
+    question = registry_of(visit.datasette)[visit.request.url_vars["query"]]
     if visit.format == "csv":
         answer = (await visit.ask(capability_of(question)))["_answer"]
         return visit.send(as_csv(answer.columns, answer.rows), "text/csv")
@@ -68,25 +68,10 @@ def _shown(question: Question, found: Record, visit: Visit) -> Record:
     return {"answer": shown, "notes": notes + found["warnings"], "chart": chart}
 
 
-def validating(datasette: Any, app: App) -> App:
+async def refusal(datasette: Any, scope: Any) -> Response | None:
     """Refuse a bad parameter before Datasette runs a question for its JSON."""
-
-    async def validate(scope: Any, receive: Any, send: Any) -> None:
-        if scope["type"] == "http" and (refusal := await _refusal(datasette, scope)):
-            await refusal.asgi_send(send)
-        else:
-            await app(scope, receive, send)
-
-    return validate
-
-
-async def _refusal(datasette: Any, scope: Any) -> Response | None:
     match = _JSON_PATH.search(scope["path"])
-    served = (
-        {links_to(datasette, history).route: history for history in histories(datasette).values()}
-        if match
-        else {}
-    )
+    served = _by_route(datasette) if match else {}
     if not match or match[1] not in served or not (question := registry_of(datasette).get(match[2])):
         return None
     # Reversed, because of a repeated name Datasette takes the first.

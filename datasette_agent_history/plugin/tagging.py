@@ -11,7 +11,7 @@ from agent_history_ingest.model.errors import BadInputError
 from ..base.capabilities import named
 from ..base.records import Record
 from ..notes.tags import SUBJECT_KINDS, remove_tag, set_tag
-from .web import AS_JSON, PREFIX, View, Visit, route
+from .web import Visit
 from .write_rules import may_tag, read_body, require_writer
 
 _MOST_BYTES = 200_000
@@ -19,18 +19,14 @@ _MOST_ON_A_PAGE = 300
 _FIELDS = ("subject_kind", "subject_id", "key")
 
 
-def routes() -> list[tuple[str, View]]:
-    return [(rf"{PREFIX}/tags{AS_JSON}", route(_tags, methods=("GET", "POST")))]
-
-
-async def _tags(visit: Visit) -> Response:
+async def tags(visit: Visit) -> Response:
     if visit.request.method == "POST":
         return await _change(visit)
     answer = await visit.ask(named("tags"))
     if visit.format == "json" or "text/html" not in visit.request.headers.get("accept", ""):
         return visit.json(answer)
-    tags = answer["results"]
-    context = {"tags": tags[:_MOST_ON_A_PAGE], "total": len(tags), "kinds": list(SUBJECT_KINDS)}
+    found = answer["results"]
+    context = {"tags": found[:_MOST_ON_A_PAGE], "total": len(found), "kinds": list(SUBJECT_KINDS)}
     return await visit.html("tags.html", context | {"may_tag": may_tag(visit)})
 
 

@@ -11,18 +11,14 @@ from agent_history_ingest.model.errors import BadInputError, HistoryError
 from agent_history_ingest.reading import lenient
 
 from .served import listed_setting
-from .web import PREFIX, RefusedError, View, Visit, error_json, route, status_of
+from .web import RefusedError, Visit, error_json, status_of
 from .write_rules import read_body, require_writer
 
 _MOST_BYTES = 20 * 1024**2
 _IDS = {"trace": ("id",), "trace.span": ("id", "trace_id")}
 
 
-def routes() -> list[tuple[str, View]]:
-    return [(rf"{PREFIX}/traces(?:\.json)?$", route(_traces, methods=("POST", "OPTIONS")))]
-
-
-async def _traces(visit: Visit) -> Response:
+async def traces(visit: Visit) -> Response:
     origins = [str(each).lower().rstrip("/") for each in listed_setting(visit.datasette, "trace_origins")]
     origin = visit.request.headers.get("origin")
     try:

@@ -21,9 +21,8 @@ from ..base.history import History
 from ..base.records import Record
 from ..pages.links import Links, with_query
 from ..pages.rendering import render
-from ..questions.registry import Registry
 from . import compat
-from .served import Served, histories, opened, registry_of
+from .served import Served, histories, opened
 
 Result = TypeVar("Result")
 View = Callable[..., Awaitable[Any]]
@@ -116,10 +115,6 @@ class Visit:
         return time_zone(self.args.get("tz", ""))
 
     @property
-    def registry(self) -> Registry:
-        return registry_of(self.datasette)
-
-    @property
     def links(self) -> Links:
         return links_to(self.datasette, self.history)
 
@@ -176,9 +171,7 @@ class Visit:
         return self.send(body, "text/html", status, Content_Security_Policy=policy)
 
     async def page(self, template: str, document: Record, **more: object) -> Response:
-        """The document as JSON, or as HTML with `more` beside it. The template gets `_given` as `given`."""
-        if self.format == "json":
-            return self.json(document)
+        """The document as HTML, with `more` beside it. The template gets `_given` as `given`."""
         return await self.html(template, {key.lstrip("_"): value for key, value in document.items()} | more)
 
     async def failure(self, error: HistoryError) -> Response:

@@ -2,7 +2,7 @@
 
 from urllib.parse import urlsplit
 
-from .host_guard import host_name, is_loopback
+from .host_guard import allowed_hosts, host_name, is_loopback
 from .served import listed_setting
 from .web import RefusedError, TooLargeError, Visit, has_token
 
@@ -11,7 +11,7 @@ _FORWARDING = ("forwarded", "via", "x-real-ip", "x-client-ip", "cf-connecting-ip
 
 def require_writer(visit: Visit, locally_open: bool = False, origins: list[str] | None = None) -> None:
     """`locally_open` also admits whoever is at this machine. `origins` are other sites that may send."""
-    if visit.history.published_level or not visit.datasette.get_database(visit.history.name).is_mutable:
+    if not _takes_writes(visit):
         raise RefusedError("This database is published or immutable, and takes no writes.")
     if _is_cross_site(visit) and visit.request.headers.get("origin") not in (origins or []):
         raise RefusedError("A request from another site may not write here.")
@@ -22,17 +22,18 @@ def require_writer(visit: Visit, locally_open: bool = False, origins: list[str] 
         )
 
 
+def _takes_writes(visit: Visit) -> bool:
+    return not visit.history.published_level and visit.datasette.get_database(visit.history.name).is_mutable
+
+
 def may_tag(visit: Visit) -> bool:
-    is_mutable = visit.datasette.get_database(visit.history.name).is_mutable
-    return bool(is_mutable and not visit.history.published_level and _has_rights(visit, locally_open=True))
+    return _takes_writes(visit) and _has_rights(visit, locally_open=True)
 
 
 def _has_rights(visit: Visit, locally_open: bool) -> bool:
     actor_id = (visit.request.actor or {}).get("id")
-    if actor_id is not None and str(actor_id) in (
-        "root",
-        *map(str, listed_setting(visit.datasette, "writers")),
-    ):
+    writers = ("root", *map(str, listed_setting(visit.datasette, "writers")))
+    if actor_id is not None and str(actor_id) in writers:
         return True
     return has_token(visit.request) or (locally_open and _is_at_this_machine(visit))
 
@@ -40,12 +41,8 @@ def _has_rights(visit: Visit, locally_open: bool) -> bool:
 def _is_at_this_machine(visit: Visit) -> bool:
     client, headers = visit.request.scope.get("client"), visit.request.headers
     forwarded = any(name in _FORWARDING or name.startswith("x-forwarded-") for name in headers)
-    return bool(
-        client
-        and is_loopback(client[0])
-        and not forwarded
-        and not listed_setting(visit.datasette, "allowed_hosts")
-    )
+    is_local = client and is_loopback(client[0]) and not forwarded
+    return bool(is_local and not listed_setting(visit.datasette, "allowed_hosts"))
 
 
 def _is_cross_site(visit: Visit) -> bool:
@@ -61,10 +58,8 @@ def _is_cross_site(visit: Visit) -> bool:
     except ValueError:
         return True
     # A proxy may have replaced Host with its own address for us.
-    allowed = {host_name(str(host)) for host in listed_setting(visit.datasette, "allowed_hosts")} - {None}
-    return address != headers.get("host", "").lower() and not (
-        site == "same-origin" and host_name(address) in allowed
-    )
+    is_proxied = site == "same-origin" and host_name(address) in allowed_hosts(visit.datasette)
+    return address != headers.get("host", "").lower() and not is_proxied
 
 
 async def read_body(visit: Visit, limit: int) -> bytes:

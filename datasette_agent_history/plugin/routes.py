@@ -1,0 +1,33 @@
+"""Every address that the plugin answers."""
+
+from typing import Any
+
+from datasette.utils.asgi import NotFound, Response
+
+from ..pages.links import STATIC
+from ..sharing.exporting import FORMATS
+from . import exports, following, pages, profiling, questions, tagging, traces
+from .web import AS_JSON, PREFIX, View, route
+
+_TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
+
+
+def all_routes(datasette: Any) -> list[tuple[str, View]]:
+    return [
+        (r"^/-/history-static/(?P<name>[a-z-]+\.(?P<kind>css|js|svg))$", _static_file),
+        (rf"{PREFIX}/events$", route(following.events)),
+        (rf"{PREFIX}/export/(?P<subject>.+)\.(?P<format>{'|'.join(FORMATS)})$", route(exports.export)),
+        (rf"{PREFIX}/profile{AS_JSON}", route(profiling.profile, methods=("GET", "POST"))),
+        (rf"{PREFIX}/tags{AS_JSON}", route(tagging.tags, methods=("GET", "POST"))),
+        (rf"{PREFIX}/traces(?:\.json)?$", route(traces.traces, methods=("POST", "OPTIONS"))),
+        *pages.routes(),
+        *questions.routes(datasette),
+    ]
+
+
+async def _static_file(request: Any) -> Response:
+    path = STATIC / request.url_vars["name"]
+    if not path.is_file():
+        raise NotFound("No such file.")
+    headers = {"Cache-Control": "max-age=31536000, immutable"} if request.args.get("v") else {}
+    return Response(path.read_bytes(), 200, headers, f"{_TYPES[request.url_vars['kind']]}; charset=utf-8")
