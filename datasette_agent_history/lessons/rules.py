@@ -81,14 +81,8 @@ def add_rule(
     # From the words, so that one rule added on two machines is one rule after a merge.
     rule_id = hashlib.sha256(f"{negative} {text.casefold().rstrip('.')}".encode()).hexdigest()[:8]
     similar = [rule for rule in _rules(db) if _are_near(_words(rule["text"]), _words(text))]
-    row = [
-        rule_id,
-        text,
-        category or None,
-        json.dumps(tags),
-        negative,
-        resolve(db, session) if session else None,
-    ]
+    thread_id = resolve(db, session) if session else None
+    row = [rule_id, text, category or None, json.dumps(tags), negative, thread_id]
     with changing_notes(history.path) as notes:
         notes.execute(
             "insert or replace into playbook values (?, ?, ?, ?, ?, ?, ?, ?, 0)", [*row, author, times.now()]

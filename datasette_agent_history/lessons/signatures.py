@@ -57,10 +57,8 @@ def telling_line(output: str, is_command: bool) -> str | None:
         # The runtime's own tools put their complaint first, and what follows quotes the input.
         return next(iter(lines), None)
     plain = [line for line in reversed(lines) if not _SUMMARY.match(line)]
-    for sign in _SIGNS:
-        if found := next(filter(sign, plain), None):
-            return found
-    return next(filter(_SIGNS[-1], reversed(lines)), None)
+    found = (line for sign in _SIGNS for line in plain if sign(line))
+    return next(found, None) or next(filter(_SIGNS[-1], reversed(lines)), None)
 
 
 def signature(line: str) -> str:

@@ -42,11 +42,8 @@ def merge_notes(history: Path, others: Iterable[dict[str, list[Record]]], forgot
     with changing_notes(history) as db:
         before = db.total_changes
         for table, row in rows:
-            names, newer, older = (
-                ", ".join(row),
-                _TIE_BREAKS[table].format("excluded"),
-                _TIE_BREAKS[table].format(table),
-            )
+            names, order = ", ".join(row), _TIE_BREAKS[table]
+            newer, older = order.format("excluded"), order.format(table)
             db.execute(
                 f"insert into {table} ({names}) values ({', '.join('?' * len(row))}) on conflict do update "
                 f"set ({names}) = ({', '.join(f'excluded.{name}' for name in row)}) where ({newer}) > ({older})",

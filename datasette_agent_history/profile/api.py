@@ -5,7 +5,6 @@ import os
 import sqlite3
 import threading
 from collections.abc import Callable
-from pathlib import Path
 
 from agent_history_ingest.machine.config import load_config
 from agent_history_ingest.model.errors import BadInputError, HistoryError, NotFoundError
@@ -44,13 +43,24 @@ def on_growth(
     """Call back, from another thread, with the units that are new or changed. Returns what stops it."""
     if not interval > 0:
         raise BadInputError("interval must be a number of seconds above 0.")
-    growth, stopped = _Growth(load_config().database(db).absolute()), threading.Event()
-    growth.since_last_look()
+    path, stopped = load_config().database(db).absolute(), threading.Event()
+    version, revisions = "", dict[str, str]()
+
+    def since_last_look() -> list[Unit]:
+        nonlocal version, revisions
+        with reading(path) as connection:
+            # A new title changes none of the totals behind the revision.
+            if (now := repr((revision(connection), holdings.last_sync(connection)))) == version:
+                return []
+            units = material.units(connection)
+        grown = [unit for unit in units if revisions.get(unit.unit_id) != unit.revision]
+        version, revisions = now, {unit.unit_id: unit.revision for unit in units}
+        return grown
 
     def watch() -> None:
         while not stopped.wait(interval):
             try:
-                grown = growth.since_last_look()
+                grown = since_last_look()
             except (HistoryError, sqlite3.Error):
                 continue  # A rebuild may be replacing the file.
             try:
@@ -64,26 +74,7 @@ def on_growth(
         if threading.current_thread() is not thread:
             thread.join()
 
+    since_last_look()
     thread = threading.Thread(target=watch, name="agent-history-growth", daemon=True)
     thread.start()
     return stop
-
-
-class _Growth:
-    def __init__(self, path: Path) -> None:
-        self._path, self._version = path, ""
-        self._revisions: dict[str, str] = {}
-
-    def since_last_look(self) -> list[Unit]:
-        with reading(self._path) as db:
-            if (version := _version(db)) == self._version:
-                return []
-            units = material.units(db)
-        grown = [unit for unit in units if self._revisions.get(unit.unit_id) != unit.revision]
-        self._version, self._revisions = version, {unit.unit_id: unit.revision for unit in units}
-        return grown
-
-
-def _version(db: sqlite3.Connection) -> str:
-    # A new title changes none of the totals behind the revision.
-    return repr((revision(db), holdings.last_sync(db)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import NamedTuple, TypeVar
 
 from . import prompts
@@ -96,17 +97,13 @@ def pack(pieces: list[Piece], layout: list[list[str]], labels: dict[str, str], l
     groups: list[list[Piece]] = []
     for keys in layout:
         if kept := [unplaced.pop(key) for key in keys if key in unplaced]:
-            groups += [kept] if _size(kept) <= limit else _filled(kept, limit)
+            groups += [kept] if _size(kept) <= limit else grouped(kept, attrgetter("tokens"), limit * _FILLED)
     for piece in unplaced.values():
         if groups and _size(groups[-1]) + piece.tokens <= limit * _FILLED:
             groups[-1].append(piece)
         else:
             groups.append([piece])
     return [_chunk(group, labels) for group in groups]
-
-
-def _filled(pieces: list[Piece], limit: int) -> list[list[Piece]]:
-    return grouped(pieces, lambda piece: piece.tokens, limit * _FILLED)
 
 
 def _size(pieces: list[Piece]) -> int:

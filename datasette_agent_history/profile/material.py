@@ -84,10 +84,10 @@ def cleaned(text: str, redactor: Redactor) -> str:
 
 def read_turns(db: sqlite3.Connection, unit_id: str, redactor: Redactor) -> list[Turn]:
     """Turns of all the session's threads by time, then its titles: whatever changes is at the end."""
-    threads = []
-    for _, of_thread in groupby(db.execute(_PASSAGES, [unit_id]), lambda row: row["thread_id"]):
-        turns = [list(rows) for _, rows in groupby(of_thread, lambda row: row["turn_id"])]
-        threads.append(turns)
+    threads = [
+        [list(rows) for _, rows in groupby(of_thread, lambda row: row["turn_id"])]
+        for _, of_thread in groupby(db.execute(_PASSAGES, [unit_id]), lambda row: row["thread_id"])
+    ]
     said = [
         [Passage(_speaker(row), cleaned(row["text"], redactor)) for row in turn]
         for turn in heapq.merge(*threads, key=lambda turn: turn[0]["ts"] or "")

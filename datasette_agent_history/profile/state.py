@@ -171,8 +171,7 @@ def progress(history: History) -> Record:
 
 
 def _chunk_progress(state: State, chunk: ChunkEntry) -> Record:
-    failure = state.failures.get(chunk.chunk_id)
-    if failure:
+    if failure := state.failures.get(chunk.chunk_id):
         status = "failed" if failure.attempts < MOST_ATTEMPTS else "given_up"
     else:
         status = "done" if chunk.chunk_id in state.answers else "waiting"

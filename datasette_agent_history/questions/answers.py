@@ -13,21 +13,16 @@ from ..base.records import Record
 from .macros import dialect_of
 from .question import Question
 
-_READING = frozenset(
-    [sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE]
-)
-# FTS5 reads `data_version` itself.
-_HARMLESS_PRAGMAS = frozenset(
-    [
-        "data_version",
-        "table_info",
-        "table_xinfo",
-        "table_list",
-        "index_list",
-        "index_info",
-        "foreign_key_list",
-    ]
-)
+_READING = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE}
+_HARMLESS_PRAGMAS = {
+    "table_info",
+    "table_xinfo",
+    "table_list",
+    "index_list",
+    "index_info",
+    "foreign_key_list",
+}
+_HARMLESS_PRAGMAS |= {"data_version"}  # FTS5 reads it itself.
 
 
 @dataclass(frozen=True)
@@ -58,12 +53,9 @@ def values_for(db: sqlite3.Connection, question: Question, given: Mapping[str, o
 
 
 def ask(
-    db: sqlite3.Connection,
-    question: Question,
-    given: Mapping[str, object] | None = None,
-    limit: int | None = None,
+    db: sqlite3.Connection, question: Question, given: Mapping[str, object] = {}, limit: int | None = None
 ) -> Answer:
-    return run_sql(db, question.sql(dialect_of(db)), values_for(db, question, given or {}), limit)
+    return run_sql(db, question.sql(dialect_of(db)), values_for(db, question, given), limit)
 
 
 def run_sql(
@@ -74,7 +66,7 @@ def run_sql(
     theirs, refusals = getattr(db, "authorizer", None), []
 
     def authorize(*request: Any) -> int:
-        if _only_reading(*request) == sqlite3.SQLITE_OK:
+        if _only_reads(*request):
             return theirs(*request) if theirs else sqlite3.SQLITE_OK
         refusals.append(request)
         return sqlite3.SQLITE_DENY
@@ -98,8 +90,8 @@ def run_sql(
     return Answer(columns, [tuple(row) for row in rows[:limit]], limit is not None and len(rows) > limit)
 
 
-def _only_reading(action: int, first: str | None, second: str | None, *_: object) -> int:
+def _only_reads(action: int, first: str | None, *_: object) -> bool:
     # SQLite reports the first use of a virtual table as an update of the schema table.
     opens_virtual_table = action == sqlite3.SQLITE_UPDATE and first == "sqlite_master"
     harmless = action == sqlite3.SQLITE_PRAGMA and first in _HARMLESS_PRAGMAS
-    return sqlite3.SQLITE_OK if action in _READING or harmless or opens_virtual_table else sqlite3.SQLITE_DENY
+    return action in _READING or harmless or opens_virtual_table

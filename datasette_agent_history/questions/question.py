@@ -47,11 +47,8 @@ class Question:
         used = parameter_names(self.sql())
         known = {parameter.name: parameter for parameter in (*self.declared, BY, NOW, *FILTERS.values())}
         own = {parameter.name: parameter for parameter in self.declared}
-        return {
-            name: own.get(name) or known.get(name) or Parameter(name, "")
-            for name in (*known, *used)
-            if name in used
-        }
+        known |= own
+        return {name: known.get(name) or Parameter(name, "") for name in (*known, *used) if name in used}
 
     @property
     def fragment(self) -> str:

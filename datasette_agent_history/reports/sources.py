@@ -13,18 +13,7 @@ from ..base.parameters import Parameter
 from ..base.records import Record
 from . import holdings
 
-_KEYS = (
-    "source_id",
-    "runtime",
-    "state",
-    "root",
-    "hostname",
-    "units",
-    "bytes",
-    "threads",
-    "synced_at",
-    "problem",
-)
+_KEYS = "source_id runtime state root hostname units bytes threads synced_at problem".split()  # noqa: SIM905
 
 
 @capability(

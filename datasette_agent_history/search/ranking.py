@@ -3,7 +3,7 @@
 import json
 import math
 import sqlite3
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -101,7 +101,7 @@ class Retrieval:
         )
         return int(self.db.execute(sql, [query.expression(COLUMNS[only])]).fetchone()[0])
 
-    def _hits(self, query: Query, only: str, narrowed: bool = False) -> Iterator[tuple[str, Hit, int]]:
+    def _candidates(self, query: Query, only: str, narrowed: bool = False) -> dict[str, Candidate]:
         threads, room = [], MOST_RANKED
         for thread_id, size in self._sizes.items():
             if narrowed and room < 0:
@@ -109,15 +109,13 @@ class Retrieval:
                 break
             threads.append(thread_id)
             room -= size
-        more = {
-            "expression": query.expression(COLUMNS[only]),
-            "threads": json.dumps(threads),
-            "only": only,
-        }
-        for thread_id, is_dialogue, row_id, score, count in self.db.execute(
-            _BEST_BY_THREAD, {**self.values, **more, "narrowed": narrowed}
-        ).fetchall():
-            yield self._lineages[thread_id], Hit(bool(is_dialogue), score, row_id, thread_id), count
+        values = {**self.values, "only": only, "narrowed": narrowed, "threads": json.dumps(threads)}
+        values["expression"] = query.expression(COLUMNS[only])
+        found: dict[str, Candidate] = {}
+        for thread_id, is_dialogue, row_id, score, count in self.db.execute(_BEST_BY_THREAD, values):
+            hit = Hit(bool(is_dialogue), score, row_id, thread_id)
+            found.setdefault(self._lineages[thread_id], Candidate()).add(hit, count)
+        return found
 
     def from_items(self, fills_page: Callable[[], bool]) -> None:
         # Every use of a prefix first gathers all its matches, and adds nothing to a word that is everywhere.
@@ -127,17 +125,11 @@ class Retrieval:
         matches = self._count(self.query, self.only)
         # Most of a common word's matches are in tool text, which cannot reach a page that dialogue fills.
         if matches > COMMON and not (self.only or self.values["tool"]):
-            self._gather(
-                "dialogue", matches > MOST_RANKED and self._count(self.query, "dialogue") > MOST_RANKED
-            )
+            narrowed = matches > MOST_RANKED and self._count(self.query, "dialogue") > MOST_RANKED
+            self.found = self._candidates(self.query, "dialogue", narrowed)
             self.skipped_tools = fills_page()
         if not self.skipped_tools:
-            self._gather(self.only, matches > MOST_RANKED)
-
-    def _gather(self, only: str, narrowed: bool) -> None:
-        self.found = {}
-        for lineage_id, hit, count in self._hits(self.query, only, narrowed):
-            self.found.setdefault(lineage_id, Candidate()).add(hit, count)
+            self.found = self._candidates(self.query, self.only, matches > MOST_RANKED)
 
     def recount(self, lineage_ids: set[str]) -> None:
         """Where tool text went unranked, it still counts among the matches of the sessions shown."""
@@ -172,11 +164,7 @@ class Retrieval:
         counts = {single: self._count(single, self.only) for single in singles}
         if not all(counts.values()) or sum(counts.values()) > _MOST_SPREAD_MATCHES:
             return
-        by_term: list[dict[str, Candidate]] = []
-        for single in singles:
-            by_term.append({})
-            for lineage_id, hit, count in self._hits(single, self.only):
-                by_term[-1].setdefault(lineage_id, Candidate()).add(hit, count)
+        by_term = [self._candidates(single, self.only) for single in singles]
         for lineage_id in set(by_term[0]).intersection(*by_term) - self.found.keys():
             parts = [each[lineage_id] for each in by_term]
             hits = [part.best for part in parts if part.best]

@@ -10,17 +10,8 @@ from ..base.parameters import Parameter
 from ..base.records import Record, records
 from ..notes.tags import TITLE, annotate
 from ..questions.macros import expand
-from .selection import (
-    HOW_MANY,
-    INCLUDE_CURRENT,
-    INCLUDE_DUPLICATES,
-    PARAMETERS,
-    SELECTED,
-    current_threads,
-    values_of,
-    warnings_about,
-    without_duplicates,
-)
+from . import selection
+from .selection import PARAMETERS, SELECTED, current_threads, values_of, warnings_about, without_duplicates
 
 SORTS = {
     "recent": "updated_at desc",
@@ -102,9 +93,9 @@ def list_sessions(
 
 @capability(
     "recent",
-    HOW_MANY,
-    INCLUDE_CURRENT,
-    INCLUDE_DUPLICATES,
+    selection.HOW_MANY,
+    selection.INCLUDE_CURRENT,
+    selection.INCLUDE_DUPLICATES,
     filters=PARAMETERS,
     example="agent-history recent --project shop --since 7d",
     for_agents="Each comes with its tokens and cost.",

@@ -151,11 +151,9 @@ def _sync_when_free(database: Path, home: Path) -> None:
         time.sleep(SETTLE_SECONDS)
         try:
             with History(database) as history:
-                failures = refresh(history, {ClaudeReader.runtime: home}).failures
+                if failures := refresh(history, {ClaudeReader.runtime: home}).failures:
+                    raise HistoryError(failures[0])
+                return
         except LockedError:
             if time.monotonic() > deadline:
                 raise
-        else:
-            if failures:
-                raise HistoryError(failures[0])
-            return

@@ -25,9 +25,12 @@ class Job:
         return [sys.executable, "-m", "datasette_agent_history", *words, "--db", str(self.database)]
 
 
+def place_variables() -> list[str]:
+    return [name for reader in all_readers().values() for name in reader.place_variables]
+
+
 def job_in_force(database: Path) -> Job:
-    places = [name for reader in all_readers().values() for name in reader.place_variables]
-    environment = variables(*OWN_VARIABLES, *places, "XDG_STATE_HOME", "PATH", "TZ")
+    environment = variables(*OWN_VARIABLES, *place_variables(), "XDG_STATE_HOME", "PATH", "TZ")
     # Otherwise Python holds back what it prints to a log.
     return Job(database.absolute(), environment | {"PYTHONUNBUFFERED": "1"})
 

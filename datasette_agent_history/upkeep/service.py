@@ -12,11 +12,10 @@ from pathlib import Path
 from agent_history_ingest.machine import locations
 from agent_history_ingest.machine.config import load_config
 from agent_history_ingest.model.errors import BadInputError, HistoryError
-from agent_history_ingest.readers import all_readers
 
 from ..base.records import Record
 from ..warehouse import credentials
-from .jobs import OWN_VARIABLES, Job, job_in_force, log_file
+from .jobs import OWN_VARIABLES, Job, job_in_force, log_file, place_variables
 from .launchd import Launchd
 from .supervisor import PARTS, Part, Supervisor
 from .systemd import Systemd
@@ -105,10 +104,8 @@ class Service:
         """Run a full sync of the service's database and sources while it is paused. Returns the exit status."""
         self._required_parts()
         job = self._job()
-        places = [name for reader in all_readers().values() for name in reader.place_variables]
-        inherited = {
-            name: value for name, value in os.environ.items() if name not in (*OWN_VARIABLES, *places)
-        }
+        ours = (*OWN_VARIABLES, *place_variables())
+        inherited = {name: value for name, value in os.environ.items() if name not in ours}
         was_stopped = self._supervisor.state("watch") == "stopped"
         try:
             self._supervisor.stop("watch")

@@ -4,7 +4,7 @@ import os
 import re
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -111,7 +111,10 @@ class DatabaseTarget(Target):
                     # Two pushes changed the same rows, or both made the tables.
                     if not attempts_left:
                         raise
-                    _roll_back(db)
+                    with suppress(
+                        duckdb.TransactionException
+                    ):  # A commit that fails has rolled back already.
+                        db.execute("rollback")
                     time.sleep(1)
             return changes
 
@@ -166,13 +169,6 @@ class DatabaseTarget(Target):
 def _insert(db: Any, table: str, month: str, piece: object) -> None:
     db.register("piece", piece)
     db.execute(f"insert into pushed.{table} by name select *, {quoted(month)} as month from piece")
-
-
-def _roll_back(db: Any) -> None:
-    try:
-        db.execute("rollback")
-    except duckdb.TransactionException:
-        return  # A commit that fails has rolled back already.
 
 
 def _numbers(version: str) -> list[int]:

@@ -40,11 +40,11 @@ class Snapshot(NamedTuple):
 class ParquetTarget(Target):
     def __init__(self, name: str) -> None:
         super().__init__(name)
-        with self._reporting():
+        with self.reporting():
             self.storage = Storage(name)
 
     @contextmanager
-    def _reporting(self) -> Iterator[None]:
+    def reporting(self) -> Iterator[None]:
         try:
             yield
         except (OSError, ArrowInvalid) as error:
@@ -73,7 +73,7 @@ class ParquetTarget(Target):
 
     def snapshots(self) -> dict[str, Snapshot]:
         """What the last push of each source left."""
-        with self._reporting():
+        with self.reporting():
             return {
                 source: Snapshot(synced_at(whole["signature"]), whole["files"].get("archive_pieces"))
                 for source, months in _state(self._commits()).items()
@@ -83,14 +83,14 @@ class ParquetTarget(Target):
     def pieces_of(self, snapshot: Snapshot) -> set[str]:
         from pyarrow import parquet
 
-        with self._reporting(), suppress(FileNotFoundError):
+        with self.reporting(), suppress(FileNotFoundError):
             if snapshot.pieces_file:
                 file = parquet.ParquetFile(BufferReader(self.storage.read(snapshot.pieces_file)))
                 return set(file.read(["hash"])["hash"].to_pylist())
         return set()
 
     def replace(self, wanted: Mapping[Partition, str], extraction: "Extraction") -> tuple[int, int]:
-        with self._reporting():
+        with self.reporting():
             for _ in range(_MOST_ATTEMPTS):
                 changes = self._commit(wanted, extraction)
                 # Another history that holds one of these sources may have tidied away files that were in flight.
@@ -149,40 +149,30 @@ class ParquetTarget(Target):
         """Bring the two derived files up to date, again and again while other pushes commit."""
         for _ in range(_MOST_ATTEMPTS):
             commits = self._commits()
-            index = json.dumps(
-                {"format": FORMAT, "sources": _state(commits)}, indent=1, sort_keys=True
-            ).encode()
-            sql = ";\n\n".join(
-                [*_raw_views(_state(commits), self.storage.url), *views.statements(), ""]
-            ).encode()
-            outdated = {
-                name: content
-                for name, content in (("views.sql", sql), ("index.json", index))
-                if self._differs(name, content)
-            }
-            for name, content in outdated.items():
-                self.storage.write(name, content)
-            if not outdated:
+            state = _state(commits)
+            index = json.dumps({"format": FORMAT, "sources": state}, indent=1, sort_keys=True)
+            sql = ";\n\n".join([*_raw_views(state, self.storage.url), *views.statements(), ""])
+            if not any(
+                [self._updated("views.sql", sql.encode()), self._updated("index.json", index.encode())]
+            ):
                 break
         return commits
 
-    def _differs(self, path: str, content: bytes) -> bool:
-        try:
-            return self.storage.read(path) != content
-        except FileNotFoundError:
-            return True
+    def _updated(self, path: str, content: bytes) -> bool:
+        """Whether the file had to be written."""
+        with suppress(FileNotFoundError):
+            if self.storage.read(path) == content:
+                return False
+        self.storage.write(path, content)
+        return True
 
     def _tidy(self, sources: set[str], earlier_files: set[str], commits: dict[str, State]) -> None:
         """Delete what no longer counts of these sources, and commits of which nothing does."""
         latest = {source: name for name, commit in commits.items() for source in commit}
         for name in commits.keys() - set(latest.values()):
             self.storage.delete(name)
-        needed = {
-            path
-            for months in _state(commits).values()
-            for entry in months.values()
-            for path in entry["files"].values()
-        }
+        entries = (entry for months in _state(commits).values() for entry in months.values())
+        needed = {path for entry in entries for path in entry["files"].values()}
         for path in earlier_files - needed:
             if path.partition("/source=")[2].partition("/")[0] in sources:
                 self.storage.delete(path)
@@ -191,7 +181,7 @@ class ParquetTarget(Target):
     def opened(self) -> Iterator[Any]:
         import duckdb
 
-        with self._reporting(), workspace() as (db, folder):
+        with self.reporting(), workspace() as (db, folder):
             if not (state := _state(self._commits())):
                 raise HistoryError(f"Nothing was pushed to {self.name}. Run `agent-history push` first.")
             try:

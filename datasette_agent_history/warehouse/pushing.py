@@ -5,12 +5,12 @@ from agent_history_ingest.machine.config import Push
 from agent_history_ingest.machine.database import is_published
 from agent_history_ingest.machine.locking import write_lock
 from agent_history_ingest.machine.scratch import clear_abandoned
-from agent_history_ingest.model.errors import BadInputError, HistoryError
+from agent_history_ingest.model.errors import BadInputError
 
 from ..base.history import History
 from ..base.records import Record
 from .naming import target_named
-from .targets import sources_of, without_tokens
+from .targets import sources_of
 
 _WAIT_SECONDS = 300
 
@@ -32,12 +32,8 @@ def push(history: History, wanted: Push) -> Record:
         extraction = Extraction(history, wanted.level, wanted.tags)
         warnings: list[str] = []
         if isinstance(target, ParquetTarget):
-            try:
+            with target.reporting():
                 extraction.raw_pieces, warnings = raw_pieces.send(db, Archive(path), target, wanted.archive)
-            except OSError as error:
-                raise HistoryError(
-                    f"{wanted.target}: {without_tokens(error.strerror or str(error))}"
-                ) from None
         signatures = extraction.signatures()
         written, removed = target.replace(signatures, extraction)
     counts = {"partitions": len(signatures), "partitions_written": written, "partitions_removed": removed}

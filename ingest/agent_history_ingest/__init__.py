@@ -6,10 +6,10 @@ The public API is the names in `__all__`; docs/python-api.md describes them.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from .model.errors import BadInputError, HistoryError, LockedError, NotFoundError
 from .model.release import __version__ as __version__
 
 if TYPE_CHECKING:
-    from .model.errors import BadInputError, HistoryError, LockedError, NotFoundError
     from .syncing import SyncReport, sync
     from .syncing.timelines import Session, TimelineEvent, TokenUsage, load_sessions, parse_session_file
 
@@ -32,11 +32,5 @@ def __getattr__(name: str) -> object:
     # Every command imports this package, and most need none of these.
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    home = (
-        "model.errors"
-        if name.endswith("Error")
-        else "syncing"
-        if "sync" in name.lower()
-        else "syncing.timelines"
-    )
+    home = "syncing" if "sync" in name.lower() else "syncing.timelines"
     return getattr(import_module(f".{home}", __name__), name)

@@ -11,16 +11,12 @@ from ..readers import Unit
 from . import fingerprint
 from .catalogue import Archive, Kind, Manifest, Version
 from .fingerprint import Fingerprint
-from .pieces import PIECE_BYTES, DamagedArchiveError
+from .pieces import PIECE_BYTES
 
 
 def manifest_for(archive: Archive, source_id: str, unit: Unit) -> Manifest:
-    try:
-        if manifest := archive.manifest(source_id, unit.path):
-            return manifest
-    except DamagedArchiveError:
-        archive.set_aside(archive.manifest_path(source_id, unit.path))
-    return Manifest(source_id, unit.path, unit.format, unit.alias, unit.origin, unit.stand_in)
+    found = archive.sound_manifest(source_id, unit.path)
+    return found or Manifest(source_id, unit.path, unit.format, unit.alias, unit.origin, unit.stand_in)
 
 
 def capture_file(

@@ -118,6 +118,14 @@ class Archive:
         location = self.manifest_path(source_id, path)
         return _manifest_at(location) if location.exists() else None
 
+    def sound_manifest(self, source_id: str, path: str) -> Manifest | None:
+        """One that is damaged is set aside."""
+        try:
+            return self.manifest(source_id, path)
+        except DamagedArchiveError:
+            self.set_aside(self.manifest_path(source_id, path))
+            return None
+
     def is_readable(self, location: Path) -> bool:
         try:
             _manifest_at(location)

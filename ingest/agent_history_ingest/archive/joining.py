@@ -12,12 +12,7 @@ def take_in(archive: Archive, theirs: Manifest, pieces: Pieces, is_later: bool) 
     for name in theirs.pieces:
         if pieces is not archive.pieces:
             archive.pieces.put_compressed(pieces.stored(name))
-    try:
-        ours = archive.manifest(theirs.source_id, theirs.path)
-    except DamagedArchiveError:
-        archive.set_aside(archive.manifest_path(theirs.source_id, theirs.path))
-        ours = None
-    if ours is None:
+    if (ours := archive.sound_manifest(theirs.source_id, theirs.path)) is None:
         archive.save(theirs)
         return theirs
     new = [each for each in theirs.versions if not any(_holds(archive, own, each) for own in ours.versions)]

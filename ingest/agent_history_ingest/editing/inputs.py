@@ -22,8 +22,7 @@ def check(path: Path) -> int:
         raise HistoryError(f"Cannot merge {path}: there is no such file.")
     try:
         with open_foreign(path) as db:
-            (application_id,) = db.execute("pragma application_id").fetchone()
-            if application_id != database.APPLICATION_ID:
+            if db.execute("pragma application_id").fetchone()[0] != database.APPLICATION_ID:
                 raise HistoryError(f"Cannot merge {path}: it is not a history.")
             if not (version := database.schema_version(db, path)):
                 raise HistoryError(f"Cannot merge {path}: it is empty, and no history.")

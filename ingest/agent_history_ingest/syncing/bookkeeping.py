@@ -44,13 +44,9 @@ def mark_gone(db: sqlite3.Connection, found: Survey) -> set[str]:
     """Returns the threads that those units held."""
     threads: set[str] = set()
     for path in found.gone:
-        db.execute(
-            "update ingest_ledger set state = 'gone' where source_id = ? and path = ?",
-            [found.source_id, path],
-        )
-        threads |= column(
-            db, "select thread_id from sightings where source_id = ? and path = ?", found.source_id, path
-        )
+        unit, where = (found.source_id, path), "where source_id = ? and path = ?"
+        db.execute(f"update ingest_ledger set state = 'gone' {where}", unit)
+        threads |= column(db, f"select thread_id from sightings {where}", *unit)
     return threads
 
 

@@ -43,17 +43,11 @@ def choose_sources(
     if named:
         chosen = [Source(runtime, path) for runtime, paths in named.items() for path in _listed(paths)]
     elif config.sources is not None:
-        chosen = [
-            Source(runtime, path, "config")
-            for runtime, patterns in config.sources.items()
-            for pattern in patterns
-            for path in _matches(pattern)
-        ]
+        patterns = ((runtime, each) for runtime, listed in config.sources.items() for each in listed)
+        chosen = [Source(runtime, path, "config") for runtime, each in patterns for path in _matches(each)]
     else:
         readers = all_readers().items()
-        chosen = [
-            Source(name, path, "default") for name, reader in readers for path in reader.standard_places()
-        ]
+        chosen = [Source(name, path, "default") for name, each in readers for path in each.standard_places()]
     for runtime in named or config.sources or ():
         reader_for(runtime)
     resolved = (Source(source.runtime, _resolved(source), source.named_by) for source in chosen)

@@ -22,14 +22,4 @@ from .claude import ClaudeHome, ClaudeSession
 from .claude_thread import ClaudeSubagent, ClaudeThread
 from .codex import CodexHome, CodexSession, CodexSubagent
 
-__all__ = [
-    "Bill",
-    "ClaudeHome",
-    "ClaudeSession",
-    "ClaudeSubagent",
-    "ClaudeThread",
-    "CodexHome",
-    "CodexSession",
-    "CodexSubagent",
-    "Response",
-]
+__all__ = ["Bill", "ClaudeHome", "ClaudeSession", "ClaudeThread", "CodexHome", "CodexSession", "Response"]
