@@ -38,8 +38,8 @@ def with_example(about: str, example: str) -> str:
 
 
 class _Command(click.Command):
-    def __init__(self, *arguments: Any, help: str, example: str, **settings: Any) -> None:
-        super().__init__(*arguments, help=with_example(help, example), **settings)
+    def __init__(self, name: str, help: str, example: str, **settings: Any) -> None:
+        super().__init__(name, help=with_example(help, example), **settings)
 
 
 class _Group(_Command, click.Group):

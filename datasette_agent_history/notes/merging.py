@@ -42,8 +42,8 @@ def merge_notes(history: Path, others: Iterable[dict[str, list[Record]]], forgot
     with changing_notes(history) as db:
         before = db.total_changes
         for table, row in rows:
-            names, order = ", ".join(row), _TIE_BREAKS[table]
-            newer, older = order.format("excluded"), order.format(table)
+            names = ", ".join(row)
+            newer, older = map(_TIE_BREAKS[table].format, ("excluded", table))
             db.execute(
                 f"insert into {table} ({names}) values ({', '.join('?' * len(row))}) on conflict do update "
                 f"set ({names}) = ({', '.join(f'excluded.{name}' for name in row)}) where ({newer}) > ({older})",

@@ -43,8 +43,8 @@ def note_source(db: sqlite3.Connection, found: Survey, window_cutoff: str) -> No
 def mark_gone(db: sqlite3.Connection, found: Survey) -> set[str]:
     """Returns the threads that those units held."""
     threads: set[str] = set()
-    for path in found.gone:
-        unit, where = (found.source_id, path), "where source_id = ? and path = ?"
+    where = "where source_id = ? and path = ?"
+    for unit in ((found.source_id, path) for path in found.gone):
         db.execute(f"update ingest_ledger set state = 'gone' {where}", unit)
         threads |= column(db, f"select thread_id from sightings {where}", *unit)
     return threads

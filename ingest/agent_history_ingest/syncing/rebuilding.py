@@ -76,9 +76,9 @@ def plan_replay(db: sqlite3.Connection, archive: Archive, found: Survey) -> list
         if versions := manifest.versions[:-1] if as_archived else manifest.versions:
             is_present = unit is not None or (not found.is_listed and state != "gone")
             wanted = replace(manifest, versions=versions)
-            location, was_rewritten = found.source.root / manifest.path, len(manifest.versions) > 1
+            location = found.source.root / manifest.path
             job = Job(unit_of(wanted, last), location, archived=wanted, is_present=is_present)
-            found.replays.append(job._replace(was_rewritten=was_rewritten))
+            found.replays.append(job._replace(was_rewritten=len(manifest.versions) > 1))
             if unit and (path := as_text(unit.path)) in ledger:
                 # The replay overwrites its ledger entry, and the file must have the last word.
                 before = ledger_entry(db, found.source_id, path)

@@ -19,7 +19,7 @@ unless told otherwise (see `Response`). `billed` is the true sum, for a thread o
 
 from .billing import Bill, Response
 from .claude import ClaudeHome, ClaudeSession
-from .claude_thread import ClaudeSubagent, ClaudeThread
-from .codex import CodexHome, CodexSession, CodexSubagent
+from .claude_thread import ClaudeThread
+from .codex import CodexHome, CodexSession
 
 __all__ = ["Bill", "ClaudeHome", "ClaudeSession", "ClaudeThread", "CodexHome", "CodexSession", "Response"]

@@ -79,10 +79,8 @@ class CodexThread(CodexRollout):
         error: bool = False,
         **call: Unpack[Call],
     ) -> str:
-        call_id, seconds = (
-            self._call(tool, arguments, call, namespace=f"mcp__{server}"),
-            call.get("seconds", 1),
-        )
+        call_id = self._call(tool, arguments, call, namespace=f"mcp__{server}")
+        seconds = call.get("seconds", 1)
         invocation = {"server": server, "tool": tool, "arguments": arguments}
         outcome = {"content": [{"type": "text", "text": result}], "isError": error}
         event = {"call_id": call_id, "invocation": invocation, "result": {"Ok": outcome}}
