@@ -35,9 +35,8 @@ def _attach_file(db: sqlite3.Connection, path: Path) -> bool:
 def version(db: sqlite3.Connection, path: Path, schema: str = "main") -> int:
     """How many migrations the file has taken. Refuses what this release must leave alone."""
     if db.execute(f"pragma {schema}.application_id").fetchone()[0] != APPLICATION_ID:
-        if db.execute(
-            f"select 1 from {schema}.sqlite_master where name not like '%sqlite_migrations%'"
-        ).fetchone():
+        sql = f"select 1 from {schema}.sqlite_master where name not like '%sqlite_migrations%'"
+        if db.execute(sql).fetchone():
             raise HistoryError(
                 f"{path} is another program's database, but has our notes' name. Move it away."
             )

@@ -2,7 +2,7 @@
 
 import sqlite3
 from datetime import datetime
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from agent_history_ingest.model.periods import moment, time_zone
 
@@ -26,16 +26,15 @@ def _sqrt(value: float | None) -> float | None:
     return None if value is None or value < 0 else value**0.5
 
 
+def _bound(name: str, text: str, zone: str) -> str | None:
+    return moment(text, time_zone(zone), name)
+
+
 def register(db: sqlite3.Connection) -> None:
     # SQLite's own mathematical functions are a build option.
     db.create_function("sqrt", 1, _sqrt, deterministic=True)
     # Deterministic, so that SQLite calls these once for a statement and not once for each row.
     for name in ("since", "until"):
-        db.create_function(
-            f"{name}_time",
-            2,
-            lambda text, zone, name=name: moment(text, time_zone(zone), name),
-            deterministic=True,
-        )
+        db.create_function(f"{name}_time", 2, partial(_bound, name), deterministic=True)
     db.create_function("local_time", 2, local_time, deterministic=True)
     db.create_function("search_expression", 1, _search_expression, deterministic=True)

@@ -12,19 +12,14 @@ AFTER_ANY_TEXT = "\U0010ffff"
 
 class AmbiguousError(BadInputError):
     def __init__(self, summary: str, found: list[Record]) -> None:
-        listed = [
-            f"  {thread['thread_id']}  {thread['title'] or ''}".rstrip() for thread in found[:_MOST_LISTED]
-        ]
-        super().__init__("\n".join([summary, *listed, *["  …"] * (len(found) > _MOST_LISTED)]))
         self.summary, self.candidates = summary, found[:_MOST_LISTED]
+        listed = [f"  {each['thread_id']}  {each['title'] or ''}".rstrip() for each in self.candidates]
+        super().__init__("\n".join([summary, *listed, *["  …"] * (len(found) > _MOST_LISTED)]))
 
 
 def candidates(db: sqlite3.Connection, prefix: str) -> list[Record]:
-    found = records(
-        db,
-        "select thread_id, title from threads where thread_id >= ? and thread_id < ? order by 1 limit ?",
-        [prefix, prefix + AFTER_ANY_TEXT, _MOST_LISTED + 1],
-    )
+    sql = "select thread_id, title from threads where thread_id >= ? and thread_id < ? order by 1 limit ?"
+    found = records(db, sql, [prefix, prefix + AFTER_ANY_TEXT, _MOST_LISTED + 1])
     # A sub-agent with a short id is named `session:agent`, and must not make its session ambiguous.
     if found and (found[0]["thread_id"] == prefix or _all_below(found)):
         return found[:1]
@@ -32,10 +27,8 @@ def candidates(db: sqlite3.Connection, prefix: str) -> list[Record]:
 
 
 def _all_below(found: list[Record]) -> bool:
-    first = found[0]["thread_id"]
-    return len(found) <= _MOST_LISTED and all(
-        thread["thread_id"].startswith(f"{first}:") for thread in found[1:]
-    )
+    below = f"{found[0]['thread_id']}:"
+    return len(found) <= _MOST_LISTED and all(each["thread_id"].startswith(below) for each in found[1:])
 
 
 def require_one(found: list[Record], prefix: str, name: str = "id") -> str:
@@ -55,8 +48,7 @@ def resolve(db: sqlite3.Connection, prefix: str) -> str:
 def shortest(db: sqlite3.Connection, thread_id: str) -> str:
     """A prefix that names the thread, and is long enough to go on doing so as the history grows."""
     # Codex's ids start with the time, and eight characters of it last only a minute.
-    prefixes = (thread_id[:length] for length in (8, 13, 18) if thread_id[length - 1 : length] != "-")
-    unique = (
-        prefix for prefix in prefixes if [each["thread_id"] for each in candidates(db, prefix)] == [thread_id]
-    )
-    return next(unique, thread_id)
+    for prefix in (thread_id[:length] for length in (8, 13, 18) if thread_id[length - 1 : length] != "-"):
+        if [each["thread_id"] for each in candidates(db, prefix)] == [thread_id]:
+            return prefix
+    return thread_id

@@ -22,11 +22,8 @@ _SECTIONS = {
     "Note": "tag:tags tags errors playbook profile",
     "Share": "publish merge push",
 }
-_MODULES = {
-    entry.partition(":")[0]: entry.rpartition(":")[2]
-    for section in _SECTIONS.values()
-    for entry in section.split()
-}
+_ENTRIES = [entry for section in _SECTIONS.values() for entry in section.split()]
+_MODULES = {entry.partition(":")[0]: entry.rpartition(":")[2] for entry in _ENTRIES}
 
 
 def _unlisted() -> list[str]:

@@ -105,14 +105,10 @@ def _flag(name: str, parameter: Parameter) -> Callable[[Any], Any]:
     kind = click.Choice(parameter.choices) if parameter.choices else options.TEXT
     shared: Record = {"type": kind, "expose_value": False, "callback": collect}
     if not flag_names(name, parameter):
-        shown = "QUERY" if name.endswith("...") else parameter.name.upper()
-        return click.argument(
-            name.rstrip("."),
-            nargs=-1 if name.endswith("...") else 1,
-            required=parameter.required,
-            metavar=shown if parameter.required else f"[{shown}]",
-            **shared,
-        )
+        is_many = name.endswith("...")
+        shown = "QUERY" if is_many else parameter.name.upper()
+        shared |= {"metavar": shown if parameter.required else f"[{shown}]", "nargs": -1 if is_many else 1}
+        return click.argument(name.rstrip("."), required=parameter.required, **shared)
     shapes: dict[str, Record] = {
         "flag": {"type": bool, "is_flag": True},
         "integer": {"metavar": "N"},

@@ -43,10 +43,10 @@ def publish_command(
             terminal.print_json({"results": found, "warnings": []})
         else:
             rows = [
-                [each["kind"], each["masked"], each["rows"], next(iter(each["places"]), None)]
+                each | {"value": each["masked"], "first place": next(iter(each["places"]), None)}
                 for each in found
             ]
-            terminal.print_table(["kind", "value", "rows", "first place"], rows)
+            terminal.print_records(["kind", "value", "rows", "first place"], rows)
             secrets = counted(sum(each["is_secret"] for each in found), "possible secret")
             click.echo(f"\n{secrets} in the whole history. Rotate any that is live. Nothing was written.")
         return

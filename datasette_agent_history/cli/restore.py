@@ -22,9 +22,8 @@ def restore_command(prefix: str, to: Path | None, db: Path, as_json: bool) -> No
     from agent_history_ingest.archive.restoring import restore
 
     with reading(db) as connection:
-        restored = restore(
-            connection, Archive(db), resolve(connection, prefix), to, this_host(mint=False).host_id
-        )
+        thread_id = resolve(connection, prefix)
+        restored = restore(connection, Archive(db), thread_id, to, this_host(mint=False).host_id)
     if as_json:
         terminal.print_json(asdict(restored))
         return

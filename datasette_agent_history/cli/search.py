@@ -74,23 +74,21 @@ def _print_result(result: Record, short_id: str, zone: tzinfo | None) -> None:
     click.echo(terminal.wrapped(f"{place} {marked}", "  "))
     if related := result["related"]:
         parts = [file["path"].replace("\\", "/").rpartition("/")[2] for file in related["files"][:3]]
-        parts += [
-            f"#{ref['number']}" if ref["number"] else (ref["sha"] or "")[:7]
-            for ref in related["git_refs"][:3]
-        ]
+        refs = related["git_refs"][:3]
+        parts += [f"#{ref['number']}" if ref["number"] else (ref["sha"] or "")[:7] for ref in refs]
         parts += [f"session {other['id'][:13]}" for other in related["sessions"][:2]]
         if parts:
-            click.echo(
-                "  " + terminal.dim(terminal.fit_line(terminal.one_line(f"related: {', '.join(parts)}"), 2))
-            )
+            line = terminal.one_line(f"related: {', '.join(parts)}")
+            click.echo("  " + terminal.dim(terminal.fit_line(line, 2)))
     click.echo()
 
 
 @command("recent")
 def recent_command(found: Record, history: History) -> None:
-    if rows := [
+    rows = [
         each | {"id": shortest(history.db, each["id"]), "title": _title(each)} for each in found["results"]
-    ]:
+    ]
+    if rows:
         columns = ("id", "updated_at", "project", "runtime", "prompts", "usd", "title")
         terminal.print_records(columns, rows, _zone(found))
     else:

@@ -29,6 +29,5 @@ def status_command(found: Record, history: History) -> None:
 
 @command("sources")
 def sources_command(found: Record, history: History) -> None:
-    terminal.print_records(
-        ("runtime", "state", "units", "bytes", "threads", "synced_at", "root"), found["results"]
-    )
+    columns = ("runtime", "state", "units", "bytes", "threads", "synced_at", "root")
+    terminal.print_records(columns, found["results"])

@@ -84,11 +84,9 @@ def _corrections(turns: list[Record]) -> Iterator[Record]:
     """Where the person stepped in: by an interrupt, a refusal or an undo, or in so many words."""
     before: Record | None = None
     for turn in turns:
-        after = before and (
-            "an undo"
-            if before["undone"] and not turn["undone"]
-            else "an interrupt" * (before["status"] == "interrupted")
-        )
+        after = "an interrupt" if before and before["status"] == "interrupted" else None
+        if before and before["undone"] and not turn["undone"]:
+            after = "an undo"
         for item in turn["items"]:
             if item["status"] == "denied":
                 reason = (item["output"] or "").partition(_REASON)[2].strip()
@@ -105,39 +103,25 @@ def as_markdown(diary: Record) -> str:
     def line(text: str | None) -> str:
         return " ".join((text or "").split())
 
-    tried = [
-        f"- {line(each['asked']) or 'Went on'} ({counted(each['calls'], 'call')})"
-        + "".join(
-            f"\n  - {verb} {line(what)}"
-            for verb, key in (("edited", "edited"), ("ran", "commands"))
-            for what in each[key]
-        )
-        for each in diary["tried"]
-    ]
-    failures = [
-        f"- {each['summary']}: {line(each['line']) or 'failed'}"
-        + (
-            f" (worked after {counted(fix['call_count'], 'more call')})"
-            if (fix := each["what_worked_next"])
-            else ""
-        )
-        for each in diary["failures"]
-    ]
+    tried, failures = [], []
+    for each in diary["tried"]:
+        tried.append(f"- {line(each['asked']) or 'Went on'} ({counted(each['calls'], 'call')})")
+        tried += [f"  - edited {line(path)}" for path in each["edited"]]
+        tried += [f"  - ran {line(command)}" for command in each["commands"]]
+    for each in diary["failures"]:
+        fix = each["what_worked_next"]
+        mended = f" (worked after {counted(fix['call_count'], 'more call')})" if fix else ""
+        failures.append(f"- {each['summary']}: {line(each['line']) or 'failed'}{mended}")
     outcome = diary["outcome"]
     refs = [f"- {ref['url'] or 'commit ' + (ref['sha'] or '')[:7]}" for ref in outcome["git_refs"]]
+    answer = (outcome["answer"] or {}).get("text", "")
     sections = {
         "Goal": [diary["goal"]["text"]] if diary["goal"] else [],
         "What was tried": tried,
         "Failures": failures,
         "Corrections": [f"- {line(each['text'])} ({each['why']})" for each in diary["corrections"]],
-        "Outcome": [
-            f"The last turn: {outcome['status'] or 'none'}.",
-            *refs,
-            "",
-            (outcome["answer"] or {}).get("text", ""),
-        ],
+        "Outcome": [f"The last turn: {outcome['status'] or 'none'}.", *refs, "", answer],
     }
     blocks = [f"## {title}\n\n" + ("\n".join(lines).strip() or "None.") for title, lines in sections.items()]
-    return inert(
-        "\n\n".join([f"# {line(diary['record']['title']) or diary['record']['id']}", *blocks]) + "\n"
-    )
+    heading = f"# {line(diary['record']['title']) or diary['record']['id']}"
+    return inert("\n\n".join([heading, *blocks]) + "\n")

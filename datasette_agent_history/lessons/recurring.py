@@ -64,14 +64,11 @@ def errors(history: History, filters: Mapping[str, object], id: str, like: str, 
             occurrences[case[0]].append(row | {"line": case[1]})
     ranked = sorted(occurrences, key=lambda template_id: -len(occurrences[template_id]))
     if id:
-        ranked = [
-            template_id for template_id in _named(db, clusters, id, warnings) if template_id in occurrences
-        ]
+        ranked = [each for each in _named(db, clusters, id, warnings) if each in occurrences]
     elif like.strip():
         likeness = _likeness(like, clusters)
-        ranked = sorted(
-            (each for each in ranked if likeness[each] >= _LEAST_LIKENESS), key=lambda each: -likeness[each]
-        )
+        alike = [each for each in ranked if likeness[each] >= _LEAST_LIKENESS]
+        ranked = sorted(alike, key=lambda each: -likeness[each])
     results = [_described(db, each, clusters, occurrences[each], clean) for each in ranked[:limit]]
     return {"results": results, "warnings": warnings}
 
@@ -103,9 +100,7 @@ def _likeness(pasted: str, clusters: Clustering) -> dict[str, float]:
         shares = (len(words & each) * (0.6 / len(each) + 0.4 / len(words)) for each in wanted if words)
         return max(shares, default=0)
 
-    return {
-        template_id: likeness(_words(template)) for template_id, (_, template) in clusters.templates.items()
-    }
+    return {key: likeness(_words(template)) for key, (_, template) in clusters.templates.items()}
 
 
 def _described(
@@ -113,9 +108,7 @@ def _described(
 ) -> Record:
     tool, template = clusters.templates[template_id]
     moments = [each["ts"] for each in newest_first if each["ts"]]
-    remedies = (
-        found for each in newest_first[:_TRIED_FOR_REMEDIES] if (found := remedy(db, each["item_id"], clean))
-    )
+    remedies = (remedy(db, each["item_id"], clean) for each in newest_first[:_TRIED_FOR_REMEDIES])
     one_per_session = {each["lineage_id"]: each for each in reversed(newest_first)}
     examples = sorted(one_per_session.values(), key=lambda each: each["ts"] or "", reverse=True)[:_EXAMPLES]
     shown = [_example(db, each, clean) for each in examples]
@@ -134,7 +127,7 @@ def _described(
         "last_seen": max(moments, default=None),
         "trend": _trend(moments),
         "examples": shown,
-        "what_worked_next": list(islice(remedies, _REMEDIES)),
+        "what_worked_next": list(islice(filter(None, remedies), _REMEDIES)),
     }
 
 
@@ -145,9 +138,8 @@ def _example(db: sqlite3.Connection, case: Record, clean: Clean) -> Record:
         "from items left join item_blobs using (item_id) where item_id = ?",
         [case["item_id"]],
     ).fetchone()
-    line = (
-        case["line"] if (cleaned := clean(output)) == output else telling_line(ends_of(cleaned), is_command)
-    )
+    cleaned = clean(output)
+    line = case["line"] if cleaned == output else telling_line(ends_of(cleaned), is_command)
     return case | {"command": command and clean(command)[:_LONGEST_COMMAND], "line": line or ""}
 
 
@@ -159,8 +151,8 @@ def _trend(moments: list[str]) -> Record:
         direction = "falling" if ages[1] else "dormant"
     elif ages[0] == len(moments):
         direction = "new"
+    elif ages[0] > 1.25 * ages[1]:
+        direction = "rising"
     else:
-        direction = (
-            "rising" if ages[0] > 1.25 * ages[1] else "falling" if ages[0] < 0.8 * ages[1] else "steady"
-        )
+        direction = "falling" if ages[0] < 0.8 * ages[1] else "steady"
     return {"direction": direction, "weekly": [ages[age] for age in reversed(range(WEEKS))]}

@@ -26,13 +26,12 @@ def remedy(db: sqlite3.Connection, item_id: str, clean: Clean = str) -> Record |
     if not (success := record(db, _SUCCESS, [item_id])):
         return None
     calls = records(db, _BETWEEN, success)
+    listed = [call | {"summary": clean(call["summary"])[:_LONGEST_SUMMARY]} for call in calls[-_MOST_LISTED:]]
     return {
         "thread_id": success["thread_id"],
         "failed_item_id": item_id,
         "succeeded_item_id": success["item_id"],
         "succeeded_at": success["ts"],
         "call_count": len(calls),
-        "calls": [
-            call | {"summary": clean(call["summary"])[:_LONGEST_SUMMARY]} for call in calls[-_MOST_LISTED:]
-        ],
+        "calls": listed,
     }

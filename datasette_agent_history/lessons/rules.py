@@ -54,11 +54,9 @@ def _rules(db: sqlite3.Connection, category: str = "", tag: str = "") -> list[Re
 )
 def list_rules(history: History, category: str, tag: str, about: str) -> Record:
     """List the rules."""
-    return (
-        recall(history, about, 50)
-        if about
-        else {"results": _rules(history.db, category, tag), "warnings": []}
-    )
+    if about:
+        return recall(history, about, 50)
+    return {"results": _rules(history.db, category, tag), "warnings": []}
 
 
 def add_rule(
@@ -84,9 +82,8 @@ def add_rule(
     thread_id = resolve(db, session) if session else None
     row = [rule_id, text, category or None, json.dumps(tags), negative, thread_id]
     with changing_notes(history.path) as notes:
-        notes.execute(
-            "insert or replace into playbook values (?, ?, ?, ?, ?, ?, ?, ?, 0)", [*row, author, times.now()]
-        )
+        sql = "insert or replace into playbook values (?, ?, ?, ?, ?, ?, ?, ?, 0)"
+        notes.execute(sql, [*row, author, times.now()])
     warnings = [
         f"That was already rule {rule_id}, which is updated."
         if rule["id"] == rule_id
@@ -99,11 +96,9 @@ def add_rule(
 
 def _are_near(one: list[str], other: list[str]) -> bool:
     telling, others = set(one) - _COMMON, set(other) - _COMMON
-    overlap = len(telling & others) / (len(telling | others) or 1)
-    return (
-        overlap >= 0.7
-        or SequenceMatcher(None, " ".join(one)[:500], " ".join(other)[:500], False).ratio() >= _NEAR
-    )
+    if len(telling & others) / (len(telling | others) or 1) >= 0.7:
+        return True
+    return SequenceMatcher(None, " ".join(one)[:500], " ".join(other)[:500], False).ratio() >= _NEAR
 
 
 def remove_rule(history: History, prefix: str) -> Record:
@@ -139,14 +134,11 @@ def recall(history: History, text: str, limit: int) -> Record:
             "create virtual table rules using fts5 (text, tokenize = 'porter unicode61 remove_diacritics 2')"
         )
         for number, rule in enumerate(rules):
-            words = " ".join(
-                filter(None, [rule["text"], parts(rule["text"]), rule["category"], *rule["tags"]])
-            )
-            index.execute("insert into rules (rowid, text) values (?, ?)", [number, words])
+            words = filter(None, [rule["text"], parts(rule["text"]), rule["category"], *rule["tags"]])
+            index.execute("insert into rules (rowid, text) values (?, ?)", [number, " ".join(words)])
         expression = " OR ".join(term.expression for term in telling) or '""'
-        found = index.execute(
-            "select rowid from rules(?) order by rank limit ?", [expression, limit]
-        ).fetchall()
+        sql = "select rowid from rules(?) order by rank limit ?"
+        found = index.execute(sql, [expression, limit]).fetchall()
     return {"query": text, "results": [rules[number] for (number,) in found], "warnings": []}
 
 

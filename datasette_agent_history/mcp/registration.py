@@ -43,15 +43,13 @@ def _function(
             answer = await run(tool, {name: value for name, value in given.items() if value is not None}, ctx)
         except HistoryError as error:
             raise ToolError(str(error)) from None
-        return CallToolResult(
-            content=[TextContent(type="text", text=as_text(answer))], structured_content=answer
-        )
+        text = TextContent(type="text", text=as_text(answer))
+        return CallToolResult(content=[text], structured_content=answer)
 
     # The server makes a tool's schema from its signature.
     signature = [inspect.Parameter("ctx", inspect.Parameter.KEYWORD_ONLY, annotation=Context)]
-    signature += [
-        _argument(each) for each in parameters if not keyword.iskeyword(each.name) and each.name != "ctx"
-    ]
+    usable = [each for each in parameters if not keyword.iskeyword(each.name) and each.name != "ctx"]
+    signature += map(_argument, usable)
     call.__signature__ = inspect.Signature(signature)  # type: ignore[attr-defined]
     call.__annotations__ = {each.name: each.annotation for each in signature}
     return call
@@ -59,9 +57,8 @@ def _function(
 
 def _refuse_unknown(tool: Capability, given: Record, known: list[str]) -> None:
     """The server drops what a signature lacks, and an answer without its filter would pass for one with it."""
-    if unknown := [
-        repr(name[:60]) for name, value in given.items() if name not in known and value is not None
-    ]:
+    unknown = [repr(name[:60]) for name, value in given.items() if name not in known and value is not None]
+    if unknown:
         raise BadInputError(
             f"{tool.short_name} does not take {', '.join(unknown[:10])}. It takes: {', '.join(known)}."
         )

@@ -38,9 +38,8 @@ def answer(history: History, tool: Capability, given: Record) -> Record:
         if parameter.kind == "integer" and name in given:
             given[name] = min(given[name], parameter.most) or None
     found = tool.answer(history, given, "mcp")
-    shown: Record = for_json(found) | {
-        "truncated": found["_answer"].truncated if "_answer" in found else found.get("truncated")
-    }
+    truncated = found["_answer"].truncated if "_answer" in found else found.get("truncated")
+    shown: Record = for_json(found) | {"truncated": truncated}
     if tool.is_paged:
         shown |= {rows_key(shown): shown[rows_key(shown)][offset:], "offset": offset}
     return bounded(shown, tool.more, history.clean)

@@ -24,9 +24,8 @@ def read_notes(history: Path) -> dict[str, list[Record]]:
         return {}
     try:
         with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as db:
-            return {
-                table: records(db, f"select * from {table}") for table in _TIE_BREAKS if version(db, path)
-            }
+            tables = _TIE_BREAKS if version(db, path) else ()
+            return {table: records(db, f"select * from {table}") for table in tables}
     except sqlite3.Error as error:
         raise HistoryError(f"Cannot merge {path}: {error}.") from None
 

@@ -38,19 +38,16 @@ def remove_tag(history: History, kind: str, subject: str, key: str, author: str 
     _check(db := history.db, kind, key, "")
     # A tag outlives its subject, and can then still be removed by the whole id.
     sql = "select subject_id, thread_id from tags where subject_kind = ? and subject_id = ? and key = ?"
-    subject_id, thread_id = db.execute(sql, [kind, subject, key]).fetchone() or find_subject(
-        db, kind, subject
-    )
+    tagged = db.execute(sql, [kind, subject, key]).fetchone()
+    subject_id, thread_id = tagged or find_subject(db, kind, subject)
     return _store(history, (kind, subject_id, key, None, thread_id, author), removed=True)
 
 
 def _store(history: History, fields: tuple[str | None, ...], removed: bool) -> Record:
     tag = dict(zip(COLUMNS, (*fields, times.now()), strict=True), removed=removed)
     with changing_notes(history.path) as notes:
-        notes.execute(
-            f"insert or replace into tag_changes ({', '.join(tag)}) values ({', '.join('?' * len(tag))})",
-            list(tag.values()),
-        )
+        sql = f"insert or replace into tag_changes ({', '.join(tag)}) values ({', '.join('?' * len(tag))})"
+        notes.execute(sql, list(tag.values()))
     return tag
 
 

@@ -34,24 +34,15 @@ def spend_bars(rows: list[Record], period: Record) -> Record:
         since, below, parts = first + timedelta(days=index * step), 0.0, []
         for runtime, usd in sorted(stack.items()):
             below += usd
-            parts.append(
-                {
-                    "y": 100 - 100 * below / top,
-                    "height": 100 * usd / top,
-                    "colour": runtimes.index(runtime) % COLOURS,
-                }
-            )
+            colour = runtimes.index(runtime) % COLOURS
+            parts.append({"y": 100 - 100 * below / top, "height": 100 * usd / top, "colour": colour})
         until = min(since + timedelta(days=step - 1), last)
-        bars.append(
-            {"x": 100 * (index + 0.12) / count, "since": since, "until": until, "usd": below, "parts": parts}
-        )
-    ticks = [
-        {
-            "x": 100 * (index + 0.5) / count,
-            "label": f"{first + timedelta(days=index * step):{'%b %Y' if step > 1 else '%d %b'}}".lstrip("0"),
-        }
-        for index in range(count // 12, count, math.ceil(count / 5))
-    ]
+        x = 100 * (index + 0.12) / count
+        bars.append({"x": x, "since": since, "until": until, "usd": below, "parts": parts})
+    ticks = []
+    for index in range(count // 12, count, math.ceil(count / 5)):
+        label = (first + timedelta(days=index * step)).strftime("%b %Y" if step > 1 else "%d %b")
+        ticks.append({"x": 100 * (index + 0.5) / count, "label": label.lstrip("0")})
     return {"bars": bars, "width": 76 / count, "top": top, "ticks": ticks, "runtimes": runtimes, "step": step}
 
 

@@ -59,10 +59,9 @@ class _Axis:
     def ticks(self) -> list[Record]:
         ticks: list[Record] = []
         for start, _ in self.busy:
-            if self.x(start) < 100 - _LEAST_TICK_GAP and (
-                not ticks or self.x(start) - ticks[-1]["x"] >= _LEAST_TICK_GAP
-            ):
-                ticks.append({"x": self.x(start), "ts": start})
+            x = self.x(start)
+            if x < 100 - _LEAST_TICK_GAP and (not ticks or x - ticks[-1]["x"] >= _LEAST_TICK_GAP):
+                ticks.append({"x": x, "ts": start})
         if ticks and ticks[-1]["x"] < 100 - 2 * _LEAST_TICK_GAP:
             ticks.append({"x": 98.5, "ts": self.busy[-1][1], "is_end": True})
         return ticks
@@ -77,14 +76,8 @@ def lay_out(tree: Record, show_all: bool) -> Record:
     for number, thread in enumerate(threads[:MOST_ROWS]):
         y = middles[thread["thread_id"]] = number * ROW_HEIGHT + ROW_HEIGHT // 2
         start, end, branch = (axis.x(thread[name]) for name in ("started_at", "updated_at", "branched_at"))
-        geometry = {
-            "y": y,
-            "start": start,
-            "end": end,
-            "branch": branch,
-            "parent_y": middles.get(thread["under"]),
-        }
-        rows.append(thread | geometry | {"bars": axis.bars(thread["spans"])})
+        across = {"start": start, "end": end, "branch": branch, "bars": axis.bars(thread["spans"])}
+        rows.append(thread | across | {"y": y, "parent_y": middles.get(thread["under"])})
     pauses = [axis.x(end) for _, end in axis.busy[:-1]][:100]
     layout = {"rows": rows, "left_out": len(threads) - len(rows), "height": len(rows) * ROW_HEIGHT}
     return layout | {"ticks": axis.ticks(), "pauses": pauses, "pause_width": round(axis.pause, 2)}

@@ -60,9 +60,8 @@ def _cell(renderer: Any, tokens: Sequence[Token], index: int, *_: object) -> str
 @cache
 def _parser(breaks: bool) -> MarkdownIt:
     options = {"html": False, "breaks": breaks, "highlight": _highlighted, "maxNesting": 60}
-    parser = (
-        MarkdownIt("commonmark", options).enable(["table", "strikethrough"]).disable(["image", "reference"])
-    )
+    parser = MarkdownIt("commonmark", options).enable(["table", "strikethrough"])
+    parser.disable(["image", "reference"])
     parser.add_render_rule("link_open", _link)
     parser.add_render_rule("th_open", _cell)
     parser.add_render_rule("td_open", _cell)

@@ -29,11 +29,6 @@ def as_html(document: Record) -> str:
                 item["subagent"] = child["record"] | {"turns": child["turns"]}
     style = "".join((STATIC / name).read_text("utf-8") for name in ("base.css", "session.css"))
     digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
-    context = {
-        "sections": sections,
-        "style": Markup(style),
-        "digest": digest,
-        "room": Room(math.inf),
-        "zone": UTC,
-    }
-    return render("export.html", document | context | {"cwd": document["record"]["cwd"], "target": ""})
+    look = {"style": Markup(style), "digest": digest, "room": Room(math.inf), "zone": UTC}
+    context = {"sections": sections, "cwd": document["record"]["cwd"], "target": ""}
+    return render("export.html", document | look | context)

@@ -49,9 +49,8 @@ async def extra_fields(datasette: Any, database: str) -> list[tuple[str, Any]]:
         sql = "select * from tags where ? in ('', key) and ? in ('', subject_id) order by changed_at desc"
         return await run_on(datasette, history, lambda db: records(db, sql, [key, subject_id]))
 
-    fields = [
-        ("tags", graphene.List(Tag, key=graphene.String(), subject_id=graphene.String(), resolver=tags))
-    ]
+    tags_field = graphene.List(Tag, key=graphene.String(), subject_id=graphene.String(), resolver=tags)
+    fields = [("tags", tags_field)]
     for question in registry_of(datasette).values():
         if columns := await _columns(datasette, history, question):
             fields.append((question.name, _question_field(datasette, history, question, columns)))
@@ -63,31 +62,26 @@ async def _columns(datasette: Any, history: Served, question: Question) -> dict[
         return {name: _SCALARS[kind]() for name, kind in question.columns.items()}
     try:
         sql, values = f"select * from ({question.sql()}\n) limit 0", dict.fromkeys(question.parameters, "")
-        names = (
-            await datasette.get_database(history.name).execute(sql, values, log_sql_errors=False)
-        ).columns
+        answer = await datasette.get_database(history.name).execute(sql, values, log_sql_errors=False)
     except Exception:
         return {}  # A person's broken question must not take the whole schema with it. Its page says what is wrong.
-    return {name: GenericScalar() for name in names if _GRAPHQL_NAME.fullmatch(name)}
+    return {name: GenericScalar() for name in answer.columns if _GRAPHQL_NAME.fullmatch(name)}
 
 
 def _question_field(datasette: Any, history: Served, question: Question, columns: dict[str, Any]) -> Any:
     async def resolve(root: object, info: Any, /, **given: object) -> list[Record]:
         compat.count_graphql_fetch(info)
         # Through Datasette, so that its permissions and limits apply.
-        query = urlencode(
-            {name: value for name, value in given.items() if value is not None} | {"_shape": "objects"}
-        )
-        response = await datasette.client.get(
-            f"/{links_to(datasette, history).route}/{question.name}.json?{query}"
-        )
+        values = {name: value for name, value in given.items() if value is not None} | {"_shape": "objects"}
+        path = f"/{links_to(datasette, history).route}/{question.name}.json"
+        response = await datasette.client.get(f"{path}?{urlencode(values)}")
         if response.status_code == 403:
             raise GraphQLError(f"You do not have permission to ask {question.name}.")
         answer = response.json()
-        if answer.get("error") or answer.get("truncated"):
-            raise GraphQLError(
-                answer.get("error") or f"{question.name} has more rows than max_returned_rows. Filter it."
-            )
+        if answer.get("error"):
+            raise GraphQLError(answer["error"])
+        if answer.get("truncated"):
+            raise GraphQLError(f"{question.name} has more rows than max_returned_rows. Filter it.")
         return list(answer["rows"])
 
     # Declared under other names, since graphene would not take a column called `description` or `class`.
@@ -149,9 +143,8 @@ async def _prepared(datasette: Any, path: str) -> bool:
 
 def _tags_of(kind: str, db: sqlite3.Connection) -> dict[str, dict[str, str | None]]:
     found: dict[str, dict[str, str | None]] = {}
-    for subject, key, value in db.execute(
-        "select subject_id, key, value from tags where subject_kind = ?", [kind]
-    ):
+    sql = "select subject_id, key, value from tags where subject_kind = ?"
+    for subject, key, value in db.execute(sql, [kind]):
         found.setdefault(subject, {})[key] = value
     return found
 

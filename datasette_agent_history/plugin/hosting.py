@@ -30,9 +30,8 @@ def refresh(datasette: Any, is_starting: bool = False) -> None:
 async def without_notes(datasette: Any, database: str) -> dict[str, list[str]]:
     """The database's page links each attached file as if it were served, and 1.0 fails on one that is not."""
     sql = "select name from pragma_database_list where name not in ('main', 'temp', 'notes')"
-    return {
-        "attached_databases": [row["name"] for row in await datasette.get_database(database).execute(sql)]
-    }
+    rows = await datasette.get_database(database).execute(sql)
+    return {"attached_databases": [row["name"] for row in rows]}
 
 
 def refreshing(datasette: Any, app: App) -> App:

@@ -57,10 +57,9 @@ def add_tools(datasette: Any, server: MCPServer) -> None:
 
 async def _cleaner_of(datasette: Any, served: Served) -> Clean:
     """Under no time limit, which a first scan of a large history would pass."""
+    database = datasette.get_database(served.name)
     try:
-        clean: Clean = await datasette.get_database(served.name).execute_fn(
-            lambda db: cleaner(opened(datasette, served, db))
-        )
+        clean: Clean = await database.execute_fn(lambda db: cleaner(opened(datasette, served, db)))
     except sqlite3.DatabaseError as error:
         raise HistoryError(f"The history cannot be read for redaction: {error}.") from None
     return clean
@@ -101,10 +100,8 @@ def _cleaned(result: Record, clean: Clean) -> Record:
         # SQLite's errors can quote a value.
         return result | {"content": _text(clean("\n".join(part["text"] for part in result["content"])))}
     found = found | {"rows": [{name: cell(value) for name, value in row.items()} for row in found["rows"]]}
-    return result | {
-        "structuredContent": found,
-        "content": _text(json.dumps(found, ensure_ascii=False, indent=2)),
-    }
+    text = json.dumps(found, ensure_ascii=False, indent=2)
+    return result | {"structuredContent": found, "content": _text(text)}
 
 
 def _text(text: str) -> list[Record]:

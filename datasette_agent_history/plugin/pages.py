@@ -52,13 +52,11 @@ async def _answer(capability: Capability, visit: Visit) -> Response:
 
 
 async def _overview(visit: Visit, answer: Record) -> Response:
+    spend = charts.spend_bars(answer["by_day"], answer["period"])
+    activity = charts.calendar_cells(answer["calendar"])
+    revision = f"{answer['_revision']}-{datetime.now().minute}"
     return await visit.page(
-        "overview.html",
-        answer,
-        periods=PERIODS,
-        spend=charts.spend_bars(answer["by_day"], answer["period"]),
-        activity=charts.calendar_cells(answer["calendar"]),
-        revision=f"{answer['_revision']}-{datetime.now().minute}",
+        "overview.html", answer, periods=PERIODS, spend=spend, activity=activity, revision=revision
     )
 
 
@@ -98,9 +96,8 @@ async def _item(visit: Visit, item: Record) -> Response:
 
 
 async def _lineage(visit: Visit, tree: Record) -> Response:
-    return await visit.page(
-        "lineage.html", tree, layout=lineage_chart.lay_out(tree, bool(visit.args.get("all")))
-    )
+    layout = lineage_chart.lay_out(tree, bool(visit.args.get("all")))
+    return await visit.page("lineage.html", tree, layout=layout)
 
 
 # The pages that need more than the answer.

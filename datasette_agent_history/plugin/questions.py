@@ -50,9 +50,8 @@ async def _question(visit: Visit) -> Response:
     except BadInputError as error:
         return await visit.html("question.html", context | {"error": str(error)}, status=400)
     context |= _shown(question, found, visit)
-    return await visit.html(
-        "question.html", context, policy=_CHART_POLICY if context["chart"] else STRICT_POLICY
-    )
+    policy = _CHART_POLICY if context["chart"] else STRICT_POLICY
+    return await visit.html("question.html", context, policy=policy)
 
 
 def _shown(question: Question, found: Record, visit: Visit) -> Record:
@@ -60,11 +59,8 @@ def _shown(question: Question, found: Record, visit: Visit) -> Record:
     chart = None
     if question.chart and shown.rows:
         vega = import_module("datasette_vega")
-        scripts, styles = (
-            [visit.links.base + url[1:] for url in urls()]
-            for urls in (vega.extra_js_urls, vega.extra_css_urls)
-        )
-        chart = {"scripts": scripts, "styles": styles}
+        assets = {"scripts": vega.extra_js_urls(), "styles": vega.extra_css_urls()}
+        chart = {kind: [visit.links.base + url[1:] for url in urls] for kind, urls in assets.items()}
     return {"answer": shown, "notes": notes + found["warnings"], "chart": chart}
 
 

@@ -27,8 +27,7 @@ def without_formulas(datasette: Any, app: App) -> App:
 
 
 def _is_ours(datasette: Any, scope: Any) -> bool:
-    if scope["type"] != "http" or not (
+    is_csv = scope["type"] == "http" and (
         scope["path"].endswith(".csv") or b"_format=csv" in scope["query_string"]
-    ):
-        return False
-    return history_at(datasette, scope["path"]) is not None
+    )
+    return is_csv and history_at(datasette, scope["path"]) is not None

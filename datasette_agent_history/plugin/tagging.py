@@ -33,9 +33,8 @@ async def tags(visit: Visit) -> Response:
 async def _change(visit: Visit) -> Response:
     require_writer(visit, locally_open=True)
     body = await read_body(visit, _MOST_BYTES)
-    is_form = "form-urlencoded" in visit.request.headers.get(
-        "content-type", ""
-    ) and not body.lstrip().startswith(b"{")
+    content_type = visit.request.headers.get("content-type", "")
+    is_form = "form-urlencoded" in content_type and not body.lstrip().startswith(b"{")
     fields = _from_form(body) if is_form else _from_json(body)
     for name in _FIELDS:
         if not isinstance(fields.get(name), str) or not fields[name]:
@@ -54,9 +53,8 @@ async def _change(visit: Visit) -> Response:
         return visit.json({"ok": True, "tag": tag})
     if kind == "source" or fields.get("stay"):
         return Response.redirect(visit.links.page("tags"), 303)
-    return Response.redirect(
-        (visit.links.session if kind == "thread" else visit.links.place)(tag["subject_id"]), 303
-    )
+    link_to = visit.links.session if kind == "thread" else visit.links.place
+    return Response.redirect(link_to(tag["subject_id"]), 303)
 
 
 def _from_form(body: bytes) -> Record:

@@ -53,9 +53,7 @@ def status_of(error: HistoryError) -> int:
 
 
 def error_json(message: str, status: int) -> Response:
-    return Response.json(
-        {"ok": False, "error": message, "status": status}, status=status, headers=dict(_HEADERS)
-    )
+    return Response.json({"ok": False, "error": message, "status": status}, status, dict(_HEADERS))
 
 
 def unreadable(history: Served) -> HistoryError:
@@ -121,11 +119,8 @@ class Visit:
     def here(self, ending: str = "", /, **changes: object) -> str:
         """This page's address, with some arguments changed."""
         scope = self.request.scope
-        path = (
-            scope.get("route_path")
-            or (scope.get("raw_path") or b"").decode().partition("?")[0]
-            or scope["path"]
-        )
+        raw_path = (scope.get("raw_path") or b"").decode().partition("?")[0]
+        path = scope.get("route_path") or raw_path or scope["path"]
         return with_query(f"{self.links.base}{path.lstrip('/')}{ending}", **(self.args | changes))
 
     async def run(self, function: Callable[[sqlite3.Connection], Result]) -> Result:
@@ -159,15 +154,10 @@ class Visit:
         self, template: str, context: Record, status: int = 200, policy: str = STRICT_POLICY
     ) -> Response:
         shared = {"links": self.links, "args": self.args, "here": self.here, "history": self.history}
-        full = (
-            shared
-            | {"zone": self.zone if status < 400 else None, "may_sql": await self.may("execute-sql")}
-            | context
-        )
+        shared |= {"zone": self.zone if status < 400 else None, "may_sql": await self.may("execute-sql")}
+        database = self.datasette.get_database(self.history.name)
         # Highlighting a long session takes long enough to hold up other requests.
-        body = await self.datasette.get_database(self.history.name).execute_fn(
-            lambda _: render(template, full)
-        )
+        body = await database.execute_fn(lambda _: render(template, shared | context))
         return self.send(body, "text/html", status, Content_Security_Policy=policy)
 
     async def page(self, template: str, document: Record, **more: object) -> Response:
@@ -176,35 +166,27 @@ class Visit:
 
     async def failure(self, error: HistoryError) -> Response:
         status = status_of(error)
-        is_script = self.request.method == "POST" and "text/html" not in self.request.headers.get(
-            "accept", ""
-        )
-        if self.format in ("json", "csv") or is_script:
+        wants_page = "text/html" in self.request.headers.get("accept", "")
+        if self.format in ("json", "csv") or (self.request.method == "POST" and not wants_page):
             return error_json(str(error), status)
         context = {"status": status, "message": getattr(error, "summary", str(error))}
-        return await self.html(
-            "error.html", context | {"candidates": getattr(error, "candidates", [])}, status
-        )
+        context["candidates"] = getattr(error, "candidates", [])
+        return await self.html("error.html", context, status)
 
 
 def has_token(request: Any) -> bool:
     token, given = os.environ.get("AGENT_HISTORY_TOKEN"), request.headers.get("authorization", "")
     scheme, _, credentials = given.partition(" ")
-    return bool(
-        token
-        and scheme.lower() == "bearer"
-        and hmac.compare_digest(credentials.encode("latin-1"), os.fsencode(token))
-    )
+    if not token or scheme.lower() != "bearer":
+        return False
+    return hmac.compare_digest(credentials.encode("latin-1"), os.fsencode(token))
 
 
 def route(handler: Callable[[Visit], Awaitable[Any]], methods: tuple[str, ...] = ("GET",)) -> View:
     async def view(request: Any, datasette: Any) -> Any:
         wanted = tilde_decode(request.url_vars["database"])
-        found = [
-            each
-            for name, each in histories(datasette).items()
-            if datasette.get_database(name).route == wanted
-        ]
+        served = histories(datasette).values()
+        found = [each for each in served if datasette.get_database(each.name).route == wanted]
         if not found:
             raise NotFound("No agent history is served under that name.")
         visit = Visit(datasette, request, found[0])

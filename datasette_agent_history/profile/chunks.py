@@ -62,9 +62,8 @@ def grouped(
 def pieces_of(unit: Unit, label: str | None, turns: list[Turn], limit: int) -> list[Piece]:
     room = max(limit - tokens_in(prompts.session(label, unit.started_at, "")), limit // 2)
     blocks = [block for turn in turns for block in _blocks(turn, room)]
-    texts = [
-        prompts.session(label, unit.started_at, "".join(group)) for group in grouped(blocks, tokens_in, room)
-    ]
+    bodies = map("".join, grouped(blocks, tokens_in, room))
+    texts = [prompts.session(label, unit.started_at, body) for body in bodies]
     return [
         Piece(f"{unit.unit_id}#{number}", unit.unit_id, unit.project, text, tokens_in(text))
         for number, text in enumerate(texts)

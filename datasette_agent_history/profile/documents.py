@@ -42,9 +42,8 @@ def revised(
             name = kept[project].name if project in kept else _free_name(project, kept.values())
             text = answer.projects[project]
             kept[project] = Document(name, project, text.description, text.body, answer.model, now, seen)
-    profile = Document(
-        PROFILE, None, merged.profile.description, _body(merged.profile), merged.model, now, seen
-    )
+    whole = merged.profile
+    profile = Document(PROFILE, None, whole.description, _body(whole), merged.model, now, seen)
     return [profile, *sorted(kept.values(), key=lambda each: each.name)]
 
 

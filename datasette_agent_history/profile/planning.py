@@ -39,8 +39,7 @@ class Plan:
             inputs += [instructions + sum(group) for group in groups if len(group) > 1]
             notes = len(groups)
         costs = [
-            prices.cost(model, tokens, None, None, None, _ANSWER_TOKENS, None, None, None, None)
-            for tokens in inputs
+            prices.cost(model, n, None, None, None, _ANSWER_TOKENS, None, None, None, None) for n in inputs
         ]
         return {
             "tokens": sum(inputs),
@@ -81,9 +80,8 @@ def basis(chunks: list[Chunk], labels: dict[str, str], state: State) -> str:
 
 def coverage(chunks: list[Chunk], state: State) -> Coverage:
     unseen = [chunk for chunk in chunks if chunk.chunk_id not in state.answers]
-    sessions, missed = (
-        {piece.unit_id for each in some for piece in each.pieces} for some in (chunks, unseen)
-    )
+    sessions = {piece.unit_id for chunk in chunks for piece in chunk.pieces}
+    missed = {piece.unit_id for chunk in unseen for piece in chunk.pieces}
     total = sum(chunk.tokens for chunk in chunks)
     share = 1 - sum(chunk.tokens for chunk in unseen) / total if total else 0.0
     return Coverage(len(chunks) - len(unseen), len(chunks), len(sessions - missed), len(sessions), share)

@@ -82,9 +82,8 @@ def run_sql(
         if name.startswith(("SQLITE_CORRUPT", "SQLITE_IOERR", "SQLITE_INTERRUPT", "SQLITE_BUSY")):
             raise
         refused = refusals or name == "SQLITE_READONLY"
-        raise BadInputError(
-            "Only SQL that reads is allowed." if refused else f"SQL error: {error}."
-        ) from None
+        message = "Only SQL that reads is allowed." if refused else f"SQL error: {error}."
+        raise BadInputError(message) from None
     finally:
         db.set_authorizer(theirs)
     return Answer(columns, [tuple(row) for row in rows[:limit]], limit is not None and len(rows) > limit)

@@ -46,9 +46,8 @@ def own_sql(history: History, sql: str, pairs: Mapping[str, str]) -> Record:
 
 def capability_of(question: Question) -> Capability:
     def answer(history: History, filters: Mapping[str, object]) -> Record:
-        return {"warnings": ignored_filters(question, filters)} | ask(
-            history.db, question, filters, history.most_rows
-        ).document
+        found = ask(history.db, question, filters, history.most_rows)
+        return {"warnings": ignored_filters(question, filters)} | found.document
 
     return Capability(
         question.name,

@@ -112,11 +112,9 @@ def expand(body: str, dialect: Dialect = SQLITE, declared: Iterable[Parameter] =
     typed = {parameter.name: _typed(parameter) for parameter in declared}
 
     def macro(match: re.Match[str]) -> str:
-        template, arguments = (
-            dialect.macros.get(match[1]),
-            [word.strip() for word in (match[2] or "").split(",")],
-        )
-        return template.format(*arguments, "") if template else match[0]
+        if not (template := dialect.macros.get(match[1])):
+            return match[0]
+        return template.format(*(word.strip() for word in match[2].split(",")), "")
 
     sql = _PARAMETER.sub(lambda match: typed.get(match[1], match[0]), _CALL.sub(macro, body))
     if not _USES_CHOSEN.search(sql):

@@ -50,15 +50,10 @@ class Probe:
                 raise BadInputError(
                     f"Probe {self.name!r}: no column {column!r}. There are: {', '.join(answer.columns)}."
                 )
-        rows = [
-            row
-            for row in answer.records
-            if all(str(row[key]) == str(value) for key, value in self.where.items())
-        ]
-        value, divisor = (
-            self._aggregated(rows, self.measure),
-            self._aggregated(rows, self.per) if self.per else 1,
-        )
+        wanted = self.where.items()
+        rows = [row for row in answer.records if all(str(row[key]) == str(value) for key, value in wanted)]
+        value = self._aggregated(rows, self.measure)
+        divisor = self._aggregated(rows, self.per) if self.per else 1
         return value / divisor if value is not None and divisor else None
 
     def _aggregated(self, rows: list[Record], column: str) -> float | None:
@@ -71,11 +66,8 @@ class Probe:
         if value is None:
             return "NO-DATA"
         comparison, bound, is_percent = _TARGET.findall(self.target)[0]
-        return (
-            "HOLDING"
-            if _COMPARISONS[comparison](value, float(bound) / (100 if is_percent else 1))
-            else "REGRESSED"
-        )
+        holds = _COMPARISONS[comparison](value, float(bound) / (100 if is_percent else 1))
+        return "HOLDING" if holds else "REGRESSED"
 
 
 def read_probes(path: Path, registry: Registry) -> list[Probe]:
@@ -96,10 +88,9 @@ def _probe(entry: Any, registry: Registry) -> Probe:
     if not isinstance(entry, dict) or not set(_REQUIRED) <= set(entry) <= {*_REQUIRED, *_OPTIONAL}:
         raise BadInputError(f"it needs {', '.join(_REQUIRED)}, and may have {', '.join(_OPTIONAL)}.")
     for key, value in entry.items():
-        if not isinstance(value, dict if key in ("where", "params") else str):
-            raise BadInputError(
-                f"{key} must be {'a mapping' if key in ('where', 'params') else 'text, in quotes'}."
-            )
+        kind, wanted = (dict, "a mapping") if key in ("where", "params") else (str, "text, in quotes")
+        if not isinstance(value, kind):
+            raise BadInputError(f"{key} must be {wanted}.")
     fields: dict[str, Any] = entry | {"question": look_up(registry, entry["question"])}
     probe = Probe(**fields)
     if not _TARGET.fullmatch(probe.target):
@@ -116,9 +107,8 @@ def run_probes(db: sqlite3.Connection, probes: list[Probe], given: Mapping[str, 
     days = list(_days(checked(FILTERS, given, "--probes")))
     for probe in probes:
         for day in days:
-            value = probe.value(
-                ask(db, probe.question, {**given, **probe.params, "since": day, "until": day})
-            )
+            values = {**given, **probe.params, "since": day, "until": day}
+            value = probe.value(ask(db, probe.question, values))
             rows.append((probe.name, day, value, probe.target, probe.status(value)))
     return Answer(["probe", "day", "value", "target", "status"], rows)
 
@@ -130,9 +120,8 @@ def _days(filters: Mapping[str, str]) -> Iterator[str]:
     if not all("1970" < each < "9999" for each in (since or until, until)):
         raise BadInputError("since and until must be in the years 1970 to 9998, for probes.")
     last = (datetime.fromisoformat(until) - timedelta(seconds=1)).astimezone(zone).date()
-    count = (
-        (last - datetime.fromisoformat(since).astimezone(zone).date()).days + 1 if since else _DEFAULT_DAYS
-    )
+    first = datetime.fromisoformat(since).astimezone(zone).date() if since else None
+    count = (last - first).days + 1 if first else _DEFAULT_DAYS
     if count > _MOST_DAYS:
         raise BadInputError(f"since must be at most {_MOST_DAYS} days before until, for probes.")
     return ((last - timedelta(days=back)).isoformat() for back in reversed(range(count)))

@@ -21,10 +21,8 @@ _KEYS = "source_id runtime state root hostname units bytes threads synced_at pro
 )
 def list_sources(history: History, sources: dict[str, list[Path]]) -> Record:
     """List the places that a sync reads, and those it has read."""
-    stored = {
-        each["source_id"]: each
-        for each in (holdings.sources(history.db_alone) if history.path.exists() else [])
-    }
+    known = holdings.sources(history.db_alone) if history.path.exists() else []
+    stored = {each["source_id"]: each for each in known}
     host, chosen = this_host(mint=False), choose_sources(sources, history.config, history.path)
     surveys = [survey(source, source.id_on(host)) for source in chosen]
     rows = [_described(found, stored.pop(found.source_id, {})) for found in surveys]
@@ -34,9 +32,8 @@ def list_sources(history: History, sources: dict[str, list[Path]]) -> Record:
 
 
 def _described(found: Survey, stored: Record) -> Record:
-    problem = next(
-        (f"{path}: {why}" if path else why for path, why in found.unlisted.items()), stored.get("problem")
-    )
+    unlisted = (f"{path}: {why}" if path else why for path, why in found.unlisted.items())
+    problem = next(unlisted, stored.get("problem"))
     state = "absent" if not found.exists else "problem" if problem else "synced" if stored else "found"
     return stored | {
         "runtime": found.source.runtime,

@@ -96,10 +96,8 @@ class Retrieval:
 
     def _count(self, query: Query, only: str) -> int:
         """Stops just past MOST_RANKED."""
-        sql = (
-            f"select count(*) from (select 1 from items_fts where items_fts match ? limit {MOST_RANKED + 1})"
-        )
-        return int(self.db.execute(sql, [query.expression(COLUMNS[only])]).fetchone()[0])
+        sql = "select count(*) from (select 1 from items_fts where items_fts match ? limit ?)"
+        return int(self.db.execute(sql, [query.expression(COLUMNS[only]), MOST_RANKED + 1]).fetchone()[0])
 
     def _candidates(self, query: Query, only: str, narrowed: bool = False) -> dict[str, Candidate]:
         threads, room = [], MOST_RANKED
@@ -148,9 +146,8 @@ class Retrieval:
             return
         sql = "select thread_id from titles_fts where titles_fts match ? order by thread_id"
         threads = [thread_id for (thread_id,) in self.db.execute(sql, [self.query.expression()])]
-        for thread_id, title in self.db.execute(
-            "select subject_id, value from tags where subject_kind = 'thread' and key = ?", [TITLE]
-        ):
+        sql = "select subject_id, value from tags where subject_kind = 'thread' and key = ?"
+        for thread_id, title in self.db.execute(sql, [TITLE]):
             if len({place.term for place in places(title or "", self.query)}) == len(self.query.terms):
                 threads.append(thread_id)
         for thread_id in filter(self._lineages.__contains__, threads):
@@ -169,23 +166,20 @@ class Retrieval:
             parts = [each[lineage_id] for each in by_term]
             hits = [part.best for part in parts if part.best]
             score = sum(hit.score * (2 if hit.is_dialogue else 1) for hit in hits)
-            self.found[lineage_id] = Candidate(
-                max(hits)._replace(score=score), sum(p.count for p in parts), None, True
-            )
+            best = max(hits)._replace(score=score)
+            self.found[lineage_id] = Candidate(best, sum(part.count for part in parts), is_spread=True)
 
     def standings(self) -> dict[str, tuple[int, float]]:
         """Greater is better: first the kind of match, then its score."""
-        top = max(
-            (each.best.score for each in self.found.values() if each.best and not each.is_spread), default=1
-        )
+        together = [each.best.score for each in self.found.values() if each.best and not each.is_spread]
+        top = max(together, default=1)
         standings = {}
         for lineage_id, each in self.found.items():
             in_dialogue = each.titled_thread or (each.best and each.best.is_dialogue)
             score = (
                 each.best.score if each.best and (each.best.is_dialogue or not each.titled_thread) else top
             )
-            score *= (_TITLE_BOOST if each.titled_thread else 1) + _BOOST_PER_LOG_MATCH * math.log(
-                each.count or 1
-            )
+            boost = _TITLE_BOOST if each.titled_thread else 1
+            score *= boost + _BOOST_PER_LOG_MATCH * math.log(each.count or 1)
             standings[lineage_id] = (0 if each.is_spread else 2 if in_dialogue else 1, score)
         return standings

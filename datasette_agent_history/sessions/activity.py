@@ -33,7 +33,6 @@ def add_spans(db: sqlite3.Connection, tree: Record) -> None:
 def revision(db: sqlite3.Connection, lineage_id: str | None = None) -> str:
     """A token that changes when a sync changes the history, or the one session."""
     sql = "select count(*), max(updated_at), total(response_count), total(tool_calls), total(active_ms) from sessions"
-    row = db.execute(
-        f"{sql} where lineage_id = ?" if lineage_id else sql, [lineage_id] if lineage_id else []
-    ).fetchone()
+    where = " where lineage_id = :id" if lineage_id else ""
+    row = db.execute(sql + where, {"id": lineage_id}).fetchone()
     return hashlib.sha256(repr(tuple(row)).encode()).hexdigest()[:12]

@@ -51,10 +51,8 @@ _MATCHING = f"""
 
 
 def suggestions(db: sqlite3.Connection) -> dict[str, list[str]]:
-    periods = ["today", "7d", "30d", "90d"]
-    return {"since": periods} | {
-        name: [value for (value,) in db.execute(sql)] for name, sql in _SUGGESTED.items()
-    }
+    found = {name: [value for (value,) in db.execute(sql)] for name, sql in _SUGGESTED.items()}
+    return {"since": ["today", "7d", "30d", "90d"]} | found
 
 
 def described(db: sqlite3.Connection, lineage_ids: Iterable[str]) -> list[Record]:

@@ -73,9 +73,7 @@ def session_page(history: History, subject: str, page: int, only: str, query: st
     inherited = bool(place and place["origin"] == COPIED)
     pages = _pages(db, thread["id"], only, inherited)
     if place and not page:
-        holding = (
-            n for n, slots in enumerate(pages, 1) if any(subject in (s.item_id, s.turn_id) for s in slots)
-        )
+        holding = (n for n, slots in enumerate(pages, 1) for s in slots if subject in (s.item_id, s.turn_id))
         page = next(holding, 1)
     if (page := page or 1) > len(pages):
         raise NotFoundError(f"This session has no page {page}: the last is {len(pages)}.")
@@ -201,17 +199,14 @@ def _resume(history: History, thread_id: str) -> str | None:
 def _parent(db: sqlite3.Connection, thread: Record) -> Record | None:
     if not thread["parent_thread_id"]:
         return None
-    found = records(
-        db,
-        """
+    sql = """
         select
             :parent as thread_id, (select title from threads where thread_id = :parent) as title,
             exists (select 1 from threads where thread_id = :parent) as seen,
             (select count(*) from turns where thread_id = :thread and origin = 'copied-context') as inherited_turns,
             (select min(item_id) from items where spawned_thread_id = :thread and origin <> 'copied-context') as item_id
-        """,
-        {"parent": thread["parent_thread_id"], "thread": thread["id"]},
-    )
+    """
+    found = records(db, sql, {"parent": thread["parent_thread_id"], "thread": thread["id"]})
     annotate(db, found, "thread", "thread_id")
     return found[0]
 
@@ -228,29 +223,23 @@ def _children(db: sqlite3.Connection, thread_id: str) -> list[Record]:
 
 
 def _outline(db: sqlite3.Connection, thread_id: str, around: int) -> list[Record]:
-    return records(
-        db,
-        """
+    sql = """
         select turn_id, seq, started_by, tool_errors, undone, (
             select substr(text, 1, 90) from items
             where items.turn_id = turns.turn_id and kind in ('prompt', 'brief') order by items.seq limit 1
         ) as prompt
         from turns where thread_id = ? and origin <> 'copied-context' and seq >= ? order by seq limit ?
-        """,
-        [thread_id, around - _MOST_IN_OUTLINE // 2, _MOST_IN_OUTLINE],
-    )
+    """
+    return records(db, sql, [thread_id, around - _MOST_IN_OUTLINE // 2, _MOST_IN_OUTLINE])
 
 
 def _files(db: sqlite3.Connection, thread_id: str) -> list[Record]:
-    return records(
-        db,
-        """
+    sql = """
         select path, sum(lines_added) as lines_added, sum(lines_deleted) as lines_deleted, item_id, min(ts) as first_at
         from file_touches where thread_id = ? and access = 'write' and origin <> 'copied-context'
         group by path order by lines_added + lines_deleted desc, path limit ?
-        """,
-        [thread_id, _MOST_LISTED],
-    )
+    """
+    return records(db, sql, [thread_id, _MOST_LISTED])
 
 
 def _usage(db: sqlite3.Connection, thread_id: str) -> list[Record]:
@@ -261,9 +250,10 @@ def _usage(db: sqlite3.Connection, thread_id: str) -> list[Record]:
     for start in range(0, len(responses), step):
         group = responses[start : start + step]
         spent += sum(usd or 0 for _, usd, _ in group)
-        if sizes := [
+        sizes = [
             size for size, _, basis in group if size is not None and basis not in ("side_request", "turn")
-        ]:
+        ]
+        if sizes:
             points.append({"context_tokens": max(sizes), "usd": round(spent, 6)})
     if points:
         points[-1]["usd"] = round(spent, 6)

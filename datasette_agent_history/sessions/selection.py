@@ -73,14 +73,13 @@ def warnings_about(db: sqlite3.Connection, values: Mapping[str, str]) -> Iterato
     if (age := times.ms_between(synced_at, times.now()) or 0) > _OLD_SYNC_MS and not is_published(db):
         yield f"The last sync was {duration(age)} ago, so newer work is missing. Run `agent-history sync`."
     if source := values["source"] or values["runtime"]:
-        found = db.execute(
-            f"select root, problem from provenance where {_IS_SOURCE}", {"source": source}
-        ).fetchall()
+        sql = f"select root, problem from provenance where {_IS_SOURCE}"
+        found = db.execute(sql, {"source": source}).fetchall()
         if not found:
             yield f"The source {source!r} is unavailable: it was never synced. `agent-history sources` lists them."
-        yield from (
-            f"The source {root} was unavailable at the last sync: {why}." for root, why in found if why
-        )
+        for root, why in found:
+            if why:
+                yield f"The source {root} was unavailable at the last sync: {why}."
 
 
 def without_duplicates(sessions: Iterable[Record], limit: int) -> list[Record]:

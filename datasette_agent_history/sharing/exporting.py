@@ -52,8 +52,6 @@ def as_text(document: Record, ending: str) -> str:
         from ..pages.standalone import as_html
 
         return as_html(document)
-    return (
-        json.dumps(document, ensure_ascii=False, indent=2) + "\n"
-        if ending == "json"
-        else as_markdown(document)
-    )
+    if ending == "json":
+        return json.dumps(document, ensure_ascii=False, indent=2) + "\n"
+    return as_markdown(document)

@@ -56,10 +56,8 @@ def _bytes(path: Path, redactor: Redactor, own_text: bytes) -> Scan:
             chunk, tail = tail + read, read[-_OVERLAP_BYTES:]
             # A short value is bound to turn up by chance among these bytes.
             found = redactor.remaining(chunk, only_long=True)
-            yield (
-                "the bytes",
-                [match for match in found if chunk[match[0] : match[1]].lower() not in own_text],
-            )
+            telling = [match for match in found if chunk[match[0] : match[1]].lower() not in own_text]
+            yield "the bytes", telling
 
 
 def _cells(db: sqlite3.Connection, redactor: Redactor) -> Scan:
@@ -74,13 +72,10 @@ def _cells(db: sqlite3.Connection, redactor: Redactor) -> Scan:
 
 
 def _terms(db: sqlite3.Connection, redactor: Redactor) -> Scan:
-    for (index,) in db.execute(
-        "select name from sqlite_master where sql like 'create virtual table%'"
-    ).fetchall():
+    sql = "select name from sqlite_master where sql like 'create virtual table%'"
+    for (index,) in db.execute(sql).fetchall():
         db.execute(f"create virtual table temp.{index}_terms using fts5vocab(main, {index}, row)")
         for chunk in gathered(db.execute(f"select cast(term as blob) from temp.{index}_terms")):
             # Folding accents and splitting placeholders makes short words that no cell has.
-            found = [
-                match for match in redactor.remaining(chunk) if match[2].is_secret and match[1] - match[0] > 8
-            ]
-            yield f"the index {index}", found
+            secrets = [match for match in redactor.remaining(chunk) if match[2].is_secret]
+            yield f"the index {index}", [match for match in secrets if match[1] - match[0] > 8]

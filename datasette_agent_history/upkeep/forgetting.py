@@ -36,12 +36,8 @@ def threads_to_forget(
     chosen = {row[0] for row in db.execute(expand(sql), values)}
     if named := {_main_thread(db, resolve(db, prefix)) for prefix in prefixes}:
         chosen &= named
-    return sorted(
-        row[0]
-        for row in db.execute(
-            _WITH_SUBAGENTS, {"threads": json.dumps(list(chosen)), "with_forks": with_forks}
-        )
-    )
+    below = db.execute(_WITH_SUBAGENTS, {"threads": json.dumps(list(chosen)), "with_forks": with_forks})
+    return sorted(row[0] for row in below)
 
 
 def _main_thread(db: sqlite3.Connection, thread_id: str) -> str:
@@ -60,15 +56,10 @@ def preview(db: sqlite3.Connection, threads: Collection[str]) -> Record:
     described = "select thread_id, title, project, updated_at from threads"
     totals = "select count(*) as threads, sum(prompts) as prompts, sum(usd) as usd "
     totals += f"from threads where thread_id in {_LISTED}"
+    main = f"{described} where thread_id in {_LISTED} and (role = 'main' or lineage_depth = 0)"
+    forks = f"{described} where parent_thread_id in {_LISTED} and thread_id not in {_LISTED}"
     return (record(db, totals, values) or {}) | {
         "tags": db.execute(f"select count(*) from tags where thread_id in {_LISTED}", values).fetchone()[0],
-        "sessions": records(
-            db,
-            f"{described} where thread_id in {_LISTED} and (role = 'main' or lineage_depth = 0) "
-            "order by updated_at desc",
-            values,
-        ),
-        "forks_kept": records(
-            db, f"{described} where parent_thread_id in {_LISTED} and thread_id not in {_LISTED}", values
-        ),
+        "sessions": records(db, f"{main} order by updated_at desc", values),
+        "forks_kept": records(db, forks, values),
     }

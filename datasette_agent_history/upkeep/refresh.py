@@ -67,7 +67,6 @@ def push_all(history: History, targets: Iterable[Push], raising: bool = False) -
         except HistoryError as error:
             if raising:
                 raise
-            results.append(
-                {"target": wanted.target.partition("?")[0].rpartition("@")[2], "error": str(error)}
-            )
+            without_credentials = wanted.target.partition("?")[0].rpartition("@")[2]
+            results.append({"target": without_credentials, "error": str(error)})
     return results

@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
+from operator import itemgetter
 
 from ..base.history import History
 from ..base.records import Record
@@ -52,9 +53,7 @@ class Detector:
         if found and history.config.notify:
             found = redactor_for(history, NAMES).clean_all(found)
         # A finding's detail may change while it stays the same finding.
-        current = {
-            tuple(each[key] for key in ("detector", "thread_id", "item_id", "since_at")): each
-            for each in found
-        }
+        same = itemgetter("detector", "thread_id", "item_id", "since_at")
+        current = {same(each): each for each in found}
         known, self._known = self._known, set(current)
         return [each for key, each in current.items() if key not in known]

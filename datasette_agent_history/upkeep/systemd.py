@@ -58,14 +58,13 @@ class Systemd(Supervisor):
         if set(command[0]) & set("\"'\\$"):
             # systemd refuses quotes and backslashes in a program's path, and reads $ there in two ways.
             command = ["/bin/sh", "-c", 'exec "$@"', "sh", *command]
+        pairs = [_quoted(f"{name}={value}") for name, value in job.environment.items()]
         service = _SERVICE.format(
             record=_RECORD + json.dumps([str(job.database), job.environment]),
             part=part,
             # $ is special in a command, but not in Environment=.
             command=" ".join(_quoted(word).replace("$", "$$") for word in command),
-            environment="".join(
-                f"Environment={_quoted('='.join(pair))}\n" for pair in job.environment.items()
-            ),
+            environment="".join(f"Environment={pair}\n" for pair in pairs),
             log=str(log_file(part)).replace("%", "%%"),
         )
         return [(service + _ENDINGS[part]).encode(), *([_TIMER] if part == "digest" else [])]

@@ -89,9 +89,8 @@ class DatabaseTarget(Target):
         """The release that made the views. Refuses a target of a newer format."""
         if "format" not in self._columns(db):
             return None
-        number, release = db.execute(
-            f'select number, release from "{self._catalog}".pushed.format'
-        ).fetchone()
+        sql = f'select number, release from "{self._catalog}".pushed.format'
+        number, release = db.execute(sql).fetchone()
         if number > FORMAT:
             raise HistoryError(
                 f"{self.name} was written by a newer release. Upgrade datasette-agent-history."
@@ -124,9 +123,8 @@ class DatabaseTarget(Target):
         # The views of a later release stay.
         if is_outdated := lacks or _numbers(release or "") < _numbers(__version__):
             _extend(db, columns)
-        partitioned = [
-            table for table, names in self._columns(db).items() if {"source_id", "month"} <= {*names}
-        ]
+        columns = self._columns(db)
+        partitioned = [table for table, names in columns.items() if {"source_id", "month"} <= {*names}]
         if is_outdated:
             # When release 0.1.0 removes a partition, it leaves the rows in tables that it does not know.
             for table in partitioned:
@@ -179,9 +177,8 @@ def _extend(db: Any, there: Mapping[str, list[str]]) -> None:
     """Add the tables and columns that are missing. None is ever dropped: another release may fill it."""
     db.execute("create schema if not exists pushed")
     for table in tables():
-        missing = [
-            f'"{name}" {kind}' for name, kind in declared(table).items() if name not in there.get(table, ())
-        ]
+        present = there.get(table, ())
+        missing = [f'"{name}" {kind}' for name, kind in declared(table).items() if name not in present]
         if table in there:
             for column in missing:
                 db.execute(f"alter table pushed.{table} add column {column}")

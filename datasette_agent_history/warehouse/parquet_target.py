@@ -209,9 +209,8 @@ def _raw_views(state: State, locate: Callable[[str], str]) -> Iterator[str]:
     entries = [entry for _, months in sorted(state.items()) for _, entry in sorted(months.items())]
     later = {table for entry in entries for table in entry["files"] if re.fullmatch(r"\w+", table)}
     for table in (*tables(), *sorted(later - tables().keys())):
-        listed = ",\n  ".join(
-            _literal_path(locate(entry["files"][table])) for entry in entries if table in entry["files"]
-        )
+        paths = [locate(entry["files"][table]) for entry in entries if table in entry["files"]]
+        listed = ",\n  ".join(map(_literal_path, paths))
         # Each release writes the columns that it knows.
         files = f"read_parquet([\n  {listed}\n], hive_partitioning = false, union_by_name = true)"
         yield raw_view(table, files if listed else None)

@@ -36,11 +36,8 @@ def send(
         snapshot, folder = snapshots.get(source_id, Snapshot()), f"archive/{source_id}"
         if is_foreign and snapshot.synced_at > synced_at:
             continue
-        needed = {
-            f"{folder}/{name}.zst"
-            for manifest in archive.manifests(source_id, [])
-            for name in manifest.pieces
-        }
+        manifests = archive.manifests(source_id, [])
+        needed = {f"{folder}/{name}.zst" for manifest in manifests for name in manifest.pieces}
         for path in sorted(needed - sizes.keys()) if add else ():
             storage.write(path, content := _stored(archive, _name(path)))
             sizes[path] = len(content)

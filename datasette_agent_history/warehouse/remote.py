@@ -85,9 +85,8 @@ class Connection:
             what = f"the table {missing[1]}, which is not pushed" if missing else str(error).splitlines()[0]
             raise CannotRunError(f"That cannot run on {self._name}: it needs {what}.") from None
         except duckdb.Error as error:
-            raise CannotRunError(
-                f"That cannot run on {self._name}: {without_tokens(str(error)).splitlines()[0]}"
-            ) from None
+            reason = without_tokens(str(error)).splitlines()[0]
+            raise CannotRunError(f"That cannot run on {self._name}: {reason}") from None
 
     def set_authorizer(self, authorizer: object) -> None:
         """Only a SELECT gets as far as DuckDB, and the target is opened read-only."""

@@ -39,9 +39,8 @@ class Storage:
         return set(self.sizes(folder))
 
     def sizes(self, folder: str) -> dict[str, int]:
-        entries = self._files.get_file_info(
-            self._selector(f"{self._root}/{folder}", allow_not_found=True, recursive=True)
-        )
+        selector = self._selector(f"{self._root}/{folder}", allow_not_found=True, recursive=True)
+        entries = self._files.get_file_info(selector)
         return {entry.path[len(self._root) + 1 :]: entry.size for entry in entries if entry.is_file}
 
     def read(self, path: str) -> bytes:

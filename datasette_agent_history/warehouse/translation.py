@@ -42,9 +42,8 @@ def translated(sql: str, parameters: Mapping[str, object] | Sequence[object]) ->
     try:
         tree: Any = sqlglot.parse_one(_with_values(sql, parameters), read="sqlite")
     except sqlglot.errors.SqlglotError as error:
-        raise CannotRunError(
-            f"That SQL cannot be translated for DuckDB: {str(error).splitlines()[0]}"
-        ) from None
+        reason = str(error).splitlines()[0]
+        raise CannotRunError(f"That SQL cannot be translated for DuckDB: {reason}") from None
     if not isinstance(tree, exp.Query):
         raise CannotRunError("Only a SELECT can run on a target.")
     names = {table.name for table in tree.find_all(exp.Table)}
@@ -84,21 +83,15 @@ def _raw(sql: str) -> exp.Expression:
 def _rewritten(node: Any) -> Any:
     if isinstance(node, exp.Anonymous):
         return _function(node.name.lower(), node.expressions)
-    if (
-        isinstance(node, exp.Table)
-        and isinstance(node.this, exp.Anonymous)
-        and node.this.name.lower() == "json_each"
-    ):
+    is_call = isinstance(node, exp.Table) and isinstance(node.this, exp.Anonymous)
+    if is_call and node.this.name.lower() == "json_each":
         listed = node.this.expressions[0].sql("duckdb")
         key = "cast(key as bigint)" if listed.startswith("'[") else "key"
         value = "cast(value as bigint)" if re.match(r"'\[\d", listed) else "json_extract_string(value, '$')"
         rows = f"(select {key} as key, {value} as value from json_each({listed}))"
         return _raw(f'{rows} as "{node.alias or "json_each"}"')
-    if (
-        isinstance(node, exp.Join)
-        and node.kind == "CROSS"
-        and (node.args.get("on") or node.args.get("using"))
-    ):
+    is_cross_join = isinstance(node, exp.Join) and node.kind == "CROSS"
+    if is_cross_join and (node.args.get("on") or node.args.get("using")):
         # To SQLite it is an inner join whose order is fixed.
         node.set("kind", None)
     if isinstance(node, exp.Literal) and not node.is_string and "." in node.name:
@@ -108,13 +101,8 @@ def _rewritten(node: Any) -> Any:
         return _raw(f"({node.left.sql('duckdb')} // nullif({node.right.sql('duckdb')}, 0))")
     if isinstance(node, exp.Cast) and node.to.is_type(*exp.DataType.INTEGER_TYPES):
         return _raw(f"cast(trunc(cast({node.this.sql('duckdb')} as double)) as bigint)")
-    if isinstance(node, exp.Limit):
-        count = node.expression.sql("duckdb")
-        return (
-            exp.Limit(expression=_raw(f"(select if({count} < 0, null, {count}))"))
-            if not count.isdigit()
-            else None
-        )
+    if isinstance(node, exp.Limit) and not (count := node.expression.sql("duckdb")).isdigit():
+        return exp.Limit(expression=_raw(f"(select if({count} < 0, null, {count}))"))
     return None
 
 
@@ -131,9 +119,8 @@ def _function(name: str, arguments: list[Any]) -> exp.Expression | None:
         return _raw(f"strftime({earlier}, '%Y-%m-%dT%H:%M:%S.%gZ')")
     if name == "local_time":
         minutes = _offset_minutes(arguments[1].name).format(texts[0])
-        return _raw(
-            f"strftime(cast({texts[0]} || ':00' as timestamp) + to_minutes({minutes}), '%Y-%m-%d %H:%M:%S')"
-        )
+        local = f"cast({texts[0]} || ':00' as timestamp) + to_minutes({minutes})"
+        return _raw(f"strftime({local}, '%Y-%m-%d %H:%M:%S')")
     return None
 
 

@@ -85,9 +85,8 @@ def _gaps_at(db: sqlite3.Connection, manifests: list[Path]) -> list[Gap]:
 
 
 def marked_gaps(db: sqlite3.Connection, archive: Archive) -> list[Gap]:
-    return _gaps_at(
-        db, [mark.with_suffix(".json") for mark in sorted(archive.folder.glob("sources/*/*.damaged"))]
-    )
+    marks = sorted(archive.folder.glob("sources/*/*.damaged"))
+    return _gaps_at(db, [mark.with_suffix(".json") for mark in marks])
 
 
 def mark_gaps(db: sqlite3.Connection, archive: Archive, thorough: bool) -> list[str]:
@@ -97,9 +96,8 @@ def mark_gaps(db: sqlite3.Connection, archive: Archive, thorough: bool) -> list[
     for gap in real if is_there else ():
         archive.set_aside(gap.manifest)
     if is_there and not db.execute("select 1 from provenance").fetchone() and _has_unnamed_pieces(archive):
-        archive.set_aside(
-            archive.source_folder(min(archive.source_ids(), default=_UNNAMED)) / f"{_UNNAMED}.json"
-        )
+        folder = archive.source_folder(min(archive.source_ids(), default=_UNNAMED))
+        archive.set_aside(folder / f"{_UNNAMED}.json")
     for gap in gaps:
         _count(db, gap, archived=False)
     for gap in marked_gaps(db, archive):
@@ -130,12 +128,8 @@ def _count(db: sqlite3.Connection, gap: Gap, archived: bool) -> None:
 def _was_put_back(db: sqlite3.Connection, archive: Archive, gap: Gap) -> bool:
     unit = db.execute(_UNIT, [gap.source_id, gap.path]).fetchone()
     with suppress(DamagedArchiveError):
-        if (
-            gap.path is not None
-            and (manifest := archive.manifest(gap.source_id, gap.path))
-            and manifest.versions
-        ):
-            return bool(manifest.versions[-1].digest == unit[4])
+        manifest = None if gap.path is None else archive.manifest(gap.source_id, gap.path)
+        return bool(manifest and manifest.versions and manifest.versions[-1].digest == unit[4])
     return False
 
 
@@ -197,7 +191,6 @@ _DESCRIBING = ("runtime", "root", "host_id", "hostname", "os_user", "labels")
 
 def description(db: sqlite3.Connection, source_id: str) -> dict[str, Any] | None:
     """What the archive must know of a source."""
-    row = db.execute(
-        f"select {', '.join(_DESCRIBING)} from provenance where source_id = ?", [source_id]
-    ).fetchone()
+    sql = f"select {', '.join(_DESCRIBING)} from provenance where source_id = ?"
+    row = db.execute(sql, [source_id]).fetchone()
     return row and dict(zip(_DESCRIBING, row, strict=True)) | {"labels": json.loads(row[-1])}

@@ -102,10 +102,8 @@ class Archive:
         return described
 
     def describe_source(self, source_id: str, described: dict[str, Any]) -> None:
-        path, content = (
-            self.source_folder(source_id) / "source.json",
-            _encoded({"format": FORMAT} | described),
-        )
+        path = self.source_folder(source_id) / "source.json"
+        content = _encoded({"format": FORMAT} | described)
         if path.exists() and path.read_bytes() == content:
             return
         try:
@@ -235,9 +233,8 @@ def _read(path: Path) -> Any:
     try:
         return json.loads(path.read_bytes())
     except (OSError, ValueError, RecursionError) as error:
-        raise DamagedArchiveError(
-            path, f"cannot be read: {getattr(error, 'strerror', None) or error}"
-        ) from None
+        reason = getattr(error, "strerror", None) or error
+        raise DamagedArchiveError(path, f"cannot be read: {reason}") from None
 
 
 def _manifest_at(path: Path) -> Manifest:

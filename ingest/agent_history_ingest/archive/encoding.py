@@ -43,10 +43,7 @@ def write_mirror(lines: Iterable[bytes], path: Path) -> None:
         db.execute("pragma journal_mode = off")
         for line in lines:
             table, key, fields = msgspec.json.decode(line)
-            values = [
-                base64.b64decode(value["base64"]) if isinstance(value, dict) else value
-                for value in fields.values()
-            ]
+            values = [base64.b64decode(v["base64"]) if isinstance(v, dict) else v for v in fields.values()]
             if table not in columns:
                 db.execute(f"create table {_quoted(table)} (archived_key primary key)")
                 columns[table] = set()
@@ -54,9 +51,8 @@ def write_mirror(lines: Iterable[bytes], path: Path) -> None:
                 db.execute(f"alter table {_quoted(table)} add column {_quoted(name)}")
                 columns[table].add(name)
                 if name in ("id", "key") or name.endswith("_id"):
-                    db.execute(
-                        f"create index {_quoted(f'{table} {name}')} on {_quoted(table)} ({_quoted(name)})"
-                    )
+                    index = _quoted(f"{table} {name}")
+                    db.execute(f"create index {index} on {_quoted(table)} ({_quoted(name)})")
             names = ", ".join(map(_quoted, fields))
             db.execute(
                 f"insert into {_quoted(table)} (archived_key, {names}) values (?{', ?' * len(values)}) on conflict "

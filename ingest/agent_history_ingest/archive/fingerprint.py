@@ -40,8 +40,7 @@ def _still_holds(file: BinaryIO, before: Fingerprint, thorough: bool) -> bool:
     only_edges = grown and not thorough and blocks > _MOST_BLOCKS_ALWAYS_CHECKED
     for number in (0, blocks - 2, blocks - 1) if only_edges else range(blocks):
         start = file.seek(number * _BLOCK_BYTES)
-        if xxhash.xxh3_64_hexdigest(file.read(min(_BLOCK_BYTES, before.size - start))) != before.block(
-            number
-        ):
+        block = file.read(min(_BLOCK_BYTES, before.size - start))
+        if xxhash.xxh3_64_hexdigest(block) != before.block(number):
             return False
     return True

@@ -68,11 +68,8 @@ def restore(
             raise HistoryError(
                 f"The archive names a path outside its source, {as_text(path)}, so it is damaged."
             )
-        present = [
-            each
-            for each in (folder / path, *(folder / copy.path for copy in copies))
-            if each != folder and os.path.lexists(each)
-        ]
+        wanted = [folder / path, *(folder / copy.path for copy in copies)]
+        present = [each for each in wanted if each != folder and os.path.lexists(each)]
         if not present and _write(archive, copies[-1], folder / path):
             restored.written.append(as_text(folder / path))
         else:

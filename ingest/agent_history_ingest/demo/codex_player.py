@@ -30,9 +30,8 @@ class CodexPlayer(Player[CodexSession]):
     def compact(self, summary: str) -> None:
         self.thread.wait(self.dice.uniform(25, 50))
         cached = self.window.cached
-        self.thread.compact(
-            *self.window.compact(), summary, cached=cached, output=self.dice.randint(1800, 3200)
-        )
+        before, after = self.window.compact()
+        self.thread.compact(before, after, summary, cached=cached, output=self.dice.randint(1800, 3200))
 
     def undo(self) -> None:
         if self.thread.legacy:
@@ -41,9 +40,8 @@ class CodexPlayer(Player[CodexSession]):
             self.thread.revert()
 
     def launch(self, role: str, description: str, brief: str, background: bool = True) -> None:
-        child = self.thread.subagent(
-            brief, agent_type=role, model=MODELS_BY_ROLE.get(role), **self._response()
-        )
+        model = MODELS_BY_ROLE.get(role)
+        child = self.thread.subagent(brief, agent_type=role, model=model, **self._response())
         self._delegate(child, description, "implicit")
 
     def collect(self, description: str) -> None:

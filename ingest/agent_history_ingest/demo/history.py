@@ -100,6 +100,5 @@ def _window(story: Story, cache: Cache) -> ContextWindow:
     dice = Random(story.title)
     size = dice.randint(19_000, 24_000)
     # The system prompt and tools are often still cached from another session.
-    return ContextWindow(
-        dice, cache, size, story.pace, story.ceiling, cached=dice.choice((0, 11_800, 11_800))
-    )
+    cached = dice.choice((0, 11_800, 11_800))
+    return ContextWindow(dice, cache, size, story.pace, story.ceiling, cached)

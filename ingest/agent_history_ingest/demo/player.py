@@ -112,9 +112,8 @@ class Player(ABC, Generic[ThreadT]):
         self.thread.commit(message, **self._response())
 
     def pull_request(self, number: str, title: str) -> None:
-        self.play(
-            [Step("run", ["git push -u origin HEAD", f"To github.com:{self.project.repository}.git"], took=2)]
-        )
+        pushed = f"To github.com:{self.project.repository}.git"
+        self.play([Step("run", ["git push -u origin HEAD", pushed], took=2)])
         self.thread.pull_request(int(number), self.project.repository, title, **self._response())
 
     def merge(self, number: str) -> None:

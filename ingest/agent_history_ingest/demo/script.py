@@ -80,7 +80,6 @@ def _steps(written: list[Any]) -> list[dict[str, Any]]:
         (verb, value), *rest = ({step: []} if isinstance(step, str) else step).items()
         fields = dict(rest)
         arguments = value if isinstance(value, list) else [value]
-        steps.append(
-            fields | {"verb": verb, "arguments": arguments, "steps": _steps(fields.get("steps", []))}
-        )
+        fields["steps"] = _steps(fields.get("steps", []))
+        steps.append(fields | {"verb": verb, "arguments": arguments})
     return steps

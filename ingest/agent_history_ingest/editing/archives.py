@@ -42,9 +42,8 @@ def take_in(
             if archive.source_folder(source_id).is_dir():
                 db.execute(_UNREPLAYED, [source_id])
             try:
-                archive.describe_source(
-                    source_id, description(db, source_id) or given.archive.source(source_id)
-                )
+                described = description(db, source_id) or given.archive.source(source_id)
+                archive.describe_source(source_id, described)
             except DamagedArchiveError as error:
                 problems.append(str(error))
                 continue

@@ -72,9 +72,8 @@ def _clean_notes(database: Path, subjects: Collection[str]) -> None:
         with closing(sqlite3.connect(path, timeout=10)) as notes, notes:
             notes.execute("pragma secure_delete = on")
             if notes.execute("pragma user_version").fetchone()[0]:
-                notes.execute(
-                    f"delete from tag_changes where thread_id in {listed} or subject_id in {listed}", values
-                )
+                about = f"thread_id in {listed} or subject_id in {listed}"
+                notes.execute(f"delete from tag_changes where {about}", values)
                 notes.execute(f"delete from playbook where thread_id in {listed}", values)
     except sqlite3.DatabaseError as error:
         raise HistoryError(

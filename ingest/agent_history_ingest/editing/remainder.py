@@ -72,9 +72,8 @@ def remainders(
             into.drop(rows.version.pieces)
             return Remainder(manifest, manifest)
         rows.put_pending()
-        return Remainder(
-            manifest, replace(manifest, versions=[rows.version] * bool(rows.version.size)), is_whole
-        )
+        versions = [rows.version] if rows.version.size else []
+        return Remainder(manifest, replace(manifest, versions=versions), is_whole)
 
     for manifest in others:
         is_touched = (source_id, as_text(manifest.path)) in touched

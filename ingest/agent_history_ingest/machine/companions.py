@@ -34,8 +34,7 @@ def with_journals(path: Path) -> list[Path]:
 
 def is_part_of(database: Path, path: Path) -> bool:
     """Whether the path is the database, one of its companions, or inside one."""
-    ours = [
-        each for file in (database, *(kind.beside(database) for kind in ALL)) for each in with_journals(file)
-    ]
+    files = [database, *(kind.beside(database) for kind in ALL)]
+    ours = [each for file in files for each in with_journals(file)]
     places = [place for place in (path.resolve(), *path.resolve().parents) if place.exists()]
     return any(own.exists() and place.samefile(own) for own in ours for place in places)

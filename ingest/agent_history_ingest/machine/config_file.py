@@ -54,9 +54,8 @@ class ConfigFile(NamedTuple):
         if key == "push" and isinstance(value, str):
             value = {"target": value}
         known, values = {each.name: each.type for each in fields(kind)}, {}
-        for name, entry in self._checked(
-            key or "the top level", {} if value is None else value, dict
-        ).items():
+        given = self._checked(key or "the top level", {} if value is None else value, dict)
+        for name, entry in given.items():
             whole_name = f"{key}.{name}".lstrip(".")
             if name not in known:
                 raise BadInputError(
@@ -90,7 +89,5 @@ class ConfigFile(NamedTuple):
                 key, "a command, as a list of words or one string whose quotes are closed"
             ) from None
         # A bare name is looked up on PATH.
-        return [
-            program if Path(program).name == program else str(self._located(key, program).absolute()),
-            *words,
-        ]
+        is_bare = Path(program).name == program
+        return [program if is_bare else str(self._located(key, program).absolute()), *words]

@@ -24,9 +24,8 @@ def user_name() -> str | None:
 
 
 def this_host(mint: bool = True) -> Host:
-    return Host(
-        os.environ.get("AGENT_HISTORY_HOST_ID") or _stored_host_id(mint), platform.node(), user_name()
-    )
+    host_id = os.environ.get("AGENT_HISTORY_HOST_ID") or _stored_host_id(mint)
+    return Host(host_id, platform.node(), user_name())
 
 
 def _stored_host_id(mint: bool) -> str:

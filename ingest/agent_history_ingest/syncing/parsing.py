@@ -40,9 +40,10 @@ class Parser:
         with closing(Batch(self._prices, self.setup.pricing_version)) as self.batch:
             try:
                 for job in task.jobs:
-                    reported = (
-                        self._replay(job, job.archived) if job.archived else self._read(job, self._sieve())
-                    )
+                    if job.archived:
+                        reported = self._replay(job, job.archived)
+                    else:
+                        reported = self._read(job, self._sieve())
                     self.outcome.bytes_done += job.size - reported
                     self.batch.keep_unit()
                 self.outcome.ends_task = True

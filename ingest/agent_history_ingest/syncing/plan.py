@@ -89,11 +89,10 @@ class Survey:
         return [Problem(as_text(self.source.root / path), reason) for path, reason in self.unlisted.items()]
 
     def side_files(self) -> SideFiles:
-        found: SideFiles = {
-            alias: (each, each.versions[-1].size) for alias, each in self.archived_side_files.items()
-        }
-        return found | {
-            unit.alias: (f"{self.source.root}/{unit.path}", unit.size) for unit in self.units if unit.alias
+        archived = {alias: (each, each.versions[-1].size) for alias, each in self.archived_side_files.items()}
+        root = self.source.root
+        return archived | {
+            unit.alias: (f"{root}/{unit.path}", unit.size) for unit in self.units if unit.alias
         }
 
 
@@ -148,14 +147,9 @@ def leave_out(
 def plan(db: sqlite3.Connection, found: Survey, choices: Choices) -> None:
     """Fill in the survey's jobs, and the units that have gone."""
     version = reader_for(found.source.runtime).version
-    ledger = {
-        path: rest
-        for path, *rest in db.execute(
-            "select path, state, size, mtime_ns, reader_version, rewritten, archived, side_files "
-            "from ingest_ledger where source_id = ?",
-            [found.source_id],
-        )
-    }
+    columns = "path, state, size, mtime_ns, reader_version, rewritten, archived, side_files"
+    rows = db.execute(f"select {columns} from ingest_ledger where source_id = ?", [found.source_id])
+    ledger = {path: rest for path, *rest in rows}
     sizes = {unit.alias: unit.size for unit in found.units if unit.alias}
     for unit in found.units:
         path = as_text(unit.path)
@@ -166,9 +160,8 @@ def plan(db: sqlite3.Connection, found: Survey, choices: Choices) -> None:
         same = (size, mtime_ns) == (unit.size, unit.mtime_ns)
         done = state == "read" or (state == "counted" and choices.window_only)
         outdated = choices.full or read_by != version
-        afresh = (
-            outdated or state == "counted" or (side_files is not None and _has_changed(side_files, sizes))
-        )
+        side_file_changed = side_files is not None and _has_changed(side_files, sizes)
+        afresh = outdated or state == "counted" or side_file_changed
         afresh = afresh or (choices.archive and not archived and state == "read")
         unchanged = same and done and not outdated and (state == "counted" or not afresh)
         if not unchanged or (choices.verify_hashes and state == "read"):

@@ -8,7 +8,7 @@ import sqlite3
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Literal
@@ -93,11 +93,8 @@ def load_sessions(
     config = load_config()
     surveys = [survey(source, source.id_on(_NOWHERE)) for source in choose_sources(sources, config)]
     with _synced(surveys, config) as db:
-        threads = db.execute(
-            "select * from threads where coalesce(updated_at >= ?, true) order by started_at, thread_id",
-            [start],
-        )
-        return [_session(db, thread) for thread in threads.fetchall()]
+        sql = "select * from threads where coalesce(updated_at >= ?, true) order by started_at, thread_id"
+        return [_session(db, thread) for thread in db.execute(sql, [start]).fetchall()]
 
 
 def parse_session_file(path: str | os.PathLike[str]) -> Session:
@@ -130,10 +127,8 @@ def _synced(surveys: list[Survey], config: Config) -> Iterator[sqlite3.Connectio
         path = Path(folder) / "history.db"
         with writing(path, "load") as db:
             report = Sync(path, _NOWHERE, config).of(db, surveys)
-            if report.problems:
-                raise HistoryError(
-                    "; ".join(f"Cannot read {each.path}: {each.reason}" for each in report.problems)
-                )
+            if unread := [f"Cannot read {each.path}: {each.reason}" for each in report.problems]:
+                raise HistoryError("; ".join(unread))
             db.row_factory = sqlite3.Row
             yield db
 
@@ -155,21 +150,17 @@ def _session(db: sqlite3.Connection, thread: sqlite3.Row) -> Session:
 
 def _timeline(db: sqlite3.Connection, thread_id: str) -> list[TimelineEvent]:
     own = "where thread_id = ? and origin <> 'copied-context'"
-    events: list[TimelineEvent] = []
-    for item in db.execute(
+    items = db.execute(
         f"select * from items left join item_blobs using (item_id) {own} order by seq", [thread_id]
-    ):
-        events += _item_events(item)
+    )
+    events = [event for item in items for event in _item_events(item)]
     summarised = {event.turn_id for event in events if event.kind == "compaction"}
     for row in db.execute(f"select ts, turn_id from events {own} and kind = 'compaction'", [thread_id]):
         if row["turn_id"] not in summarised:
             events.append(TimelineEvent("compaction", _time(row["ts"]), row["turn_id"]))
     for row in db.execute(f"select * from responses {own} order by rowid", [thread_id]):
-        events.append(
-            TimelineEvent(
-                "token_usage", _time(row["ts"]), row["turn_id"], model=row["model"], usage=_usage(row)
-            )
-        )
+        place = (_time(row["ts"]), row["turn_id"])
+        events.append(TimelineEvent("token_usage", *place, model=row["model"], usage=_usage(row)))
     return sorted(events, key=lambda event: event.ts.timestamp() if event.ts else 0)
 
 
@@ -181,16 +172,8 @@ def _item_events(item: sqlite3.Row) -> Iterator[TimelineEvent]:
         yield TimelineEvent("message", *place, role=_ROLES.get(item["kind"], "unknown"), text=item["text"])
     else:
         searches = item["action"] == "web" and "search" in item["tool"].lower()
-        yield TimelineEvent(
-            "web_search" if searches else "tool_call", *place, text=item["input"], tool=item["tool"]
-        )
+        kind: EventKind = "web_search" if searches else "tool_call"
+        yield (call := TimelineEvent(kind, *place, text=item["input"], tool=item["tool"]))
         if item["status"] != "running" and item["output"] is not None:
             ended = place[0] and times.after(place[0], item["duration_ms"] or 0)
-            yield TimelineEvent(
-                "tool_result",
-                ended,
-                *place[1:],
-                text=item["output"],
-                tool=item["tool"],
-                status=item["status"],
-            )
+            yield replace(call, kind="tool_result", ts=ended, text=item["output"], status=item["status"])

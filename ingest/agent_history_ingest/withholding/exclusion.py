@@ -19,11 +19,7 @@ _HEAD_BYTES = 256 * 1024
 
 class Exclusion:
     def __init__(self, folders: Iterable[Path] = ()) -> None:
-        spellings = (
-            spelling
-            for folder in folders
-            for spelling in (os.path.normpath(folder), os.path.realpath(folder))
-        )
+        spellings = (each for path in folders for each in (os.path.normpath(path), os.path.realpath(path)))
         self._patterns = {each: _folded(each) for each in map(main_folder, spellings)}
 
     def __bool__(self) -> bool:

@@ -70,6 +70,5 @@ def _checked(lists: dict[str, object]) -> Forgotten:
 def save(database: Path, forgotten: Forgotten) -> None:
     lists = {"threads": sorted(forgotten.threads), "heirs": sorted(forgotten.heirs)}
     lines = ({"format": _FORMAT, **lists, "pending": forgotten.pending}, sorted(forgotten.keys))
-    write_private_file(
-        FORGOTTEN.beside(database), "".join(json.dumps(line) + "\n" for line in lines).encode()
-    )
+    text = "".join(json.dumps(line) + "\n" for line in lines)
+    write_private_file(FORGOTTEN.beside(database), text.encode())

@@ -21,11 +21,10 @@ class Sieve:
 
     def sift(self, rows: Iterable[Row]) -> list[Row]:
         rows = list(rows)
+        forgotten = self._forgotten.threads
         for row in rows:
             if (type(row) is Sighting and row.cwd and self._exclusion.covers(row.cwd)) or (
-                type(row) is Claim
-                and row.kind == "subagent"
-                and row.parent_thread_id in self._forgotten.threads
+                type(row) is Claim and row.kind == "subagent" and row.parent_thread_id in forgotten
             ):
                 self._excluded.add(row.thread_id)
             elif getattr(row, "copy_key", None) in self._forgotten.keys:
