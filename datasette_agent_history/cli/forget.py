@@ -2,6 +2,7 @@
 
 import glob
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -30,14 +31,7 @@ _MOST_LISTED = 20
 @click.option("-y", "--yes", is_flag=True, help="Do not ask.")
 @options.database_and_json
 def forget_command(
-    prefixes: tuple[str, ...],
-    sessions: tuple[str, ...],
-    with_forks: bool,
-    dry_run: bool,
-    yes: bool,
-    db: Path,
-    as_json: bool,
-    **filters: str,
+    with_forks: bool, dry_run: bool, yes: bool, db: Path, as_json: bool, **chosen: Any
 ) -> None:
     """Remove sessions for good: from the history, its index, the archive and your tags.
 
@@ -48,10 +42,11 @@ def forget_command(
     from agent_history_ingest.editing import purging
     from agent_history_ingest.withholding.record import Forgotten
 
-    if not (prefixes or sessions or filters["project"] or filters["before"]):
+    ids = chosen.pop("prefixes") + chosen.pop("sessions")
+    if not (ids or chosen["project"] or chosen["before"]):
         raise click.UsageError("Say what to forget: an ID, --project or --before.")
     with reading(db) as connection:
-        if not (threads := threads_to_forget(connection, prefixes + sessions, filters, with_forks)):
+        if not (threads := threads_to_forget(connection, ids, chosen, with_forks)):
             raise NotFoundError("No session matches, so nothing was forgotten.")
         shown = preview(connection, threads)
     if not as_json:
@@ -64,10 +59,8 @@ def forget_command(
             warnings = purging.forget(writer, db, Forgotten(set(threads)))
             warnings += accounting.warnings(writer, Archive(db))
             is_done = not Archive(db).sweep_owed.exists()
-    warnings += [
-        f"{path} was set aside earlier, and may still hold it."
-        for path in db.parent.glob(f"{glob.escape(db.name)}.damaged-*Z")
-    ]
+    set_aside = db.parent.glob(f"{glob.escape(db.name)}.damaged-*Z")
+    warnings += [f"{path} was set aside earlier, and may still hold it." for path in set_aside]
     if as_json:
         terminal.print_json(shown | {"forgotten": is_done, "warnings": warnings})
     elif is_done:

@@ -34,9 +34,8 @@ def merge_command(others: tuple[Path, ...], archive: bool | None, db: Path, as_j
     report = merge(db, others, this_host(mint=False).host_id, config.prices, with_archives)
     warnings = report.warnings
     if report.forgotten_threads:
-        warnings.append(
-            f"Removed {counted(len(report.forgotten_threads), 'thread')} that an input had forgotten."
-        )
+        removed = counted(len(report.forgotten_threads), "thread")
+        warnings.append(f"Removed {removed} that an input had forgotten.")
     changed_notes = merge_notes(db, notes, report.forgotten_subjects)
     with reading(db) as connection:
         totals = holdings.totals(connection)

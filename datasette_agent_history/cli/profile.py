@@ -108,9 +108,8 @@ def _left_out(db: Path) -> list[str]:
         last = progress(History(db))
     except HistoryError as error:
         return [str(error)]
-    given_up = sum(chunk["state"] == "given_up" for chunk in last["chunks"])
     warnings = []
-    if given_up:
+    if given_up := sum(chunk["state"] == "given_up" for chunk in last["chunks"]):
         warnings.append(f"{counted(given_up, 'chunk')} failed too often. Try another model, or --force.")
     if last["merge_error"]:
         warnings.append(f"The last merge failed: {last['merge_error']}.")

@@ -85,9 +85,7 @@ def _print_result(result: Record, short_id: str, zone: tzinfo | None) -> None:
 
 @command("recent")
 def recent_command(found: Record, history: History) -> None:
-    rows = [
-        each | {"id": shortest(history.db, each["id"]), "title": _title(each)} for each in found["results"]
-    ]
+    rows = [row | {"id": shortest(history.db, row["id"]), "title": _title(row)} for row in found["results"]]
     if rows:
         columns = ("id", "updated_at", "project", "runtime", "prompts", "usd", "title")
         terminal.print_records(columns, rows, _zone(found))

@@ -16,9 +16,8 @@ _COLUMNS = ("source_id", "runtime", "hostname", "root", "threads", "units", "gon
 def status_command(found: Record, history: History) -> None:
     print_totals(history.path, found["totals"])
     synced = local_time(found["last_sync"]["finished_at"]) if found["last_sync"] else "never"
-    click.echo(
-        f"Size: {size(found['bytes'])}. Last sync: {synced}. Prices: {found['totals']['pricing_version']}."
-    )
+    prices = found["totals"]["pricing_version"]
+    click.echo(f"Size: {size(found['bytes'])}. Last sync: {synced}. Prices: {prices}.")
     archive = found["archive"]
     sound = "" if archive["pieces_checked"] is None else f" {archive['pieces_checked']:,} pieces checked."
     click.echo(f"Archive: {size(archive['bytes'])}.{sound}" if archive["bytes"] else "There is no archive.")

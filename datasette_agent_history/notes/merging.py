@@ -33,9 +33,7 @@ def read_notes(history: Path) -> dict[str, list[Record]]:
 def merge_notes(history: Path, others: Iterable[dict[str, list[Record]]], forgotten: set[str]) -> int:
     """Returns how many tags and rules changed."""
     rows = [(table, row) for notes in others for table, found in notes.items() for row in found]
-    rows = [
-        (table, row) for table, row in rows if forgotten.isdisjoint((row["thread_id"], row.get("subject_id")))
-    ]
+    rows = [(table, row) for table, row in rows if not {row["thread_id"], row.get("subject_id")} & forgotten]
     if not rows:
         return 0
     with changing_notes(history) as db:

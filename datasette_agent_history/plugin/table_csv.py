@@ -27,7 +27,7 @@ def without_formulas(datasette: Any, app: App) -> App:
 
 
 def _is_ours(datasette: Any, scope: Any) -> bool:
-    is_csv = scope["type"] == "http" and (
-        scope["path"].endswith(".csv") or b"_format=csv" in scope["query_string"]
-    )
+    if scope["type"] != "http":
+        return False
+    is_csv = scope["path"].endswith(".csv") or b"_format=csv" in scope["query_string"]
     return is_csv and history_at(datasette, scope["path"]) is not None

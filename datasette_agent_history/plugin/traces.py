@@ -56,9 +56,8 @@ def _spool(database: Path, body: bytes) -> int:
     try:
         return trace_spools.append(folder, lines) if lines else 0
     except OSError as error:
-        raise HistoryError(
-            f"The traces could not be stored: {error.strerror or 'the spool is busy'}."
-        ) from None
+        reason = error.strerror or "the spool is busy"
+        raise HistoryError(f"The traces could not be stored: {reason}.") from None
 
 
 def _lines(body: bytes) -> list[bytes]:

@@ -19,19 +19,10 @@ HOW_TO_SET_UP = (
 
 class Model:
     def __init__(self, model: "llm.Model") -> None:
-        self._model, self.name = model, model.model_id
-
-    def require_key(self) -> None:
-        """Asked first, so that a missing key uses up no chunk's attempts."""
-        import llm
-
-        try:
-            self._model.get_key()
-        except llm.NeedsKeyException as error:
-            raise HistoryError(f"{self.name} needs a key. {error}.") from None
+        self.llm, self.name = model, model.model_id
 
     def reply(self, request: Request) -> str:
-        return self._model.prompt(request.text, system=request.system, stream=self._model.can_stream).text()
+        return self.llm.prompt(request.text, system=request.system, stream=self.llm.can_stream).text()
 
 
 def chosen_model(named: str | None) -> Model | None:
@@ -48,7 +39,13 @@ def chosen_model(named: str | None) -> Model | None:
 
 
 def ready(model: Model | None) -> Model:
+    """Asked first, so that a missing key uses up no chunk's attempts."""
+    import llm
+
     if model is None:
         raise HistoryError(HOW_TO_SET_UP)
-    model.require_key()
+    try:
+        model.llm.get_key()
+    except llm.NeedsKeyException as error:
+        raise HistoryError(f"{model.name} needs a key. {error}.") from None
     return model

@@ -54,12 +54,10 @@ class Pass:
 
     def run(self) -> Outcome:
         try:
-            chunks = self._plan.chunks
-            found = [
-                self._answer(chunk.chunk_id, chunk.request, f"Chunk {number} of {len(chunks)}")
-                for number, chunk in enumerate(chunks, 1)
-            ]
-            answers = [answer for answer in found if answer]
+            answers = []
+            for number, chunk in enumerate(chunks := self._plan.chunks, 1):
+                if answer := self._answer(chunk.chunk_id, chunk.request, f"Chunk {number} of {len(chunks)}"):
+                    answers.append(answer)
             self._finish(self._merged(answers), answers)
         finally:
             self._lock.release()

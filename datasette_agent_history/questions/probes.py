@@ -47,9 +47,8 @@ class Probe:
     def value(self, answer: Answer) -> float | None:
         for column in [self.measure, *filter(None, [self.per]), *self.where]:
             if column not in answer.columns:
-                raise BadInputError(
-                    f"Probe {self.name!r}: no column {column!r}. There are: {', '.join(answer.columns)}."
-                )
+                there = ", ".join(answer.columns)
+                raise BadInputError(f"Probe {self.name!r}: no column {column!r}. There are: {there}.")
         wanted = self.where.items()
         rows = [row for row in answer.records if all(str(row[key]) == str(value) for key, value in wanted)]
         value = self._aggregated(rows, self.measure)

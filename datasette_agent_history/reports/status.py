@@ -32,17 +32,16 @@ def status(history: History, verify: bool) -> Record:
         *holdings.source_warnings(found["sources"]),
     ]
     advice = "`agent-history sync --full` archives again the files that your agents still have."
-    kept = {
-        "path": str(archive.folder),
-        "bytes": archive.size(),
-        "pieces_checked": checked,
-        "problems": problems,
-    }
     return {
         "database": str(history.path),
         "bytes": history.path.stat().st_size,
         **found,
-        "archive": kept,
+        "archive": {
+            "path": str(archive.folder),
+            "bytes": archive.size(),
+            "pieces_checked": checked,
+            "problems": problems,
+        },
         "warnings": warnings,
         "_error": problems and "\n".join(["The archive is damaged:", *problems, advice]),
     }

@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 from ..base.capabilities import capability
 from ..base.history import History
@@ -74,9 +74,7 @@ def described(db: sqlite3.Connection, lineage_ids: Iterable[str]) -> list[Record
     Parameter("page", "Which page.", "integer", "1"),
     filters=PARAMETERS,
 )
-def list_sessions(
-    history: History, filters: Mapping[str, object], sort: str, limit: int, page: int
-) -> Record:
+def list_sessions(history: History, filters: Record, sort: str, limit: int, page: int) -> Record:
     """List all sessions, a page at a time."""
     values = values_of(db := history.db, filters, "sessions")
     ids = [row[0] for row in db.execute(expand(_MATCHING.format(SORTS[sort])), values)]
@@ -101,11 +99,7 @@ def list_sessions(
     on_targets=True,
 )
 def recent(
-    history: History,
-    filters: Mapping[str, object],
-    limit: int,
-    include_current: bool,
-    include_duplicates: bool,
+    history: History, filters: Record, limit: int, include_current: bool, include_duplicates: bool
 ) -> Record:
     """List the sessions that were last worked in.
 

@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+from contextlib import suppress
 from typing import NamedTuple
 
 from agent_history_ingest.machine.database import COPIED
@@ -33,6 +34,7 @@ VIEWS = {
 # The most characters of each text that come with a page. The rest is fetched on demand.
 _INLINE = {"dialogue": 8000, "text": 1500, "command": 1500, "input": 1500, "output": 1200, "diff": 5000}
 PIECE_CHARACTERS, _TARGET_CHARACTERS = 30_000, 10_000
+_NO_CONTEXT = ("side_request", "turn")
 _PAGE_WEIGHT = 170_000
 # About the bytes of HTML that an item takes.
 _WEIGHT = f"""
@@ -84,9 +86,12 @@ def session_page(history: History, subject: str, page: int, only: str, query: st
     by_id = {child["thread_id"]: child for child in children}
     for item in items:
         item["subagent"] = by_id.get(item["spawned_thread_id"])
+    command = None
+    with suppress(HistoryError):
+        command = resume(history, thread["id"])["command"]
     return {
         "record": thread,
-        "resume": _resume(history, thread["id"]),
+        "resume": command,
         "parent": _parent(db, thread),
         "children": children[:_MOST_LISTED],
         "child_count": len(children),
@@ -189,13 +194,6 @@ def whole_item(
     }
 
 
-def _resume(history: History, thread_id: str) -> str | None:
-    try:
-        return str(resume(history, thread_id)["command"])
-    except HistoryError:
-        return None
-
-
 def _parent(db: sqlite3.Connection, thread: Record) -> Record | None:
     if not thread["parent_thread_id"]:
         return None
@@ -250,9 +248,7 @@ def _usage(db: sqlite3.Connection, thread_id: str) -> list[Record]:
     for start in range(0, len(responses), step):
         group = responses[start : start + step]
         spent += sum(usd or 0 for _, usd, _ in group)
-        sizes = [
-            size for size, _, basis in group if size is not None and basis not in ("side_request", "turn")
-        ]
+        sizes = [size for size, _, basis in group if size is not None and basis not in _NO_CONTEXT]
         if sizes:
             points.append({"context_tokens": max(sizes), "usd": round(spent, 6)})
     if points:

@@ -58,11 +58,12 @@ class Cells:
     def expressions(self, table: str, as_they_are: tuple[str, ...] = ()) -> dict[str, str]:
         """By column, over the rows of the original table."""
         tainted = self._tainted(table)
-        columns = SHARED[table].columns
-        allowed = {
-            name: self._expression(table, name, each.policy, tainted) for name, each in columns.items()
+        return {
+            name: f'"{name}"'
+            if name in as_they_are
+            else self._expression(table, name, column.policy, tainted)
+            for name, column in SHARED[table].columns.items()
         }
-        return allowed | {name: f'"{name}"' for name in as_they_are if name in columns}
 
     def _expression(self, table: str, column: str, policy: Policy, tainted: list[str]) -> str:
         cell = f'"{column}"'

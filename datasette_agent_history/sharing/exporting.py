@@ -1,7 +1,6 @@
 """An export as the text of one file, redacted with what is found anywhere in the history."""
 
 import json
-from collections.abc import Callable
 from typing import Any
 
 from ..base.capabilities import capability
@@ -31,20 +30,16 @@ def shared(history: History, id: str, depth: str, no_redact: bool) -> Record:
 
     redactor = redactor_for(history)
 
-    def clean(key: str, text: str) -> str:
-        return redactor.clean(text, only_long=key in _CODES or key.endswith(("_id", "_at")))
+    def cleaned(key: str, value: Any) -> Any:
+        if isinstance(value, dict):
+            # Tags are the person's private notes.
+            return {} if key == "tags" else {name: cleaned(name, inner) for name, inner in value.items()}
+        if isinstance(value, list):
+            return [cleaned(key, inner) for inner in value]
+        is_code = key in _CODES or key.endswith(("_id", "_at"))
+        return redactor.clean(value, only_long=is_code) if isinstance(value, str) else value
 
-    result: Record = _cleaned("", document, clean)
-    return result | {"redacted": True}
-
-
-def _cleaned(key: str, value: Any, clean: Callable[[str, str], str]) -> Any:
-    if isinstance(value, dict):
-        # Tags are the person's private notes.
-        return {} if key == "tags" else {name: _cleaned(name, inner, clean) for name, inner in value.items()}
-    if isinstance(value, list):
-        return [_cleaned(key, inner, clean) for inner in value]
-    return clean(key, value) if isinstance(value, str) else value
+    return {**cleaned("", document), "redacted": True}
 
 
 def as_text(document: Record, ending: str) -> str:

@@ -25,9 +25,7 @@ def is_needed(target: str) -> bool:
 
 def needed_by(targets: Iterable[str]) -> dict[str, str]:
     """Those that are set, with paths made absolute."""
-    patterns = [
-        names for target in targets for start, names in _BY_PREFIX.items() if target.startswith(start)
-    ]
+    patterns = [names for each in targets for start, names in _BY_PREFIX.items() if each.startswith(start)]
     return {
         name: str(Path(value).expanduser().absolute()) if name.endswith(("_FILE", "_BUNDLE")) else value
         for name, value in os.environ.items()

@@ -58,9 +58,8 @@ def send(
             )
         for path in surplus - needed:
             storage.delete(path)
-        listed[source_id] = [
-            (_name(path), sizes[path], storage.url(path), source_id) for path in sorted(needed & sizes.keys())
-        ]
+        held = sorted(needed & sizes.keys())
+        listed[source_id] = [(_name(path), sizes[path], storage.url(path), source_id) for path in held]
     return listed, warnings
 
 

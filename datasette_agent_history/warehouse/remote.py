@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from decimal import Decimal
+from itertools import islice
 from typing import Any
 
 import duckdb
@@ -33,7 +34,7 @@ class Cursor:
         return list(self._rows)
 
     def fetchmany(self, count: int) -> list[tuple[Any, ...]]:
-        return [row for _, row in zip(range(count), self._rows, strict=False)]
+        return list(islice(self._rows, count))
 
     def close(self) -> None:
         self._rows = iter(())

@@ -202,9 +202,8 @@ class Archive:
         shutil.rmtree(self.scratch, ignore_errors=True)
 
     def size(self) -> int:
-        return sum(
-            Path(folder, name).stat().st_size for folder, _, names in os.walk(self.folder) for name in names
-        )
+        files = (Path(folder, name) for folder, _, names in os.walk(self.folder) for name in names)
+        return sum(file.stat().st_size for file in files)
 
     def verify(self) -> tuple[int, list[str]]:
         """How many pieces were checked against their hashes, and what is wrong with them or with a source."""

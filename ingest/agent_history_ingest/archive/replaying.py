@@ -46,20 +46,6 @@ def replay(reader: Reader, reading: Reading, version: Version) -> None:
             reading.emit(rows)
 
 
-class _Collecting(Reading):
-    def __init__(
-        self, unit: Unit, path: Path, take: Callable[[list[Row]], None], find: Callable[[str], Path | None]
-    ) -> None:
-        super().__init__(unit, path)
-        self._take, self._find, self.resumable = take, find, False
-
-    def emit(self, rows: Iterable[Row]) -> None:
-        self._take(list(rows))
-
-    def side_file(self, alias: str) -> Path | None:
-        return self._find(alias)
-
-
 def rows_in(
     archive: Archive,
     reader: Reader,
@@ -68,12 +54,17 @@ def rows_in(
     side_files: Mapping[str, Manifest],
     take: Callable[[list[Row]], None],
 ) -> None:
-    with unpacked(archive, manifest, version) as path, ExitStack() as opened:
+    class Collecting(Reading):
+        def emit(self, rows: Iterable[Row]) -> None:
+            take(list(rows))
 
-        def find(alias: str) -> Path | None:
+        def side_file(self, alias: str) -> Path | None:
             side = side_files.get(alias)
             if side is None or not archive.pieces.are_sound(side.pieces):
                 return None
             return opened.enter_context(unpacked(archive, side, side.versions[-1]))
 
-        replay(reader, _Collecting(unit_of(manifest, version), path, take, find), version)
+    with unpacked(archive, manifest, version) as path, ExitStack() as opened:
+        reading = Collecting(unit_of(manifest, version), path)
+        reading.resumable = False
+        replay(reader, reading, version)

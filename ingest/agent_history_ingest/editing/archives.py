@@ -47,9 +47,8 @@ def take_in(
             except DamagedArchiveError as error:
                 problems.append(str(error))
                 continue
-            for before, kept, is_whole in remainders(
-                theirs, given.archive, source_id, forgotten, given.touched, into=archive
-            ):
+            left = remainders(theirs, given.archive, source_id, forgotten, given.touched, into=archive)
+            for before, kept, is_whole in left:
                 if kept is None:
                     continue
                 try:

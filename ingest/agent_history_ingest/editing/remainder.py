@@ -48,9 +48,7 @@ def remainders(
     runtime = described.pop() if described else origin.source(source_id)["runtime"]
     reader = all_readers().get(runtime)
     known = column(db, "select path from ingest_ledger where source_id = ?", source_id)
-    owned = {
-        each.path for each in manifests if reader and is_owned(db, forgotten, reader, source_id, each.path)
-    }
+    owned = {m.path for m in manifests if reader and is_owned(db, forgotten, reader, source_id, m.path)}
     yield from (Remainder(each, None) for each in manifests if each.path in owned)
     others = [each for each in manifests if each.path not in owned]
     side_files = {each.alias: each for each in others if each.is_side_file and each.alias}

@@ -40,10 +40,9 @@ class Parser:
         with closing(Batch(self._prices, self.setup.pricing_version)) as self.batch:
             try:
                 for job in task.jobs:
-                    if job.archived:
-                        reported = self._replay(job, job.archived)
-                    else:
-                        reported = self._read(job, self._sieve())
+                    reported = (
+                        self._replay(job, job.archived) if job.archived else self._read(job, self._sieve())
+                    )
                     self.outcome.bytes_done += job.size - reported
                     self.batch.keep_unit()
                 self.outcome.ends_task = True

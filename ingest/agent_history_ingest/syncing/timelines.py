@@ -150,10 +150,8 @@ def _session(db: sqlite3.Connection, thread: sqlite3.Row) -> Session:
 
 def _timeline(db: sqlite3.Connection, thread_id: str) -> list[TimelineEvent]:
     own = "where thread_id = ? and origin <> 'copied-context'"
-    items = db.execute(
-        f"select * from items left join item_blobs using (item_id) {own} order by seq", [thread_id]
-    )
-    events = [event for item in items for event in _item_events(item)]
+    sql = f"select * from items left join item_blobs using (item_id) {own} order by seq"
+    events = [event for item in db.execute(sql, [thread_id]) for event in _item_events(item)]
     summarised = {event.turn_id for event in events if event.kind == "compaction"}
     for row in db.execute(f"select ts, turn_id from events {own} and kind = 'compaction'", [thread_id]):
         if row["turn_id"] not in summarised:

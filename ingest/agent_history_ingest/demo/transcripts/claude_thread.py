@@ -152,9 +152,8 @@ class ClaudeThread(ClaudeChain):
         text = f"{status} {message}"
         if retried:
             error = {"status": status, "message": text, "formatted": text}
-            self.chained(
-                "system", subtype="api_error", level="error", error=error, retryAttempt=1, retryInMs=1000
-            )
+            retry = {"retryAttempt": 1, "retryInMs": 1000}
+            self.chained("system", subtype="api_error", level="error", error=error, **retry)
         else:
             body = {
                 "id": self._ids.uuid(),

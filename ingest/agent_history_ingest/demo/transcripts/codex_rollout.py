@@ -132,9 +132,8 @@ class CodexRollout:
             self._turn_starts.append(self._here())
             now = self.clock.epoch_ms
             self._turn = turn = OpenTurn(self._ids.timed_uuid(now), now)
-            self._event(
-                "task_started", turn_id=turn.id, started_at=now // 1000, model_context_window=CONTEXT_WINDOW
-            )
+            started = {"started_at": now // 1000, "model_context_window": CONTEXT_WINDOW}
+            self._event("task_started", turn_id=turn.id, **started)
             context = {
                 "turn_id": turn.id,
                 "cwd": self.workspace.cwd,
@@ -151,9 +150,8 @@ class CodexRollout:
         turn, now = self._open_turn(), self.clock.epoch_ms
         if event == "task_complete" and turn.first_token_ms is not None:
             fields["time_to_first_token_ms"] = turn.first_token_ms - turn.started_ms
-        self._event(
-            event, turn_id=turn.id, completed_at=now // 1000, duration_ms=now - turn.started_ms, **fields
-        )
+        ended = {"completed_at": now // 1000, "duration_ms": now - turn.started_ms}
+        self._event(event, turn_id=turn.id, **ended, **fields)
         self._turn = None
 
     def _user_message(self, text: str, kind: str) -> None:

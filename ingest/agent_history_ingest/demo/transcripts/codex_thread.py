@@ -154,9 +154,8 @@ class CodexThread(CodexRollout):
             self._answer(self._open_call, "aborted by user")
         else:
             self._token_count()
-        self._user_message(
-            "<turn_aborted>\nThe turn was interrupted.\n</turn_aborted>", "generic.turn_aborted"
-        )
+        text = "<turn_aborted>\nThe turn was interrupted.\n</turn_aborted>"
+        self._user_message(text, "generic.turn_aborted")
         self._close_turn("turn_aborted", reason="interrupted")
         self.clock.advance()
 
@@ -250,9 +249,8 @@ class CodexThread(CodexRollout):
         event = {"type": "patch_apply_end", "call_id": call_id, "turn_id": self.turn_id, "success": True}
         item = {"type": "FileChange", "id": call_id}
         self._restate(event | outcome, item | outcome, call.get("seconds", 1))
-        self._answer(
-            call_id, f"Exit code: 0\nWall time: 0 seconds\nOutput:\n{report}", "custom_tool_call_output"
-        )
+        output = f"Exit code: 0\nWall time: 0 seconds\nOutput:\n{report}"
+        self._answer(call_id, output, "custom_tool_call_output")
         return call_id
 
 
