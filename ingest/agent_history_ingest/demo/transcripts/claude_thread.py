@@ -129,11 +129,7 @@ class ClaudeThread(ClaudeChain):
         return sha
 
     def pull_request(
-        self,
-        number: int = 1,
-        repository: str = "acme/shop",
-        title: str = "Fix it",
-        **call: Unpack[Call],
+        self, number: int = 1, repository: str = "acme/shop", title: str = "Fix it", **call: Unpack[Call]
     ) -> str:
         """Run `gh pr create`, and return the pull request's address."""
         url = f"https://github.com/{repository}/pull/{number}"
