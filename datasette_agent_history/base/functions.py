@@ -22,17 +22,13 @@ def _search_expression(text: str) -> str:
     return parse(text).expression() or '""'
 
 
-def _sqrt(value: float | None) -> float | None:
-    return None if value is None or value < 0 else value**0.5
-
-
 def _bound(name: str, text: str, zone: str) -> str | None:
     return moment(text, time_zone(zone), name)
 
 
 def register(db: sqlite3.Connection) -> None:
     # SQLite's own mathematical functions are a build option.
-    db.create_function("sqrt", 1, _sqrt, deterministic=True)
+    db.create_function("sqrt", 1, lambda x: None if x is None or x < 0 else x**0.5, deterministic=True)
     # Deterministic, so that SQLite calls these once for a statement and not once for each row.
     for name in ("since", "until"):
         db.create_function(f"{name}_time", 2, partial(_bound, name), deterministic=True)

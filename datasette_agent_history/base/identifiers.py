@@ -20,15 +20,10 @@ class AmbiguousError(BadInputError):
 def candidates(db: sqlite3.Connection, prefix: str) -> list[Record]:
     sql = "select thread_id, title from threads where thread_id >= ? and thread_id < ? order by 1 limit ?"
     found = records(db, sql, [prefix, prefix + AFTER_ANY_TEXT, _MOST_LISTED + 1])
+    first = found[0]["thread_id"] if found else None
     # A sub-agent with a short id is named `session:agent`, and must not make its session ambiguous.
-    if found and (found[0]["thread_id"] == prefix or _all_below(found)):
-        return found[:1]
-    return found
-
-
-def _all_below(found: list[Record]) -> bool:
-    below = f"{found[0]['thread_id']}:"
-    return len(found) <= _MOST_LISTED and all(each["thread_id"].startswith(below) for each in found[1:])
+    are_below = all(each["thread_id"].startswith(f"{first}:") for each in found[1:])
+    return found[:1] if first == prefix or (are_below and len(found) <= _MOST_LISTED) else found
 
 
 def require_one(found: list[Record], prefix: str, name: str = "id") -> str:

@@ -1,7 +1,7 @@
 """Markdown in which other people's text can run nothing and load nothing, whatever program shows it."""
 
 import re
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 # A tag, an image, a link to anything but the web or a file, and the definition of a link for use elsewhere.
@@ -26,18 +26,12 @@ def inert(text: str) -> str:
         return text
     blocks = (token.map for token in _parser(False).parse(text) if token.type in ("fence", "code_block"))
     code = {number for start, end in blocks for number in range(start, end)}
-    gentle = "\n".join(
-        line if number in code else _IN_PROSE.sub(_escaped, line)
-        for number, line in enumerate(text.split("\n"))
-    )
+    escaped = partial(_IN_PROSE.sub, lambda match: _ENTITIES.get(match[0].removeprefix("\\"), match[0]))
+    gentle = "\n".join(line if n in code else escaped(line) for n, line in enumerate(text.split("\n")))
     # A table's rules can break up what would otherwise be code, and not every program knows tables.
     if all(len(_ACTIVE.findall(gentle)) == _active_in_code(gentle, tables) for tables in (False, True)):
         return gentle
     return _ACTIVE.sub(lambda match: _ENTITIES[match[0]], text)
-
-
-def _escaped(match: re.Match[str]) -> str:
-    return _ENTITIES.get(match[0].removeprefix("\\"), match[0])
 
 
 def _active_in_code(text: str, with_tables: bool) -> int:

@@ -36,6 +36,7 @@ class On(NamedTuple):
 
 
 _SAME = On()
+LIMIT_FLAG = On("-n --limit")
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from agent_history_ingest.machine.config import CHUNK_TOKENS, Config, load_config
+from agent_history_ingest.machine.config import CHUNK_TOKENS, load_config
 from agent_history_ingest.model.errors import HistoryError
 
 from ..base.formatting import compact, counted, money
@@ -47,10 +47,13 @@ def profile_command(
     """
     if handed_down(db, as_json):
         return
+    from agent_history_ingest.pricing.book import PriceBook
+
     from ..profile.models import HOW_TO_SET_UP, chosen_model, ready
     from ..profile.passes import Pass
     from ..profile.planning import plan_pass
     from ..profile.state import Folder
+    from ..reports.prices import rates_in_force
 
     config = load_config()
     chosen = chosen_model(model or config.profile.model)
@@ -60,7 +63,9 @@ def profile_command(
             Folder(db).require_idle()
     name = chosen.name if chosen else None
     plan = plan_pass(db, config, name, force, chunk_tokens)
-    shown = {"profiling": plan.has_work and not dry_run, "model": name} | _described(plan, name, config)
+    with History(db, config) as history:
+        estimate = plan.estimate(name, PriceBook(rates_in_force(history)))
+    shown: Record = {"profiling": plan.has_work and not dry_run, "model": name} | plan.counts() | estimate
     will_ask = shown["profiling"] and not yes
     if not as_json or will_ask:
         click.echo(_as_text(plan, shown), err=as_json)
@@ -76,15 +81,6 @@ def profile_command(
     _report(outcome, shown, as_json)
     if plan.chunks and not outcome.coverage:
         raise HistoryError("The model's answers made no profile. Earlier documents, if any, are kept.")
-
-
-def _described(plan: "Plan", model: str | None, config: Config) -> Record:
-    from agent_history_ingest.pricing.book import PriceBook
-
-    from ..reports.prices import rates_in_force
-
-    with History(plan.history, config) as history:
-        return plan.counts() | plan.estimate(model, PriceBook(rates_in_force(history)))
 
 
 def _as_text(plan: "Plan", shown: Record) -> str:

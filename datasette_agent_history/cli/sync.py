@@ -27,10 +27,6 @@ from .totals import print_summary, print_totals
 _LEAST_BYTES_FOR_A_BAR = 8 * 1024**2
 
 
-def _pairs(ctx: click.Context, param: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
-    return dict(pair.partition("=")[::2] for pair in pairs)
-
-
 @options.command("sync", example="agent-history sync --db history.db --claude ~/.claude --codex ~/.codex")
 @source_flags
 @click.option("--full", is_flag=True, help="Read everything again. What can no longer be read is kept.")
@@ -42,13 +38,7 @@ def _pairs(ctx: click.Context, param: click.Parameter, pairs: tuple[str, ...]) -
 )
 @click.option("--window-only", is_flag=True, help="Only count files that are older than the window.")
 @archive_flag
-@options.texts(
-    "--label",
-    "labels",
-    callback=_pairs,
-    metavar="KEY=VALUE",
-    help="Store this with the sources. May be repeated.",
-)
+@options.texts("--label", "labels", metavar="KEY=VALUE", help="Store this with the sources. May be repeated.")
 @click.option("--workers", type=click.IntRange(0, 64), help="Processes that parse. Default: up to 2.")
 @options.database_and_json
 def sync_command(db: Path, sources: Named, as_json: bool, **choices: Any) -> None:
@@ -57,6 +47,7 @@ def sync_command(db: Path, sources: Named, as_json: bool, **choices: Any) -> Non
     With a source flag, only those sources are read; with none, the config file's, or else the standard places.
     Exits 1 if something could not be read; everything else is still synced.
     """
+    choices["labels"] = dict(pair.partition("=")[::2] for pair in choices["labels"])
     with History(db) as history:
         with progress_bar() as progress:
             refreshed = refresh(history, sources, push=True, progress=progress, **choices)

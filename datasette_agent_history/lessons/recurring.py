@@ -12,7 +12,7 @@ from agent_history_ingest.model.errors import BadInputError, NotFoundError
 
 from ..base.capabilities import capability
 from ..base.history import Clean, History
-from ..base.parameters import On, Parameter
+from ..base.parameters import LIMIT_FLAG, On, Parameter
 from ..base.records import Record, records
 from ..questions.macros import expand
 from ..sessions.selection import PARAMETERS, SELECTED, values_of, warnings_about
@@ -38,13 +38,7 @@ _OCCURRENCES = f"""
     Parameter("id", "One error's id, or a failed call's.", cli=On("subject"), web=On("subject"), mcp=None),
     Parameter("like", "Only errors like this text, whole or in part.", "pasted", mcp=On("error")),
     Parameter(
-        "limit",
-        "How many errors.",
-        "integer",
-        "20",
-        cli=On("-n --limit"),
-        web=On(most=40),
-        mcp=On("", "5", 20),
+        "limit", "How many errors.", "integer", "20", cli=LIMIT_FLAG, web=On(most=40), mcp=On("", "5", 20)
     ),
     filters=PARAMETERS,
     example="pytest 2>&1 | agent-history errors --like -",

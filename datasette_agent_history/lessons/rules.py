@@ -19,7 +19,7 @@ from ..base.capabilities import capability
 from ..base.history import History
 from ..base.identifiers import resolve
 from ..base.markdown import inert
-from ..base.parameters import On, Parameter
+from ..base.parameters import LIMIT_FLAG, On, Parameter
 from ..base.query import parse
 from ..base.records import Record, records
 from ..notes.tags import LONGEST_KEY, LONGEST_VALUE
@@ -117,7 +117,7 @@ def remove_rule(history: History, prefix: str) -> Record:
 @capability(
     "playbook recall",
     Parameter("text", "The task, in a few words.", required=True, cli=On("words..."), mcp=On("query")),
-    Parameter("limit", "How many rules.", "integer", "10", cli=On("-n --limit")),
+    Parameter("limit", "How many rules.", "integer", "10", cli=LIMIT_FLAG),
     example="agent-history playbook recall database migration",
     for_agents="They are the person's own playbook.",
     more="Call again with other words.",

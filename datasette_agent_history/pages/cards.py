@@ -41,14 +41,10 @@ def blocks(turn: Record, target: str | None = None) -> Iterator[Record]:
                 "edits": sum(call["action"] == "edit" for call in calls),
                 "holds_target": any(entry["item_id"] == target for entry in entries),
             }
-        else:
-            yield from _with_retries_as_one(entries)
-
-
-def _with_retries_as_one(entries: list[Record]) -> Iterator[Record]:
-    for is_error, group in groupby(entries, lambda entry: entry["kind"] == "api_error"):
-        members = list(group)
-        yield from [members[-1] | {"times": len(members)}] if is_error else members
+            continue
+        for are_retries, alike in groupby(entries, lambda entry: entry["kind"] == "api_error"):
+            members = list(alike)
+            yield from [members[-1] | {"times": len(members)}] if are_retries else members
 
 
 def _is_step(entry: Record) -> bool:

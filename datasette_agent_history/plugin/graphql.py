@@ -59,13 +59,13 @@ async def extra_fields(datasette: Any, database: str) -> list[tuple[str, Any]]:
 
 async def _columns(datasette: Any, history: Served, question: Question) -> dict[str, Any]:
     if question.columns:
-        return {name: _SCALARS[kind]() for name, kind in question.columns.items()}
+        return {name: _SCALARS[kind] for name, kind in question.columns.items()}
     try:
         sql, values = f"select * from ({question.sql()}\n) limit 0", dict.fromkeys(question.parameters, "")
         answer = await datasette.get_database(history.name).execute(sql, values, log_sql_errors=False)
     except Exception:
         return {}  # A person's broken question must not take the whole schema with it. Its page says what is wrong.
-    return {name: GenericScalar() for name in answer.columns if _GRAPHQL_NAME.fullmatch(name)}
+    return {name: GenericScalar for name in answer.columns if _GRAPHQL_NAME.fullmatch(name)}
 
 
 def _question_field(datasette: Any, history: Served, question: Question, columns: dict[str, Any]) -> Any:
@@ -85,17 +85,16 @@ def _question_field(datasette: Any, history: Served, question: Question, columns
         return list(answer["rows"])
 
     # Declared under other names, since graphene would not take a column called `description` or `class`.
-    fields = {f"c{index}": _named(name, scalar) for index, (name, scalar) in enumerate(columns.items())}
+    fields = {
+        f"c{index}": graphene.Field(scalar, name=name, resolver=lambda row, info, name=name: row[name])
+        for index, (name, scalar) in enumerate(columns.items())
+    }
     arguments = {
         name: _ARGUMENTS.get(each.kind, graphene.String)(description=each.help)
         for name, each in question.parameters.items()
     }
     row = type(f"{question.name}Row", (graphene.ObjectType,), fields)
     return graphene.Field(graphene.List(row), args=arguments, resolver=resolve, description=question.about)
-
-
-def _named(name: str, scalar: Any) -> Any:
-    return graphene.Field(type(scalar), name=name, resolver=lambda row, info: row[name])
 
 
 def forwarding(datasette: Any, app: App) -> App:

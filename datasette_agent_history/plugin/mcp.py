@@ -43,12 +43,18 @@ def add_tools(datasette: Any, server: MCPServer) -> None:
     async def run(tool: Capability, given: Record, ctx: Context) -> Record:
         actor = getattr(ctx.request_context.request, "scope", {}).get("actor")
         named, query = given.pop("database", None), tool.name if tool.needs == "view-query" else None
+
+        def answered(served: Served, db: sqlite3.Connection) -> Record:
+            history = opened(datasette, served, db)
+            with history.snapshot():
+                return answer(history, tool, given)
+
         for name, history in histories(datasette).items():
             if named in (None, name) and await compat.may(datasette, actor, "view-database", name):
                 if not await compat.may(datasette, actor, tool.needs, name, query):
                     raise RefusedError(f"You do not have permission to call {tool.short_name}.")
                 await _cleaner_of(datasette, history)
-                return await run_on(datasette, history, partial(_answer, datasette, history, tool, given))
+                return await run_on(datasette, history, partial(answered, history))
         raise BadInputError("No such history is served, or you do not have permission to view it.")
 
     database = Parameter("database", "Which served history. Default: the first.")
@@ -63,14 +69,6 @@ async def _cleaner_of(datasette: Any, served: Served) -> Clean:
     except sqlite3.DatabaseError as error:
         raise HistoryError(f"The history cannot be read for redaction: {error}.") from None
     return clean
-
-
-def _answer(
-    datasette: Any, served: Served, tool: Capability, given: Record, db: sqlite3.Connection
-) -> Record:
-    history = opened(datasette, served, db)
-    with history.snapshot():
-        return answer(history, tool, given)
 
 
 async def _redacting(datasette: Any, request: Any, call_next: Any) -> Any:

@@ -6,7 +6,6 @@ import os
 import sqlite3
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from datetime import tzinfo
 from typing import Any, TypeVar
 from urllib.parse import unquote
 
@@ -109,10 +108,6 @@ class Visit:
         return self.request.url_vars.get("format") or "html"
 
     @property
-    def zone(self) -> tzinfo | None:
-        return time_zone(self.args.get("tz", ""))
-
-    @property
     def links(self) -> Links:
         return links_to(self.datasette, self.history)
 
@@ -154,7 +149,8 @@ class Visit:
         self, template: str, context: Record, status: int = 200, policy: str = STRICT_POLICY
     ) -> Response:
         shared = {"links": self.links, "args": self.args, "here": self.here, "history": self.history}
-        shared |= {"zone": self.zone if status < 400 else None, "may_sql": await self.may("execute-sql")}
+        zone = time_zone(self.args.get("tz", "")) if status < 400 else None
+        shared |= {"zone": zone, "may_sql": await self.may("execute-sql")}
         database = self.datasette.get_database(self.history.name)
         # Highlighting a long session takes long enough to hold up other requests.
         body = await database.execute_fn(lambda _: render(template, shared | context))

@@ -26,10 +26,6 @@ _MARK = "> Model-written"
 _LONGEST_SLUG = 60
 
 
-def without_departed(documents: list[Document], projects: Collection[str]) -> list[Document]:
-    return [each for each in documents if each.project is None or each.project in projects]
-
-
 def revised(
     earlier: list[Document], merged: Answer, parts: list[Answer], projects: Collection[str], seen: Coverage
 ) -> list[Document]:

@@ -119,7 +119,8 @@ class Pass:
 
     def _finish(self, merged: Answer | None, answers: list[Answer]) -> None:
         plan, state = self._plan, self._state
-        state.documents = documents.without_departed(state.documents, plan.labels) if plan.chunks else []
+        remaining = (None, *plan.labels) if plan.chunks else ()
+        state.documents = [each for each in state.documents if each.project in remaining]
         if merged:
             seen = self._outcome.coverage = coverage(plan.chunks, state)
             state.documents = documents.revised(state.documents, merged, answers, plan.labels, seen)

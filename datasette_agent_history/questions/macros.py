@@ -39,7 +39,7 @@ _CHOSEN = """chosen as materialized (
     and (:role in ('', role) or (:role = 'subagent' and role <> 'main'))
     and :host in ('', hostname, host_id)
     and :user in ('', os_user)
-    and (:label = '' or exists (select 1 from json_each(labels) where :label in (key, key || '=' || {label})))
+    and (:label = '' or exists (select 1 from json_each(labels) where :label in (key, key || '=' || value)))
     and (:session = '' or lineage_id in (
       select lineage_id from threads
       where thread_id = :session or (
@@ -54,11 +54,6 @@ _CHOSEN = """chosen as materialized (
 class Dialect:
     macros: Mapping[str, str]
     chosen: str
-
-
-def chosen_with(tags: bool, label_value: str = "value") -> str:
-    tagged = _TAGGED if tags else "tagged (thread_id) as (select thread_id from threads where false)"
-    return f"{tagged},\n{_CHOSEN.format(label=label_value)}"
 
 
 def _calendar(local_time: str) -> dict[str, str]:
@@ -88,7 +83,7 @@ SQLITE = Dialect(
         "in_scope": "true",
         "known_schema": str(SCHEMA_VERSION),
     },
-    chosen_with(tags=True),
+    f"{_TAGGED},\n{_CHOSEN}",
 )
 SCOPED = replace(SQLITE, macros={**SQLITE.macros, "in_scope": "{0} in (select value from json_each(:scope))"})
 """For checking only some threads: `:scope` is a JSON array of their ids."""
@@ -99,7 +94,7 @@ WITHOUT_PLUGIN = Dialect(
         "in_period": "((:since = '' or {0} >= :since) and (:until = '' or substr({0}, 1, length(:until)) <= :until))",
         "as_search": """'"' || replace({0}, '"', ' ') || '"*'""",
     },
-    chosen_with(tags=False),
+    f"tagged (thread_id) as (select thread_id from threads where false),\n{_CHOSEN}",
 )
 
 

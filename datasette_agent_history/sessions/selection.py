@@ -11,7 +11,7 @@ from agent_history_ingest.model import times
 from ..base.formatting import duration
 from ..base.history import History
 from ..base.identifiers import candidates, require_one
-from ..base.parameters import FILTERS, On, Parameter, checked
+from ..base.parameters import FILTERS, LIMIT_FLAG, On, Parameter, checked
 from ..base.records import Record
 
 PARAMETERS = FILTERS | {
@@ -27,13 +27,7 @@ INCLUDE_DUPLICATES = Parameter(
     "include_duplicates", "List parallel sessions with one prompt separately.", "flag"
 )
 HOW_MANY = Parameter(
-    "limit",
-    "How many sessions.",
-    "integer",
-    "10",
-    cli=On("-n --limit"),
-    web=On(default="20", most=200),
-    mcp=On(most=50),
+    "limit", "How many sessions.", "integer", "10", cli=LIMIT_FLAG, web=On("", "20", 200), mcp=On(most=50)
 )
 _IS_SOURCE = "(:source in (runtime, root) or substr(source_id, 1, max(length(:source), 4)) = :source)"
 # A condition on `chosen`, for what it does not filter itself.

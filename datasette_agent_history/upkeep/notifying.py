@@ -26,7 +26,6 @@ def notify(config: Config, document: dict[str, Any]) -> None:
                 stdout=subprocess.DEVNULL,
                 stderr=errors,
                 timeout=TIMEOUT_SECONDS,
-                check=False,
             ).returncode
         except subprocess.TimeoutExpired:
             raise HistoryError(f"{subject} did not finish in {TIMEOUT_SECONDS:g} seconds.") from None

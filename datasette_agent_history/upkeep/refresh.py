@@ -61,8 +61,7 @@ def push_all(history: History, targets: Iterable[Push], raising: bool = False) -
         from ..warehouse.pushing import push
 
         try:
-            if credentials.is_needed(wanted.target):
-                credentials.load()
+            credentials.load_for(wanted.target)
             results.append(push(history, wanted) | {"error": None})
         except HistoryError as error:
             if raising:

@@ -19,10 +19,6 @@ def service_file() -> Path:
     return locations.data_folder().absolute() / "service-credentials.json"
 
 
-def is_needed(target: str) -> bool:
-    return target.startswith(tuple(_BY_PREFIX))
-
-
 def needed_by(targets: Iterable[str]) -> dict[str, str]:
     """Those that are set, with paths made absolute."""
     patterns = [names for each in targets for start, names in _BY_PREFIX.items() if each.startswith(start)]
@@ -37,9 +33,9 @@ def in_force() -> dict[str, str]:
     return needed_by(_BY_PREFIX)
 
 
-def load() -> None:
+def load_for(target: str) -> None:
     """Into the environment, which is where DuckDB and the AWS library look."""
-    if not (path := os.environ.get(FILE_VARIABLE)):
+    if not (target.startswith(tuple(_BY_PREFIX)) and (path := os.environ.get(FILE_VARIABLE))):
         return
     try:
         kept = json.loads(Path(path).read_bytes())

@@ -5,6 +5,7 @@ state is its entry in the last commit that has one, so two machines never write 
 and `views.sql`, which are only derived.
 """
 
+import glob
 import json
 import os
 import re
@@ -210,12 +211,7 @@ def _raw_views(state: State, locate: Callable[[str], str]) -> Iterator[str]:
     later = {table for entry in entries for table in entry["files"] if re.fullmatch(r"\w+", table)}
     for table in (*tables(), *sorted(later - tables().keys())):
         paths = [locate(entry["files"][table]) for entry in entries if table in entry["files"]]
-        listed = ",\n  ".join(map(_literal_path, paths))
+        listed = ",\n  ".join(quoted(glob.escape(path)) for path in paths)  # DuckDB takes a path as a glob.
         # Each release writes the columns that it knows.
         files = f"read_parquet([\n  {listed}\n], hive_partitioning = false, union_by_name = true)"
         yield raw_view(table, files if listed else None)
-
-
-def _literal_path(path: str) -> str:
-    """DuckDB takes a path as a glob."""
-    return quoted("".join(f"[{character}]" if character in "*?[" else character for character in path))

@@ -39,7 +39,11 @@ def send(
         manifests = archive.manifests(source_id, [])
         needed = {f"{folder}/{name}.zst" for manifest in manifests for name in manifest.pieces}
         for path in sorted(needed - sizes.keys()) if add else ():
-            storage.write(path, content := _stored(archive, _name(path)))
+            try:
+                content = archive.pieces.stored(_name(path))
+            except DamagedArchiveError as error:
+                raise HistoryError(f"Cannot push: {error}. Run `agent-history status --verify`.") from None
+            storage.write(path, content)
             sizes[path] = len(content)
         surplus = {path for path in sizes.keys() - needed if path.startswith(f"{folder}/")}
         if surplus and is_foreign:
@@ -65,10 +69,3 @@ def send(
 
 def _name(path: str) -> str:
     return PurePosixPath(path).stem
-
-
-def _stored(archive: Archive, name: str) -> bytes:
-    try:
-        return archive.pieces.stored(name)
-    except DamagedArchiveError as error:
-        raise HistoryError(f"Cannot push: {error}. Run `agent-history status --verify`.") from None

@@ -103,7 +103,7 @@ class Archive:
 
     def describe_source(self, source_id: str, described: dict[str, Any]) -> None:
         path = self.source_folder(source_id) / "source.json"
-        content = _encoded({"format": FORMAT} | described)
+        content = json.dumps({"format": FORMAT} | described, indent=1).encode()
         if path.exists() and path.read_bytes() == content:
             return
         try:
@@ -161,7 +161,7 @@ class Archive:
         path = self.manifest_path(manifest.source_id, manifest.path)
         if replaces := path.exists():
             self.flush()
-        write_private_file(path, _encoded(asdict(manifest)), durable=replaces)
+        write_private_file(path, json.dumps(asdict(manifest), indent=1).encode(), durable=replaces)
         if not replaces:
             self._unflushed.add(path)
 
@@ -222,10 +222,6 @@ class Archive:
                     except DamagedArchiveError as error:
                         problems.append(f"{error} (part of {as_text(manifest.path)})")
         return len(checked), problems
-
-
-def _encoded(document: dict[str, Any]) -> bytes:
-    return json.dumps(document, indent=1).encode()
 
 
 def _read(path: Path) -> Any:

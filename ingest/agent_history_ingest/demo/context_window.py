@@ -42,10 +42,7 @@ class ContextWindow:
             usage["input"] = self.size - usage["cached"]
         else:
             usage["input"] = self.dice.randint(2, 9)
-            if self.cache == "one_hour":
-                usage["cache_write_1h"] = self.size - self.cached
-            else:
-                usage["cache_write"] = self.size - self.cached
+            usage["cache_write_1h" if self.cache == "one_hour" else "cache_write"] = self.size - self.cached
         self.cached, self.last_request = self.size, at
         room = min(1, max(0, self.ceiling - self.size) / TAPER)
         self.size += visible + round(self.pace * room * self.dice.uniform(0.15, 1.85))

@@ -66,13 +66,12 @@ class Stage:
         self._allowance = Allowance()
 
     def start_of(self, story: Story) -> datetime:
-        minutes = schedule.minutes_since_end(story.when)
-        if minutes is None:
+        if not story.when.startswith("ended"):
             seconds = Random(story.title).uniform(0, 60)
             return schedule.start_of(story.when, self._now) + timedelta(seconds=seconds)
         # A story's length is known only by playing it, so it is rehearsed on a stage that is never saved.
         rehearsal = Stage(self._folder, self._projects, self._now).play(story, self._now)
-        return self._now - (rehearsal.clock.now - self._now) - timedelta(minutes=minutes)
+        return self._now - (rehearsal.clock.now - self._now) - timedelta(minutes=int(story.when.split()[1]))
 
     def play(self, story: Story, start: datetime) -> ClaudeSession | CodexSession:
         project, age = self._projects[story.project], self._now - start

@@ -17,10 +17,6 @@ CODEX_VERSIONS = ((31, "0.144.0"), (14, "0.171.0"), (0, "0.177.3"))
 LEGACY_CODEX = "0.144.0"
 
 
-def minutes_since_end(when: str) -> int | None:
-    return int(when.split()[1]) if when.startswith("ended") else None
-
-
 def start_of(when: str, now: datetime) -> datetime:
     *saturday, count, hour = when.split()
     weekdays = {SATURDAY} if saturday else set(range(SATURDAY))

@@ -218,10 +218,6 @@ class CodexRollout:
     def _token_count(self) -> None:
         self._event("token_count", info=self._counter_info, rate_limits=self._rate_limits)
 
-    def _estimate_context(self, tokens: int) -> None:
-        self._set_counter_info(self._usage(Bill()) | {"total_tokens": tokens})
-        self._token_count()
-
     def _usage(self, bill: Bill) -> Line:
         return {
             "input_tokens": bill.full_input,

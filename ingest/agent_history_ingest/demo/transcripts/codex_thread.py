@@ -2,7 +2,7 @@
 
 from typing import Any, Unpack
 
-from .billing import Call, Response
+from .billing import Bill, Call, Response
 from .codex_rollout import CodexRollout
 from .jsonl import Line, compact_json
 
@@ -179,7 +179,8 @@ class CodexThread(CodexRollout):
         if not self.legacy:
             payload["compaction_response_id"] = response_id
         self.raw({"type": "compacted", "payload": payload})
-        self._estimate_context(after)
+        self._set_counter_info(self._usage(Bill()) | {"total_tokens": after})
+        self._token_count()
         self._restate({"type": "context_compacted"}, {"type": "ContextCompaction", "id": self._ids.uuid()})
         if between_turns:
             self._close_turn("task_complete", last_agent_message=None)
