@@ -108,8 +108,9 @@ class Extraction:
         """A unit's path names the folder that was worked in, so only its number is pushed."""
         if not self._unit_numbers:
             sql = "select source_id, path, row_number() over (partition by source_id order by path) from coverage"
-            rows = self._db.execute(sql)
-            self._unit_numbers = {(source, unit): f"unit-{number}" for source, unit, number in rows}
+            self._unit_numbers = {
+                (source, unit): f"unit-{number}" for source, unit, number in self._db.execute(sql)
+            }
         return self._unit_numbers.get((source_id, path), "unit-0")
 
     def signatures(self) -> dict[Partition, str]:
@@ -123,8 +124,9 @@ class Extraction:
         for source_id, month, *row in self._db.execute(_THREADS):
             self._threads[Partition(source_id, month)].append(row[0])
             digests[Partition(source_id, month)].update(repr(row).encode())
-        sql = "select source_id, coalesce(synced_at, '') from provenance"
-        synced = dict(self._db.execute(sql).fetchall())
+        synced = dict(
+            self._db.execute("select source_id, coalesce(synced_at, '') from provenance").fetchall()
+        )
         for source_id in synced:
             self._source_rows[source_id] = {
                 table: self._select(table, Partition(source_id, WHOLE_SOURCE)).fetchall()
@@ -141,13 +143,18 @@ class Extraction:
 
     def due(self, wanted: Mapping[Partition, str], held: Mapping[Partition, str]) -> dict[Partition, str]:
         """Leaves out another machine's source if the target has it from a later sync than this history does."""
-        behind = set()
-        sql = "select source_id from provenance where host_id <> ?"
-        for (source_id,) in self._db.execute(sql, [self._host_id]):
-            whole = Partition(source_id, WHOLE_SOURCE)
-            if synced_at(held.get(whole, "")) > synced_at(wanted[whole]):
-                behind.add(source_id)
-        return {each: signature for each, signature in wanted.items() if each.source_id not in behind}
+        behind = {
+            source_id
+            for (source_id,) in self._db.execute(
+                "select source_id from provenance where host_id <> ?", [self._host_id]
+            )
+            if synced_at(held.get(whole := Partition(source_id, WHOLE_SOURCE), "")) > synced_at(wanted[whole])
+        }
+        return {
+            partition: signature
+            for partition, signature in wanted.items()
+            if partition.source_id not in behind
+        }
 
     def content(self, partition: Partition) -> Iterator[tuple[str, Iterator[pyarrow.Table]]]:
         """Each table's rows, a bounded number at a time."""
@@ -172,8 +179,10 @@ class Extraction:
         threads, tags = json.dumps(self._threads.get(partition, [])), json.dumps(list(self._tags))
         cursor = self._db.cursor()
         cursor.row_factory = None
-        values = {"source": partition.source_id, "threads": threads, "tags": tags}
-        return cursor.execute(f"select {self._expressions[table]} from {rows}", values)
+        return cursor.execute(
+            f"select {self._expressions[table]} from {rows}",
+            {"source": partition.source_id, "threads": threads, "tags": tags},
+        )
 
     def _columns(self, table: str) -> str:
         cells, has_text = self._cells, self._level != "facts"

@@ -91,8 +91,10 @@ class UnitReading(Reading):
         if not self.unit.selective:
             with self.path.open("rb") as file:
                 file.seek(max(self.unit.size - _TAIL_BYTES, 0))
-                stamps = _TIMESTAMP.findall(file.read(_TAIL_BYTES))
-            last_at = max(filter(None, (times.normalised(each.decode()) for each in stamps)), default=None)
+                stamps = (
+                    times.normalised(found.decode()) for found in _TIMESTAMP.findall(file.read(_TAIL_BYTES))
+                )
+                last_at = max(filter(None, stamps), default=None)
         last_at = last_at or times.from_epoch_ms(self.unit.mtime_ns // 10**6)
         if not last_at or last_at >= self._parser.setup.window_cutoff:
             return False
