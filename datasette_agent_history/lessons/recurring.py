@@ -127,11 +127,9 @@ def _described(
 
 def _example(db: sqlite3.Connection, case: Record, clean: Clean) -> Record:
     """The stored line was cut from the output as it is, so it is chosen again if cleaning changes that."""
-    command, is_command, output = db.execute(
-        "select coalesce(command, path), action = 'run', coalesce(output, '') "
-        "from items left join item_blobs using (item_id) where item_id = ?",
-        [case["item_id"]],
-    ).fetchone()
+    sql = "select coalesce(command, path), action = 'run', coalesce(output, '') "
+    sql += "from items left join item_blobs using (item_id) where item_id = ?"
+    command, is_command, output = db.execute(sql, [case["item_id"]]).fetchone()
     cleaned = clean(output)
     line = case["line"] if cleaned == output else telling_line(ends_of(cleaned), is_command)
     return case | {"command": command and clean(command)[:_LONGEST_COMMAND], "line": line or ""}

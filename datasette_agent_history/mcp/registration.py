@@ -69,6 +69,5 @@ def _argument(parameter: Parameter) -> inspect.Parameter:
     default = inspect.Parameter.empty if parameter.required else None
     described = parameter.described + f" At most {parameter.most}." * (parameter.most < Parameter.most)
     annotation = Annotated[kind, Field(description=described)]  # type: ignore[valid-type]
-    return inspect.Parameter(
-        parameter.name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation
-    )
+    keyword_only = inspect.Parameter.KEYWORD_ONLY
+    return inspect.Parameter(parameter.name, keyword_only, default=default, annotation=annotation)

@@ -57,12 +57,9 @@ def suggestions(db: sqlite3.Connection) -> dict[str, list[str]]:
 
 def described(db: sqlite3.Connection, lineage_ids: Iterable[str]) -> list[Record]:
     """These sessions, in this order, with their tags."""
-    found = records(
-        db,
-        "select lineage_id as id, sessions.* from json_each(?) as wanted "
-        "cross join sessions on lineage_id = wanted.value order by wanted.key",
-        [json.dumps(list(lineage_ids))],
-    )
+    sql = "select lineage_id as id, sessions.* from json_each(?) as wanted "
+    sql += "cross join sessions on lineage_id = wanted.value order by wanted.key"
+    found = records(db, sql, [json.dumps(list(lineage_ids))])
     annotate(db, found, "thread", "id")
     return found
 

@@ -141,13 +141,9 @@ def _items(db: sqlite3.Connection, ids: list[int], target: str, query: str) -> l
     """Each has `whole`: whether its texts are all here."""
     items = load_items(db, ids, tool_text=False)
     starts = ", ".join(f"substr({name}, 1, {_INLINE[name] + 1}) as {name}" for name in ("input", "diff"))
-    blobs = records(
-        db,
-        f"select item_id, {starts}, iif(output_chars <= {_INLINE['output']}, output, null) as output "
-        "from items cross join item_blobs using (item_id) where id in (select value from json_each(?))",
-        [json.dumps(ids)],
-    )
-    by_id = {blob["item_id"]: blob for blob in blobs}
+    sql = f"select item_id, {starts}, iif(output_chars <= {_INLINE['output']}, output, null) as output "
+    sql += "from items cross join item_blobs using (item_id) where id in (select value from json_each(?))"
+    by_id = {blob["item_id"]: blob for blob in records(db, sql, [json.dumps(ids)])}
     for item in items:
         item.update(by_id.get(item["item_id"], {}))
         limits = _INLINE | ({"text": _INLINE["dialogue"]} if item["kind"] in DIALOGUE_KINDS else {})
@@ -210,12 +206,9 @@ def _parent(db: sqlite3.Connection, thread: Record) -> Record | None:
 
 
 def _children(db: sqlite3.Connection, thread_id: str) -> list[Record]:
-    children = records(
-        db,
-        "select thread_id, title, relation, role, usd, tool_calls, tool_errors from threads "
-        "where parent_thread_id = ? order by relation = 'subagent', started_at, thread_id",
-        [thread_id],
-    )
+    sql = "select thread_id, title, relation, role, usd, tool_calls, tool_errors from threads "
+    sql += "where parent_thread_id = ? order by relation = 'subagent', started_at, thread_id"
+    children = records(db, sql, [thread_id])
     annotate(db, children, "thread", "thread_id")
     return children
 

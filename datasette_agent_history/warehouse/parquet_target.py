@@ -123,10 +123,9 @@ class ParquetTarget(Target):
             commit = json.dumps({"format": FORMAT, "sources": after}, indent=1).encode()
             self.storage.write(f"commits/{number:010d}-{os.urandom(4).hex()}.json", commit)
         self._tidy(set(after), present, self._describe())
-        return (
-            sum(held.get(partition) != signature for partition, signature in wanted.items()),
-            sum(month not in after[source] for source, months in before.items() for month in months),
-        )
+        written = sum(held.get(partition) != signature for partition, signature in wanted.items())
+        removed = sum(month not in after[source] for source, months in before.items() for month in months)
+        return written, removed
 
     def _write(self, partition: Partition, extraction: "Extraction") -> dict[str, str]:
         from pyarrow import parquet

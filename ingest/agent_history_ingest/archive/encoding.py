@@ -30,9 +30,7 @@ def row_from(line: bytes) -> Row:
 
 
 def record_line(table: str, key: str, record: dict[str, Any]) -> bytes:
-    fields = {
-        name: {"base64": value} if isinstance(value, bytes) else value for name, value in record.items()
-    }
+    fields = {name: {"base64": each} if isinstance(each, bytes) else each for name, each in record.items()}
     return msgspec.json.encode([table, key, fields])
 
 

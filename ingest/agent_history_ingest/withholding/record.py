@@ -31,9 +31,8 @@ class Forgotten:
         return other.threads <= self.threads and other.keys <= self.keys
 
     def __or__(self, other: "Forgotten") -> "Forgotten":
-        pending = (
-            None if self.pending is other.pending is None else (self.pending or []) + (other.pending or [])
-        )
+        is_finished = self.pending is None and other.pending is None
+        pending = None if is_finished else (self.pending or []) + (other.pending or [])
         return Forgotten(
             self.threads | other.threads, self.heirs | other.heirs, self.keys | other.keys, pending
         )
