@@ -43,10 +43,14 @@ def note_source(db: sqlite3.Connection, found: Survey, window_cutoff: str) -> No
 def mark_gone(db: sqlite3.Connection, found: Survey) -> set[str]:
     """Returns the threads that those units held."""
     threads: set[str] = set()
-    where = "where source_id = ? and path = ?"
-    for unit in ((found.source_id, path) for path in found.gone):
-        db.execute(f"update ingest_ledger set state = 'gone' {where}", unit)
-        threads |= column(db, f"select thread_id from sightings {where}", *unit)
+    for path in found.gone:
+        db.execute(
+            "update ingest_ledger set state = 'gone' where source_id = ? and path = ?",
+            [found.source_id, path],
+        )
+        threads |= column(
+            db, "select thread_id from sightings where source_id = ? and path = ?", found.source_id, path
+        )
     return threads
 
 
@@ -63,16 +67,18 @@ def renewable_threads(db: sqlite3.Connection, surveys: Iterable[Survey]) -> set[
 
 def finish_sources(db: sqlite3.Connection, surveys: Iterable[Survey]) -> None:
     """Whether or not this sync changed them: the last one may have been killed before it came here."""
-    sql = """
-        update provenance set synced_at = iif(:is_listed, :now, synced_at), versions_seen = (
-            select json_group_array(runtime_version) from (
-                select distinct runtime_version from sightings
-                where source_id = :source and runtime_version is not null order by 1
-            )
-        ) where source_id = :source
-    """
     for found in surveys:
-        db.execute(sql, {"source": found.source_id, "now": times.now(), "is_listed": found.is_listed})
+        db.execute(
+            """
+            update provenance set synced_at = iif(:is_listed, :now, synced_at), versions_seen = (
+                select json_group_array(runtime_version) from (
+                    select distinct runtime_version from sightings
+                    where source_id = :source and runtime_version is not null order by 1
+                )
+            ) where source_id = :source
+            """,
+            {"source": found.source_id, "now": times.now(), "is_listed": found.is_listed},
+        )
     db.execute(
         """
         update threads set in_window = not in_window from provenance
@@ -85,6 +91,7 @@ def note_run(db: sqlite3.Connection, report: SyncReport, started_at: str, mode: 
     counts = [report.sources, report.units_found, report.units_read, len(report.problems), report.units_gone]
     values = [started_at, times.now(), round(report.seconds * 1000), mode, *counts, report.bytes_read]
     values += [len(report.changed_threads), __version__]
-    sql = f"insert into ingest_runs values (null, {', '.join('?' * len(values))})"
-    run_id = db.execute(sql, values).lastrowid
+    run_id = db.execute(
+        f"insert into ingest_runs values (null, {', '.join('?' * len(values))})", values
+    ).lastrowid
     db.execute("delete from ingest_runs where run_id <= ? - ?", [run_id, _MOST_RUNS_KEPT])
