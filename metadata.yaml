@@ -14,7 +14,7 @@ databases:
           lineage_id: The first thread of the session.
           title: The first thread's title.
           runtime: The agent that wrote the history, such as claude or codex.
-          project: The repository, else the folder's name.
+          project: The repository, else the checkout's name, unless the config file names it.
           git_branch: The first thread's git branch.
           model: The model that the first thread used most.
           started_at: When it started (UTC).
@@ -38,6 +38,8 @@ databases:
           active_ms: Milliseconds of work, without gaps over 30 minutes. Sub-agents' time is not added.
           source_gone: 1 if the files of all its threads have vanished.
           source_id: The source that this was read from.
+          missing_output_tokens: An estimate of the output that the agent failed to count. Null if none.
+          missing_usd: What missing_output_tokens would add to usd.
       usage_events:
         description: Every billed response, once. Sum tokens and dollars from here.
         columns:
@@ -71,6 +73,9 @@ databases:
           copy_key: What this row has in common with its copies in other threads.
           source_id: The source that this was read from.
           origin: 'Where it came from: file, database, server, or copied-context for another thread''s history, which totals and search leave out.'
+          git_branch: The git branch that was checked out when it was made.
+          missing_output_tokens: An estimate of the output that the agent failed to count. Null if none.
+          missing_usd: What missing_output_tokens would add to usd.
       turn_summaries:
         description: Each turn with its prompt, closing answer and totals, without copied turns.
         columns:
@@ -78,7 +83,7 @@ databases:
           thread_id: The thread it belongs to.
           seq: Its order in the thread, from 1.
           started_at: When it started (UTC).
-          started_by: What started it (person, parent, task, hook, shell, review, compaction or system).
+          started_by: What started it (person, parent, task, hook, shell, review, compaction, system or another agent).
           status: running, completed, interrupted, failed or abandoned.
           undone: 1 if it was later rewound or rolled back. Its spend still counts.
           prompt: Its first prompt or brief.
@@ -128,7 +133,7 @@ databases:
           lineage_id: The first thread of the session.
           title: The first thread's title.
           runtime: The agent that wrote the history, such as claude or codex.
-          project: The repository, else the folder's name.
+          project: The repository, else the checkout's name, unless the config file names it.
           started_at: When it started (UTC).
           turn_count: Turns, without copied ones.
           prompts: Prompts that a person wrote.
@@ -190,7 +195,7 @@ databases:
           thread_id: The runtime's own id. A short Claude sub-agent id is prefixed with its session's.
           title: The title it was given, else the start of its first prompt.
           runtime: The agent that wrote the history, such as claude or codex.
-          project: The repository, else the folder's name.
+          project: The repository, else the checkout's name, unless the config file names it.
           started_at: When its first own turn started (UTC).
           updated_at: When it was last active (UTC).
           usd: Dollars at API list prices. Null when unpriced.
@@ -226,6 +231,8 @@ databases:
           source_gone: 1 if its files have vanished. Its rows are kept.
           source_id: The source that this was read from.
           origin: 'Where it came from: file, database, server, or copied-context for another thread''s history, which totals and search leave out.'
+          missing_output_tokens: An estimate of the output that the agent failed to count. Null if none.
+          missing_usd: What missing_output_tokens would add to usd.
       turns:
         description: One row per turn, which is a prompt or other trigger and all the work that followed.
         facets:
@@ -235,7 +242,7 @@ databases:
           turn_id: The thread's id, a colon and an id within the thread.
           thread_id: The thread it belongs to.
           seq: Its order in the thread, from 1.
-          started_by: What started it (person, parent, task, hook, shell, review, compaction or system).
+          started_by: What started it (person, parent, task, hook, shell, review, compaction, system or another agent).
           status: running, completed, interrupted, failed or abandoned.
           started_at: When it started (UTC).
           ended_at: When it was last active (UTC).
@@ -263,6 +270,8 @@ databases:
           source_id: The source that this was read from.
           origin: 'Where it came from: file, database, server, or copied-context for another thread''s history, which totals and search leave out.'
           error: The error that ended it.
+          missing_output_tokens: An estimate of the output that the agent failed to count. Null if none.
+          missing_usd: What missing_output_tokens would add to usd.
       responses:
         description: One row per API response in each thread that holds it, copies included. Sum usage_events instead.
         columns:
@@ -296,6 +305,9 @@ databases:
           copy_key: What this row has in common with its copies in other threads.
           source_id: The source that this was read from.
           origin: 'Where it came from: file, database, server, or copied-context for another thread''s history, which totals and search leave out.'
+          git_branch: The git branch that was checked out when it was made.
+          missing_output_tokens: An estimate of the output that the agent failed to count. Null if none.
+          missing_usd: What missing_output_tokens would add to usd.
       items:
         description: One row per message or tool call. Search also covers the input and output in item_blobs.
         fts_table: items_fts
@@ -335,6 +347,7 @@ databases:
           path: The file that the call names, or the first that it changed.
           command: The shell command, without the login shell around it.
           text: The message, or for a tool call a short description.
+          form: 'Of a prompt that is not a plain one: queued (typed during a turn), channel, plan (an accepted one), refusal, approval, answer, shell or command. The last five do not count in `prompts`. Of a message: plan or question. Of a notice: hook, or agent for another agent''s words.'
       item_blobs:
         description: The whole input, output and diff of each tool call, as plain text.
         columns:
@@ -472,6 +485,9 @@ databases:
           last_at: The latest time in the unit (UTC).
           store_version: For a database, its own schema version.
           known_store_version: The newest such version that the reader knows.
+          ignored_records: Counts of the records that were left out, by type and reason, as JSON.
+          unaccounted_records: Counts by type of the other records with text or usage that gave no row, as JSON.
+          threads_present: For a store that deletes threads, the ids that it still has, as JSON.
       ingest_runs:
         description: The last 2,000 syncs.
         sort_desc: run_id
@@ -514,6 +530,31 @@ databases:
           web_search: Dollars per web search.
           context_window: The most input tokens that the model accepts.
           pricing_version: The date and hash of the rates in force.
+      past_prices:
+        description: Rates that have since changed. A response takes the first one that had not ended on its day.
+        sort: model
+        columns:
+          model: The model, as its maker names it.
+          source: Where the rate came from.
+          input: Dollars per million uncached input tokens.
+          output: Dollars per million output tokens.
+          cache_read: Dollars per million tokens read from the cache.
+          cache_write: Dollars per million tokens written to the five-minute cache.
+          cache_write_1h: Dollars per million tokens written to the one-hour cache.
+          long_context_above: Above this many input tokens, the whole response takes the long prices.
+          long_input: The input price of a long response.
+          long_output: The output price of a long response.
+          long_cache_read: The cache_read price of a long response.
+          long_cache_write: The cache_write price of a long response.
+          long_cache_write_1h: The cache_write_1h price of a long response.
+          fast_multiplier: Multiplies token costs at fast speed.
+          priority_multiplier: Multiplies token costs in the priority tier.
+          flex_multiplier: Multiplies token costs in the flex tier.
+          batch_multiplier: Multiplies token costs in the batch tier.
+          us_multiplier: Multiplies token costs with US-only inference.
+          web_search: Dollars per web search.
+          context_window: The most input tokens that the model accepts.
+          until: The first day (UTC) on which it no longer held.
       model_rates:
         description: The usual rates in force for each model name in the history, overrides included.
         hidden: true
@@ -534,7 +575,7 @@ databases:
           lineage_id: The first thread of the session.
           title: The first thread's title.
           runtime: The agent that wrote the history, such as claude or codex.
-          project: The repository, else the folder's name.
+          project: The repository, else the checkout's name, unless the config file names it.
           git_branch: The first thread's git branch.
           model: The model that the first thread used most.
           started_at: When it started (UTC).
@@ -558,8 +599,10 @@ databases:
           active_ms: Milliseconds of work, without gaps over 30 minutes. Sub-agents' time is not added.
           source_gone: 1 if the files of all its threads have vanished.
           source_id: The source that this was read from.
+          missing_output_tokens: An estimate of the output that the agent failed to count. Null if none.
+          missing_usd: What missing_output_tokens would add to usd.
       usage_totals:
-        description: usage_events summed by thread, quarter hour, model, basis and reasoning effort.
+        description: usage_events summed by thread, quarter hour, model, basis, reasoning effort and branch.
         hidden: true
         columns:
           thread_id: The thread it belongs to.
@@ -576,6 +619,9 @@ databases:
           output_tokens: All output tokens, reasoning included.
           reasoning_output_tokens: The part of the output spent on reasoning.
           usd: Dollars at API list prices. Null when unpriced.
+          git_branch: The git branch that was checked out when it was made.
+          missing_output_tokens: An estimate of the output that the agent failed to count. Null if none.
+          missing_usd: What missing_output_tokens would add to usd.
       settings:
         description: Facts about this file, such as the version of its prices.
         hidden: true
@@ -606,6 +652,7 @@ databases:
           runtime: The thread's runtime, where that is not the source's own.
           stand_in: Above 0, the unit tells of the thread at second hand, and counts only while none with a lower number does.
           origin: 'Where it came from: file, database, server, or copied-context for another thread''s history, which totals and search leave out.'
+          deleted: 1 if the unit is still there, but no longer has the thread.
       anchors:
         description: Other names under which a sighting can reach a thread.
         hidden: true

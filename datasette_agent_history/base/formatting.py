@@ -1,6 +1,8 @@
 """Figures as people read them. A column's name says what its values are, on every surface."""
 
+from collections.abc import Mapping
 from datetime import datetime, tzinfo
+from typing import Any
 
 UNKNOWN = "–"
 _LABELS = ("exit_code", "number", "hour", "id", "seq", "line", "offset", "position")
@@ -83,3 +85,11 @@ def cell(column: str, value: object, zone: tzinfo | None = None) -> str:
     if words[-1] == "bytes":
         return size(value)
     return f"{value:,}" if isinstance(value, int) else f"{value:,.{1 if abs(value) >= 10 else 2}f}"
+
+
+def shortfall(row: Mapping[str, Any]) -> str:
+    """What to say of a total whose output or dollars are more than 1% too low. Otherwise empty."""
+    tokens, dollars = row.get("missing_output_tokens") or 0, row.get("missing_usd") or 0
+    if tokens * 100 <= (row.get("output_tokens") or 0) and dollars * 100 <= (row.get("usd") or 0):
+        return ""
+    return f"about {compact(tokens)} more out{f' ({money(dollars)})' if dollars else ''} not recorded"

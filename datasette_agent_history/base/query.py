@@ -11,6 +11,7 @@ from agent_history_ingest.model.terms import UNSPACED
 
 LONGEST_QUERY = 1000
 _TERM = re.compile(r'["“”]([^"“”]*)["“”]|([^\s"“”]+)')
+_FULL_HASH = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}", re.I)
 # As SQLite's unicode61 cuts words: it keeps the accents that it can remove, and splits at every other mark.
 _WORD = re.compile(r"[^\W_](?:[^\W_]|[\u0300-\u0331])*")
 
@@ -29,9 +30,17 @@ class Term:
     """Whether the last word may go on."""
     is_unspaced: bool = False
 
+    short_forms: tuple[str, ...] = ()
+    """Of a commit's full hash, as git prints them. Any one will do in its place."""
+
     @property
     def expression(self) -> str:
-        return f'"{" ".join(self.words)}"' + "*" * self.is_prefix
+        whole = f'"{" ".join(self.words)}"' + "*" * self.is_prefix
+        return (
+            "({})".format(" OR ".join([whole, *map('"{}"'.format, self.short_forms)]))
+            if self.short_forms
+            else whole
+        )
 
 
 @dataclass(frozen=True)
@@ -63,6 +72,8 @@ def _terms(text: str, quoted: bool) -> Iterable[Term]:
     for unspaced, spaced in [("", text)] if text.isascii() else _script_run().findall(text):
         if unspaced:
             yield Term(tuple(unspaced), is_prefix=False, is_unspaced=True)
+        elif not quoted and _FULL_HASH.fullmatch(spaced):
+            yield Term((spaced,), is_prefix=True, short_forms=tuple(spaced[:n] for n in range(12, 6, -1)))
         elif words := _WORD.findall(spaced):
             # One letter as a prefix would match nearly everything, slowly.
             yield Term(tuple(words), is_prefix=not quoted and len(words[-1]) > 1)

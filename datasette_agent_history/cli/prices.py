@@ -1,5 +1,6 @@
 """`prices` and `prices update`."""
 
+from datetime import datetime
 from pathlib import Path
 from typing import cast
 
@@ -33,12 +34,18 @@ def prices_command(found: Record, history: History) -> None:
 
 @cast(click.Group, prices_command).command("update")
 @click.argument("location", metavar="[FILE|URL]", required=False)
+@click.option(
+    "--since",
+    type=click.DateTime(["%Y-%m-%d"]),
+    metavar="DAY",
+    help="The day (UTC) from which changed rates hold. Default: today.",
+)
 @options.database
 @options.json_output
-def update_command(db: Path, location: str | None, as_json: bool) -> None:
-    """Take in LiteLLM's price table, and reprice the history.
+def update_command(db: Path, location: str | None, since: datetime | None, as_json: bool) -> None:
+    """Take in LiteLLM's price table, and price what was unpriced.
 
-    With no argument, the table is downloaded from GitHub. No update removes a rate.
+    With no argument, the table is downloaded from GitHub. Earlier responses keep the rates of their day.
 
     \b
     Example:
@@ -49,7 +56,9 @@ def update_command(db: Path, location: str | None, as_json: bool) -> None:
     rates, overrides = fetch_rates(location), load_config().prices
     with writing(db, "prices update") as connection, transaction(connection):
         prices.keep_current(connection, overrides)
-        changed = prices.update(connection, rates, overrides, times.now()[:10])
+        changed = prices.update(
+            connection, rates, overrides, times.now()[:10], since.date().isoformat() if since else ""
+        )
         totals = holdings.totals(connection)
     warnings = list(unpriced_warning(totals))
     if as_json:

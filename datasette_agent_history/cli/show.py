@@ -10,7 +10,7 @@ from ..base.history import History
 from ..base.identifiers import shortest
 from ..base.records import Record
 from ..sessions.turns import call_summary, event_summary, in_time_order
-from ..sessions.wording import RELATIONS, SPEAKERS, facts_of, usage_of
+from ..sessions.wording import RELATIONS, facts_of, speaker, usage_of
 from . import terminal
 from .derived import command
 
@@ -50,7 +50,7 @@ def _glimpse(shown: Record) -> Iterator[str]:
     yield from _heading(shown["record"])
     for message in shown["messages"]:
         note = local_time(message["ts"]) + " (match)" * message["matched"]
-        yield from _said(message["kind"], message["tool"] or SPEAKERS[message["kind"]], message["text"], note)
+        yield from _said(message["kind"], message["tool"] or speaker(message), message["text"], note)
     if shown["truncated"]:
         yield terminal.dim("\nThere is more: use --query to look elsewhere, or --turns for everything.")
 
@@ -73,7 +73,7 @@ def _turns(shown: Record) -> Iterator[str]:
             elif entry["kind"] == "tool_call":
                 yield from _call(entry)
             elif entry["kind"] != "context":
-                yield from _said(entry["kind"], SPEAKERS[entry["kind"]], entry["text"] or "")
+                yield from _said(entry["kind"], speaker(entry), entry["text"] or "")
 
 
 def _call(call: Record) -> Iterator[str]:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from ..base.formatting import compact, counted, money
+from ..base.formatting import compact, counted, money, shortfall
 from ..base.records import Record
 from . import terminal
 
@@ -17,6 +17,7 @@ def print_totals(db: Path, totals: Record) -> None:
         parts.append(f"{money(totals['usd'])} at list prices")
     if totals["unpriced_responses"]:
         parts.append(f"{counted(totals['unpriced_responses'], 'response')} unpriced")
+    parts += filter(None, [shortfall(totals)])
     click.echo(terminal.wrapped(f"{terminal.bold(terminal.safe(str(db)))}: {', '.join(parts)}."))
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agent_history_ingest.machine import companions
-from agent_history_ingest.machine.database import is_published
+from agent_history_ingest.machine.database import file_behind, is_published
 from agent_history_ingest.machine.locations import make_private_file
 from agent_history_ingest.model.errors import HistoryError
 
@@ -58,7 +58,7 @@ def clustering(db: sqlite3.Connection) -> Clustering:
 
 @contextmanager
 def _cache(db: sqlite3.Connection) -> Iterator[sqlite3.Connection]:
-    history = Path(db.execute("select file from pragma_database_list where name = 'main'").fetchone()[0])
+    history = file_behind(db)
     path = companions.ERRORS.beside(history)
     in_memory = is_published(db) or not os.access(history.parent, os.W_OK)
     try:

@@ -13,7 +13,7 @@ from ..base import formatting
 from ..base.shipped import TEMPLATES
 from ..sessions.excerpts import pieces
 from ..sessions.turns import event_summary
-from ..sessions.wording import RELATIONS, SPEAKERS
+from ..sessions.wording import RELATIONS, speaker
 from . import cards, prose
 from .links import anchor
 
@@ -66,7 +66,14 @@ def environment() -> jinja2.Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    plain = (formatting.money, formatting.compact, formatting.duration, formatting.percent, formatting.size)
+    plain = (
+        formatting.money,
+        formatting.shortfall,
+        formatting.compact,
+        formatting.duration,
+        formatting.percent,
+        formatting.size,
+    )
     jinja.filters.update(
         {
             function.__name__: function
@@ -82,7 +89,7 @@ def environment() -> jinja2.Environment:
     jinja.filters.update(
         {each.__name__: each for each in (*of_turns, prose.markdown, prose.diff, prose.clip, pieces)}
     )
-    jinja.globals.update(speakers=SPEAKERS, relations=RELATIONS)
+    jinja.globals.update(speaker=speaker, relations=RELATIONS)
     jinja.tests["web_address"] = lambda value: bool(isinstance(value, str) and _WEB_ADDRESS.fullmatch(value))
     return jinja
 

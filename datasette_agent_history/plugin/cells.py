@@ -7,7 +7,7 @@ from markupsafe import Markup
 from ..base import formatting
 from ..pages.links import Links
 
-_RATE_TABLES = ("prices", "model_rates")
+_RATE_TABLES = ("prices", "past_prices", "model_rates")
 # The cell that leads to our page, and the column that names its subject.
 _LINK_CELLS = {
     ("threads", "title"): "thread_id",

@@ -14,6 +14,7 @@ from typing import Any
 from datasette.utils import sqlite3
 
 from agent_history_ingest.machine.companions import NOTES
+from agent_history_ingest.machine.database import in_todays_schema
 
 from . import compat, served
 
@@ -95,7 +96,10 @@ class Pool:
         db, uri = self._db, ":memory:"
         if not db.is_memory and self._is_readable:
             mode = f"mode=ro{'&nolock=1' * self._datasette.nolock}" if db.is_mutable else "immutable=1"
-            uri = f"{Path(db.path).absolute().as_uri()}?{mode}"
+            path = Path(db.path)
+            if db.name in served.histories(self._datasette):
+                path = in_todays_schema(path)
+            uri = f"{path.absolute().as_uri()}?{mode}"
         connection: Connection = sqlite3.connect(uri, uri=True, check_same_thread=False, factory=Connection)
         connection.is_stand_in = not self._is_readable
         compat.prepare_connection(self._datasette, db, connection)

@@ -28,7 +28,7 @@ class Served:
     path: Path
     published_level: str | None
     is_current: bool
-    """False for a file from another release. It is guarded like the rest, but gets no pages."""
+    """False for a file from a newer release. It is guarded like the rest, but gets no pages."""
     is_readable: bool = True
     """False while its file is missing, or is no longer a history."""
 
@@ -87,7 +87,7 @@ def _read(name: str, path: Path) -> Served | None:
 def _history(name: str, path: Path, connection: sqlite3.Connection) -> Served | None:
     if not database.is_history(connection):
         return None
-    is_current = connection.execute("pragma user_version").fetchone()[0] == database.SCHEMA_VERSION
+    is_current = 0 < connection.execute("pragma user_version").fetchone()[0] <= database.SCHEMA_VERSION
     level = database.setting(connection, "published_level") if is_current else None
     return Served(name, path.absolute(), level, is_current)
 

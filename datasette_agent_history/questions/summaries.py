@@ -61,6 +61,14 @@ def condensed(answer: Answer) -> tuple[Answer, list[str]]:
             )
         else:
             dropped.add("unpriced_share")
+    if "missing_usd" in values and "usd" in values:
+        usd, missing = answer.columns.index("usd"), answer.columns.index("missing_usd")
+        if any((row[missing] or 0) * 100 > (row[usd] or 0) for row in answer.rows):
+            notes.append(
+                "Some output was never counted. `missing_usd` is an estimate of what `usd` leaves out."
+            )
+        else:
+            dropped.add("missing_usd")
     kept = [index for index, name in enumerate(answer.columns) if name not in dropped]
     rows = [tuple(row[index] for index in kept) for row in answer.rows]
     return Answer([answer.columns[index] for index in kept], rows, answer.truncated), notes

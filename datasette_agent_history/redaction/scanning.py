@@ -9,7 +9,15 @@ from .redactor import CELL_BREAK
 
 SEPARATOR = f"char{tuple(CELL_BREAK)}"
 _LISTED = "(select value from json_each(:listed))"
-_WITHOUT_TEXT = ("anchors", "lineage_claims", "usage_totals", "session_totals", "ingest_ledger", "prices")
+_WITHOUT_TEXT = (
+    "anchors",
+    "lineage_claims",
+    "usage_totals",
+    "session_totals",
+    "ingest_ledger",
+    "prices",
+    "past_prices",
+)
 # Times and our own vocabulary.
 _CODES = ("ts", "origin", "kind", "status", "action", "basis", "access", "pricing_version", "copy_key")
 _APART = ("path", "command", "text", "input", "diff", "output")

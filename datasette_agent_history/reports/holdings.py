@@ -13,6 +13,7 @@ _TOTALS = """
         coalesce(sum(response_count), 0) as responses, coalesce(sum(tool_calls), 0) as tool_calls,
         sum(input_tokens) as input_tokens, sum(output_tokens) as output_tokens, sum(usd) as usd,
         coalesce(sum(unpriced_responses), 0) as unpriced_responses,
+        sum(missing_output_tokens) as missing_output_tokens, sum(missing_usd) as missing_usd,
         min(started_at) as first_at, max(updated_at) as last_at
     from sessions
 """

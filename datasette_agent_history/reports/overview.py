@@ -23,6 +23,7 @@ CALENDAR_WEEKS = 26
 _TOTALS = """
     sum(used.usd) as usd, sum(used.input_tokens) as input_tokens, sum(used.output_tokens) as output_tokens,
     1.0 * sum(used.cached_input_tokens) / nullif(sum(used.input_tokens), 0) as cache_share,
+    sum(used.missing_output_tokens) as missing_output_tokens, sum(used.missing_usd) as missing_usd,
     coalesce(sum(used.unpriced_responses), 0) as unpriced_responses
     from usage_totals as used join chosen using (thread_id) where in_period(used.ts)
 """

@@ -28,7 +28,7 @@ from .related import related
 
 _WITH_RELATED = 3
 _KEPT = ("id", "title", "project", "runtime", "git_branch", "started_at", "updated_at", "usd", "tags")
-_ITEM = ("item_id", "thread_id", "turn_id", "ts", "kind", "tool")
+_ITEM = ("item_id", "thread_id", "turn_id", "ts", "kind", "form", "tool")
 SEARCHED_TEXTS = ("text", "command", "path", "output", "input", "diff", "tool")
 
 

@@ -39,7 +39,9 @@ def _folded(text: str) -> str:
 @lru_cache(maxsize=256)
 def _pattern(term: Term) -> re.Pattern[str]:
     between = r"[\W_]*" if term.is_unspaced else r"[\W_]+"
-    return re.compile(between.join(re.escape(_folded(word)) for word in term.words), re.I)
+    return re.compile(
+        "|".join([between.join(re.escape(_folded(word)) for word in term.words), *term.short_forms]), re.I
+    )
 
 
 def _is_spaced_letter(character: str) -> bool:

@@ -88,7 +88,7 @@ def _message(item: Record, thread_id: str, matched: bool, clean: Clean) -> Recor
     parts = [item["text"]]
     if item["kind"] == "tool_call":
         parts = [item["command"] or item["input"] or item["path"] or item["text"], item["output"]]
-    kept = {name: item[name] for name in ("item_id", "ts", "kind", "tool", "status")}
+    kept = {name: item[name] for name in ("item_id", "ts", "kind", "form", "tool", "status")}
     text = clean("\n".join(filter(None, parts)))
     return kept | {"thread_id": thread_id, "role": _ROLES[item["kind"]], "text": text, "matched": matched}
 

@@ -15,7 +15,7 @@ _MEMBERS = """
     select
         thread_id, title, runtime, role, model, started_at, updated_at, threads.parent_thread_id, relation, evidence,
         coalesce(ambiguous, 0) as ambiguous, shared_rows, prompts, tool_calls, tool_errors, response_count,
-        unpriced_responses, input_tokens, output_tokens, usd, source_gone,
+        unpriced_responses, input_tokens, output_tokens, usd, missing_output_tokens, missing_usd, source_gone,
         (select min(item_id) from items where spawned_thread_id = threads.thread_id and origin <> 'copied-context')
             as spawned_by_item_id
     from threads left join fork_edges on child_thread_id = thread_id

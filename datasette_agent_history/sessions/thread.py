@@ -33,7 +33,8 @@ def thread_record(db: sqlite3.Connection, prefix: str) -> Record:
     annotate(db, [thread], "thread", "thread_id")
     thread["session"] = record(
         db,
-        "select thread_count, usd, unpriced_responses, input_tokens, output_tokens from sessions where lineage_id = ?",
+        "select thread_count, usd, unpriced_responses, input_tokens, output_tokens, missing_output_tokens, "
+        "missing_usd from sessions where lineage_id = ?",
         [thread["lineage_id"]],
     )
     thread["git_refs"] = records(

@@ -17,13 +17,14 @@ IN_ORDER = """
     order by coalesce(turns.seq, 0), items.seq, items.item_id
 """
 _ITEM_COLUMNS = """
-    items.item_id, turn_id, ts, kind, origin = 'copied-context' as inherited, text, tool, action, command,
+    items.item_id, turn_id, ts, kind, form, origin = 'copied-context' as inherited, text, tool, action, command,
     items.path, status, exit_code, error_class, duration_ms, mcp_server, skill, output_chars, output_truncated,
     lines_added, lines_deleted, image_count, spawned_thread_id, enclosing_item_id
 """
 _TURN_COLUMNS = (
     *("turn_id", "seq", "started_by", "status", "started_at", "duration_ms", "model", "undone", "error"),
     *("tool_calls", "tool_errors", "response_count", "unpriced_responses", "input_tokens", "output_tokens"),
+    *("missing_output_tokens", "missing_usd"),
     *("peak_input_tokens", "usd"),
 )
 _EVENTS = """

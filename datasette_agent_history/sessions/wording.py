@@ -1,9 +1,9 @@
 """The words for a thread's speakers, relations and figures, on every surface."""
 
-from ..base.formatting import compact, counted, duration, money
+from ..base.formatting import compact, counted, duration, money, shortfall
 from ..base.records import Record
 
-SPEAKERS = {
+_SPEAKERS = {
     "prompt": "You",
     "brief": "Brief",
     "message": "Agent",
@@ -13,7 +13,25 @@ SPEAKERS = {
     "notice": "Notice",
     "unknown": "Unknown speaker",
 }
+_FORMS = {
+    ("prompt", "queued"): "You, during the turn",
+    ("prompt", "refusal"): "You, refusing",
+    ("prompt", "approval"): "You, approving",
+    ("prompt", "answer"): "Your answer",
+    ("prompt", "shell"): "You, in the shell",
+    ("prompt", "command"): "Your command",
+    ("prompt", "channel"): "You, through a channel",
+    ("prompt", "plan"): "The plan that you accepted",
+    ("message", "plan"): "Agent's plan",
+    ("message", "question"): "Agent's question",
+    ("notice", "hook"): "Hook",
+    ("notice", "agent"): "Another agent",
+}
 RELATIONS = {"subagent": "Sub-agent", "fork": "Fork", "continued": "Continuation"}
+
+
+def speaker(item: Record) -> str:
+    return _FORMS.get((item["kind"], item["form"])) or _SPEAKERS.get(item["kind"], "Message")
 
 
 def facts_of(thread: Record) -> list[str]:
@@ -32,4 +50,9 @@ def usage_of(row: Record) -> list[str]:
         [f"{counted(row['unpriced_responses'], 'response')} unpriced"] if row["unpriced_responses"] else []
     )
     cost = [] if row["usd"] is None else [money(row["usd"])]
-    return [f"{compact(row['input_tokens'])} in, {compact(row['output_tokens'])} out", *cost, *unpriced]
+    return [
+        f"{compact(row['input_tokens'])} in, {compact(row['output_tokens'])} out",
+        *cost,
+        *unpriced,
+        *filter(None, [shortfall(row)]),
+    ]

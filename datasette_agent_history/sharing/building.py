@@ -4,10 +4,11 @@ import sqlite3
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from agent_history_ingest.model.headlines import headline
 from agent_history_ingest.model.rules import PUBLIC_SETTINGS
 from agent_history_ingest.store import copies
 from agent_history_ingest.store.tables import SHARED, facts
-from agent_history_ingest.store.titles import shortened
+from agent_history_ingest.store.titles import requests
 
 from ..base.records import records
 from ..notes.writing import changing_notes
@@ -66,24 +67,15 @@ def build(
 
 def _retitle(db: sqlite3.Connection, since: object) -> None:
     """A title was cut before it could be redacted, and may tell of prompts that were left out."""
-    for thread_id, prompt in db.execute(
-        """
-        select thread_id, (
-            select text from main.turns cross join main.items using (turn_id)
-            where turns.thread_id = threads.thread_id and kind in ('prompt', 'brief') and text <> ''
-            order by turns.seq, items.seq limit 1
-        )
-        from main.threads where title is not null and (title_source = 'prompt' or started_at < ?)
-        """,
-        [since],
-    ).fetchall():
+    sql = "select thread_id from main.threads where title is not null and (title_source = 'prompt' or started_at < ?)"
+    for (thread_id,) in db.execute(sql, [since]).fetchall():
         db.execute(
             """
             update main.threads set title = nullif(redacted_name(:title), ''),
                 title_source = iif(:title = '', null, 'prompt')
             where thread_id = :thread
             """,
-            {"title": shortened((prompt or "").split()), "thread": thread_id},
+            {"title": headline(requests(db, thread_id)), "thread": thread_id},
         )
 
 

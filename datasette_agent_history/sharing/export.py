@@ -11,7 +11,7 @@ from ..base.records import Record
 from ..sessions.lineage import tree_of
 from ..sessions.thread import thread_record
 from ..sessions.turns import call_summary, event_summary, in_time_order, whole_thread
-from ..sessions.wording import RELATIONS, SPEAKERS, facts_of, usage_of
+from ..sessions.wording import RELATIONS, facts_of, speaker, usage_of
 
 DEPTHS = {"prompts": "kind = 'prompt'", "dialogue": f"kind in {DIALOGUE_KINDS}", "full": "true"}
 
@@ -63,7 +63,7 @@ def _entry(entry: Record) -> Iterator[str]:
             if entry[name] and (name != "input" or entry[name] != call_summary(entry) or "\n" in entry[name]):
                 yield _fenced(entry[name], language)
     else:
-        yield f"**{SPEAKERS.get(entry['kind'], 'Message')}**"
+        yield f"**{speaker(entry)}**"
         text = entry["text"] or ""
         # As a quotation, an unclosed fence or tag ends with its message.
         is_prose = entry["kind"] in (*DIALOGUE_KINDS, "reasoning")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from agent_history_ingest import __version__
 from agent_history_ingest.machine.config import LEVELS, Redaction
-from agent_history_ingest.machine.database import is_published
+from agent_history_ingest.machine.database import in_todays_schema, is_published
 from agent_history_ingest.machine.locations import write_private_file
 from agent_history_ingest.model import times
 from agent_history_ingest.model.errors import BadInputError, HistoryError, NotFoundError
@@ -44,7 +44,9 @@ def publish(
         try:
             with closing(copies.create(copy)) as db:
                 schema = " ".join(sql or "" for (sql,) in db.execute("select sql from sqlite_master"))
-                db.execute(f"attach ? as {ORIGINAL}", [f"{history.absolute().as_uri()}?mode=ro"])
+                db.execute(
+                    f"attach ? as {ORIGINAL}", [f"{in_todays_schema(history).absolute().as_uri()}?mode=ro"]
+                )
                 attach(db, history)
                 # One transaction, so that what is copied is what was scanned.
                 db.execute("begin")

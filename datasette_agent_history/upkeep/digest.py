@@ -102,6 +102,7 @@ def _spend(days: list[Record]) -> Record:
             for name in ("responses", "input_tokens", "output_tokens")
         },
         "unpriced_responses": round(sum((day["unpriced_share"] or 0) * day["responses"] for day in days)),
+        "missing_usd": round(sum(day["missing_usd"] or 0 for day in days), 8),
         "by_day": days,
     }
 

@@ -202,6 +202,7 @@ class Extraction:
                 "path": "unit_number(source_id, path)",
                 "reason": "null",
                 "unknown_types": "redacted_name(unknown_types)",
+                "unaccounted_records": "redacted_name(coalesce(unaccounted_records, '{}'))",
             },
             "ingest_ledger": {"path": "unit_number(source_id, path)"},
             "tags": {"key": "redacted_name(key)", "value": "redacted_name(coalesce(value, ''))"},

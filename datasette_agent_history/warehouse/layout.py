@@ -16,7 +16,7 @@ WHOLE_SOURCE = "all"
 _PARTLY = {
     "lineage_claims": "thread_id parent_thread_id kind",
     "coverage": "path format unknown_types bad_positions reason last_at lines bad_lines modelled store_version "
-    "known_store_version",
+    "known_store_version unaccounted_records",
     "ingest_ledger": "path state size",
 }
 # The columns and tables that only a target has.

@@ -212,13 +212,16 @@ create or replace view pushed.turn_totals as
 with used_by_turn as (
   select
     thread_id, turn_id, count(*) as response_count, count(*) - count(usd) as unpriced_responses,
-    cast(sum(columns('^(input|cached_input|output)_tokens$')) as bigint), max(input_tokens) as peak_input_tokens,
-    round(sum(usd), 10) as usd
+    cast(sum(columns('^(input|cached_input|output|missing_output)_tokens$')) as bigint),
+    max(input_tokens) as peak_input_tokens, round(sum(columns('usd$')), 10)
   from usage_events semi join pushed.recounted using (thread_id) group by thread_id, turn_id
 ),
 worked_by_turn as (
   select
-    thread_id, turn_id, count(*) filter (where kind = 'prompt') as prompts,
+    thread_id, turn_id,
+    count(*) filter (
+      where kind = 'prompt' and coalesce(form, '') not in ('refusal', 'approval', 'answer', 'shell', 'command')
+    ) as prompts,
     count(*) filter (where kind = 'tool_call' and enclosing_item_id is null) as tool_calls,
     count(*) filter (where status in ('failed', 'denied', 'aborted') and enclosing_item_id is null) as tool_errors,
     cast(sum(duration_ms) filter (where enclosing_item_id is null) as bigint) as tool_ms
@@ -242,7 +245,8 @@ select once.* replace (
   coalesce(total.tool_errors, 0) as tool_errors, coalesce(total.response_count, 0) as response_count,
   coalesce(total.unpriced_responses, 0) as unpriced_responses, total.input_tokens as input_tokens,
   total.cached_input_tokens as cached_input_tokens, total.output_tokens as output_tokens,
-  total.peak_input_tokens as peak_input_tokens, total.tool_ms as tool_ms, total.usd as usd
+  total.peak_input_tokens as peak_input_tokens, total.tool_ms as tool_ms, total.usd as usd,
+  total.missing_output_tokens as missing_output_tokens, total.missing_usd as missing_usd
 )
 from once semi join pushed.recounted using (thread_id) left join pushed.turn_totals as total using (thread_id, turn_id);
 
@@ -284,7 +288,8 @@ select
   cast(sum(cache_write_input_tokens) as bigint) as cache_write_input_tokens,
   cast(sum(cache_write_1h_input_tokens) as bigint) as cache_write_1h_input_tokens,
   cast(sum(output_tokens) as bigint) as output_tokens,
-  cast(sum(reasoning_output_tokens) as bigint) as reasoning_output_tokens, round(sum(usd), 10) as usd
+  cast(sum(reasoning_output_tokens) as bigint) as reasoning_output_tokens, round(sum(usd), 10) as usd, git_branch,
+  cast(sum(missing_output_tokens) as bigint) as missing_output_tokens, round(sum(missing_usd), 10) as missing_usd
 from usage_events
 group by all;
 
@@ -292,13 +297,13 @@ create or replace view threads as
 with by_model as (
   select
     thread_id, model, count(*) as response_count, count(*) - count(usd) as unpriced_responses,
-    sum(columns('^(cached_input|cache_write_.*|input|output|reasoning_output)_tokens$')), sum(usd) as usd
+    sum(columns('^(cached_input|cache_write_.*|input|output|.*ing_output)_tokens$|usd$'))
   from usage_events semi join pushed.recounted using (thread_id) group by thread_id, model
 ),
 used as (
   select
     thread_id, first(model order by model is null, response_count desc, model) as model,
-    cast(sum(columns('_tokens$|^response_count$|^unpriced_responses$')) as bigint), round(sum(usd), 10) as usd
+    cast(sum(columns('_tokens$|^response_count$|^unpriced_responses$')) as bigint), round(sum(columns('usd$')), 10)
   from by_model group by thread_id
 ),
 worked as (
@@ -308,7 +313,9 @@ worked as (
 opened as (
   select thread_id, trim(regexp_replace(arg_min(text, seq), '\s+', ' ', 'g')) as opening
   from items join pushed.recounted using (thread_id)
-  where has_moved and kind in ('prompt', 'brief') and origin <> 'copied-context' group by thread_id
+  where has_moved and kind in ('prompt', 'brief') and origin <> 'copied-context'
+    and coalesce(form, '') not in ('refusal', 'approval', 'answer', 'shell', 'command')
+  group by thread_id
 ),
 timed as (
   select thread_id, count(*) as turn_count, cast(sum(active_ms) as bigint) as active_ms, min(started_at) as started_at
@@ -335,7 +342,9 @@ select own.* exclude (month, opened_at, fullness) replace (
     as cache_write_1h_input_tokens,
   case when anew then used.output_tokens else own.output_tokens end as output_tokens,
   case when anew then used.reasoning_output_tokens else own.reasoning_output_tokens end as reasoning_output_tokens,
-  case when anew then used.usd else own.usd end as usd
+  case when anew then used.usd else own.usd end as usd,
+  case when anew then used.missing_output_tokens else own.missing_output_tokens end as missing_output_tokens,
+  case when anew then used.missing_usd else own.missing_usd end as missing_usd
 )
 from pushed.fullest as own
 join pushed.places on places.thread_id = own.thread_id
@@ -352,7 +361,7 @@ select
 from (
   select
     lineage_id, max(model) as model, min(started_at) as started_at, max(updated_at) as updated_at,
-    round(sum(usd), 10) as usd,
+    round(sum(columns('usd$')), 10),
     cast(sum(columns('^(prompts|tool_calls|tool_errors|turn_count|response_count|unpriced_responses|.*_tokens)$')) as bigint),
     count(*) as thread_count, count(*) filter (where relation = 'subagent') as subagent_count,
     max(lineage_depth) as depth,

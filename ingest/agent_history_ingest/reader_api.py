@@ -9,6 +9,7 @@ from .machine import trace_spools
 from .machine.locations import application_folder, from_environment
 from .machine.scratch import scratch_folder
 from .model import times
+from .model.providers import as_served
 from .model.release import __version__
 from .model.repositories import repo_of_remote
 from .model.times import normalised
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
         Claim,
         Event,
         FileTouch,
+        Form,
         Log,
         Message,
         MessageKind,
@@ -39,7 +41,7 @@ if TYPE_CHECKING:
         Turn,
         TurnStatus,
     )
-    from .reading import diffs, git_refs, images, lenient
+    from .reading import diffs, exchanges, git_refs, images, lenient
     from .reading.cells import object_in, text_of
     from .reading.compressed import zip_members
     from .reading.foreign_database import ForeignDatabase, Record, open_foreign
@@ -66,6 +68,7 @@ __all__ = [
     "FileTouch",
     "Folder",
     "ForeignDatabase",
+    "Form",
     "Integer",
     "Lines",
     "Log",
@@ -91,10 +94,12 @@ __all__ = [
     "Whereabouts",
     "__version__",
     "application_folder",
+    "as_served",
     "attribute",
     "count_lines",
     "diffs",
     "digest",
+    "exchanges",
     "first_text",
     "from_environment",
     "git_refs",
@@ -122,7 +127,7 @@ __all__ = [
 # type checkers import above are imported when they are asked for. Those that are not listed here are rows.
 _HOMES = {
     "model": "limits",
-    "reading": "diffs git_refs images lenient",
+    "reading": "diffs exchanges git_refs images lenient",
     "reading.cells": "object_in text_of",
     "reading.compressed": "zip_members",
     "reading.foreign_database": "ForeignDatabase Record open_foreign",

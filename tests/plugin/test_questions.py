@@ -13,7 +13,7 @@ def names():
 
 async def test_every_question_answers_with_no_parameters_in_every_format(demo, names):
     client = (await demo.serve()).client
-    assert len(names) == 37 + 29
+    assert len(names) == 38 + 31
     for name in names:
         page, data, sheet = [
             await client.get(f"/history/{name}{end}") for end in ("", ".json?_shape=array", ".csv")

@@ -174,3 +174,17 @@ def test_detectors_report_failed_requests(history, session):
         ("fresh_error", "Fix the cart"),
         ("fresh_error", "Hello"),
     ]
+
+
+def test_a_warm_up_thread_has_no_score(history, session):
+    session.reply("Done.")
+    warm_up = history.claude.session(cwd="/work/blog")
+    warm_up.prompt("Warmup")
+    warm_up.reply("Ready.")
+    for line in warm_up.lines:
+        line |= {"isSidechain": True, "agentId": "a1b2c3d4"}
+    warm_up.path = warm_up.path.with_name("agent-a1b2c3d4.jsonl")
+    history.sync()
+
+    assert history.value("select count(*) from threads") == 2
+    assert [row["lineage_id"] for row in history.ask("session_scores")] == [session.id]

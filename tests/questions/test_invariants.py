@@ -25,6 +25,10 @@ def listing(name, thread, origin="database", tokens="null", turns="null"):
 
 
 IN_MAIN = [
+    (
+        "understated_output",
+        [f"update {table} set missing_output_tokens = 9 {OF_MAIN}" for table in ("responses", "threads")],
+    ),
     ("rows_without_source", [f"update items set source_id = null {A_CALL}"]),
     ("sources_without_provenance", [f"update turns set source_id = 'lost' {OF_MAIN}"]),
     (
@@ -85,6 +89,7 @@ IN_NO_THREAD = [
         [f"update provenance set schema_version = {SCHEMA_VERSION + 1} where runtime = 'codex'"],
     ),
     ("unknown_lines", [f"""update coverage set unknown_types = '{{"hologram": 2}}' {A_UNIT}"""]),
+    ("unaccounted_records", [f"""update coverage set unaccounted_records = '{{"user": 2}}' {A_UNIT}"""]),
     ("files_unaccounted", [f"delete from coverage {A_UNIT}"]),
     ("bad_lines", [f"update coverage set bad_lines = 2 {A_UNIT}"]),
     ("store_migrations", [f"update coverage set store_version = 65, known_store_version = 64 {A_UNIT}"]),

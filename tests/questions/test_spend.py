@@ -221,3 +221,29 @@ def test_costs_can_be_grouped_by_source(history, name):
     history.sync()
     host = history.value("select hostname from provenance where runtime = 'claude'")
     assert table(history, name, "source_group usd", by="host") == [(host, 0.00045)]
+
+
+def test_spend_belongs_to_the_branch_of_its_response(history):
+    session = history.claude.session(branch="menu")
+    session.prompt("Fix the menu")
+    session.run("make", output=100)
+    session.branch = "footer"
+    session.run("make", exit_code=1, output=300)
+    history.sync()
+
+    assert table(history, "cost_by_branch", "branch output_tokens") == [("footer", 300), ("menu", 100)]
+    rows = history.ask("cost_by_project", split="branch")
+    assert [(row["branch"], row["failed_command_share"]) for row in rows] == [("footer", 1), ("menu", 0)]
+
+
+def test_rate_limits_keep_plans_apart(history):
+    for plan, used in (("plus", 90), ("pro", 10)):
+        session = history.codex.session()
+        session.rate_limits(used, 20)
+        session.prompt(f"On {plan}")
+        session.reply("Done.")
+        for line in session.lines:
+            (line["payload"].get("rate_limits") or {})["plan_type"] = plan
+    history.sync()
+
+    assert table(history, "rate_limits", "plan primary_peak_share") == [("plus", 0.9), ("pro", 0.1)]

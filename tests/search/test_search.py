@@ -238,3 +238,16 @@ def test_a_word_that_is_everywhere_ranks_recent_sessions_and_says_so(history, mo
     counts = {each["title"]: each["match_count"] for each in found["results"]}
     assert counts == {"Ship build 8": 1, "Ship build 7": 1}
     assert "only recent sessions" in found["warnings"][0]
+
+
+def test_a_full_commit_hash_finds_its_short_form(history):
+    session = history.claude.session()
+    session.prompt("Commit it")
+    session.commit(sha="9f53c1a")
+    history.sync()
+    whole = "9f53c1a" + "0" * 33
+
+    (result,) = history.json("search", whole)["results"]
+    assert highlighted(result) == ["9f53c1a"]
+    assert history.json("search", f'"{whole}"')["results"] == []
+    assert history.json("search", "9f53c1b" + "0" * 33)["results"] == []

@@ -2,7 +2,7 @@
 -- kind: info
 -- about: Threads whose last running bill is over 2% from the list price of the same work, sub-agents and the
 --   history inherited from ancestors included.
--- fix: A higher bill usually holds requests that leave no usage in the transcript, such as compactions and titles.
+-- fix: A higher bill usually holds requests that leave no usage in the transcript, such as titles and recaps.
 --   Otherwise compare the `prices` table with your rates.
 
 with recursive snapshots as (

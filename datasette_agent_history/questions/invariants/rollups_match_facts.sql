@@ -41,7 +41,9 @@ quarters as (
 worked as (
   select
     thread_id,
-    count(*) filter (where kind = 'prompt') as prompts,
+    count(*) filter (
+      where kind = 'prompt' and coalesce(form, '') not in ('refusal', 'approval', 'answer', 'shell', 'command')
+    ) as prompts,
     count(*) filter (where kind = 'tool_call') as tool_calls,
     count(*) filter (where status in ('failed', 'denied', 'aborted')) as tool_errors
   from items where in_scope(thread_id) and origin <> 'copied-context' and enclosing_item_id is null group by thread_id

@@ -5,7 +5,7 @@
 -- chart: bar x=day y=usd color=runtime
 -- columns: day text, runtime text, basis text, source_group text, responses integer, input_tokens integer,
 --   cached_input_tokens integer, cache_write_input_tokens integer, output_tokens integer, usd number,
---   unpriced_share number, pricing_version text
+--   unpriced_share number, pricing_version text, missing_usd number
 
 select
   local_day(used.ts) as day,
@@ -19,7 +19,8 @@ select
   sum(used.output_tokens) as output_tokens,
   round(sum(used.usd), 8) as usd,
   1.0 * sum(used.unpriced_responses) / sum(used.response_count) as unpriced_share,
-  pricing_version() as pricing_version
+  pricing_version() as pricing_version,
+  round(sum(used.missing_usd), 8) as missing_usd
 from usage_totals as used
 join chosen using (thread_id)
 where in_period(used.ts)

@@ -7,28 +7,32 @@
 -- chart: bar x=usd:quantitative y=project:nominal color=model
 -- columns: month text, project text, branch text, model text, source_group text, usd number, threads integer,
 --   input_tokens integer, output_tokens integer, failed_command_share number, unpriced_share number,
---   pricing_version text
+--   pricing_version text, missing_usd number
 
 with commands as (
-  select turn_id, count(*) as commands, count(*) filter (where status = 'failed') as failed
+  select items.turn_id, git_branch, count(*) as commands, count(*) filter (where status = 'failed') as failed
   from items
-  where command is not null and origin <> 'copied-context'
-  group by turn_id
+  left join responses on :split = 'branch' and responses.thread_id = items.thread_id
+    and responses.response_id = items.response_id
+  where command is not null and items.origin <> 'copied-context'
+  group by 1, 2
 ),
 facts as (
   select
-    thread_id, ts, model, response_count, unpriced_responses, input_tokens, output_tokens, usd,
+    thread_id, ts, model, response_count, unpriced_responses, input_tokens, output_tokens, usd, missing_usd, git_branch,
     0 as commands, 0 as failed
   from usage_totals
   union all
-  select turns.thread_id, turns.started_at, turns.model, 0, 0, null, null, null, commands.commands, commands.failed
+  select
+    turns.thread_id, turns.started_at, turns.model, 0, 0, null, null, null, null, commands.git_branch,
+    commands.commands, commands.failed
   from commands
   join turns on turns.turn_id = commands.turn_id
 )
 select
   local_month(used.ts) as month,
   chosen.project,
-  case when :split = 'branch' then chosen.git_branch end as branch,
+  case when :split = 'branch' then coalesce(used.git_branch, chosen.git_branch) end as branch,
   case when :models = 'each' then used.model end as model,
   source_group() as source_group,
   round(sum(used.usd), 8) as usd,
@@ -37,7 +41,8 @@ select
   sum(used.output_tokens) as output_tokens,
   1.0 * sum(used.failed) / nullif(sum(used.commands), 0) as failed_command_share,
   1.0 * sum(used.unpriced_responses) / nullif(sum(used.response_count), 0) as unpriced_share,
-  pricing_version() as pricing_version
+  pricing_version() as pricing_version,
+  round(sum(used.missing_usd), 8) as missing_usd
 from facts as used
 join chosen using (thread_id)
 where in_period(used.ts)

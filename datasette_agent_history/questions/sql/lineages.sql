@@ -4,12 +4,14 @@
 --   the filters counts, and threads, depth and span describe the threads that had such usage.
 -- param: limit (integer) How many lineages. Default: all.
 -- columns: lineage_id text, title text, usd number, threads integer, depth integer, span_ms integer,
---   input_tokens integer, output_tokens integer, unpriced_share number, pricing_version text
+--   input_tokens integer, output_tokens integer, unpriced_share number, pricing_version text,
+--   missing_usd number
 
 with spent as (
   select
     chosen.lineage_id,
     round(sum(used.usd), 8) as usd,
+    round(sum(used.missing_usd), 8) as missing_usd,
     count(distinct used.thread_id) as threads,
     max(chosen.lineage_depth) as depth,
     min(chosen.started_at) as started_at,
@@ -32,7 +34,8 @@ select
   spent.input_tokens,
   spent.output_tokens,
   spent.unpriced_share,
-  pricing_version() as pricing_version
+  pricing_version() as pricing_version,
+  spent.missing_usd
 from spent
 left join threads as root on root.thread_id = spent.lineage_id
 order by 3 desc nulls last, 1

@@ -5,15 +5,16 @@
 -- chart: bar x=usd:quantitative y=model:nominal color=reasoning_effort
 -- columns: model text, reasoning_effort text, usd number, turns integer, responses integer,
 --   input_tokens integer, output_tokens integer, cache_share number, unpriced_share number,
---   pricing_version text
+--   pricing_version text,
+--   missing_usd number
 
 with facts as (
   select
     thread_id, ts, model, reasoning_effort, 0 as turn_count, response_count, unpriced_responses, input_tokens,
-    cached_input_tokens, output_tokens, usd
+    cached_input_tokens, output_tokens, usd, missing_usd
   from usage_totals
   union all
-  select thread_id, started_at, model, reasoning_effort, 1, 0, 0, null, null, null, null
+  select thread_id, started_at, model, reasoning_effort, 1, 0, 0, null, null, null, null, null
   from turns
   where origin <> 'copied-context' and model is not null
 )
@@ -27,7 +28,8 @@ select
   sum(used.output_tokens) as output_tokens,
   1.0 * sum(used.cached_input_tokens) / nullif(sum(used.input_tokens), 0) as cache_share,
   1.0 * sum(used.unpriced_responses) / nullif(sum(used.response_count), 0) as unpriced_share,
-  pricing_version() as pricing_version
+  pricing_version() as pricing_version,
+  round(sum(used.missing_usd), 8) as missing_usd
 from facts as used
 join chosen using (thread_id)
 where in_period(used.ts)

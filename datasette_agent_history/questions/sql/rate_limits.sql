@@ -1,40 +1,42 @@
 -- title: Rate limits
 -- group: Spend
 -- about: The peak use of each limit's two windows on each local day, the samples that found it reached, and the falls in
---   the credit balance. Codex records these, for the whole account; Claude Code does not.
+--   the credit balance, for each plan. Codex records these, for the whole account; Claude Code does not.
 -- chart: line x=day y=primary_peak_share color=limit_id
 -- columns: day text, limit_id text, primary_peak_share number, primary_window_ms integer,
---   secondary_peak_share number, secondary_window_ms integer, samples_at_limit integer, credits_used number
+--   secondary_peak_share number, secondary_window_ms integer, samples_at_limit integer, credits_used number,
+--   plan text
 
 with falls as (
   select
-    thread_id, ts, limit_id,
+    thread_id, ts, limit_id, plan,
     lag(credit_balance, 1, credit_balance) over (
-      partition by source_id, limit_id order by ts, thread_id, sample_id
+      partition by source_id, limit_id, plan order by ts, thread_id, sample_id
     ) - credit_balance as fall
   from token_counts
   where credit_balance is not null and origin <> 'copied-context'
 ),
 samples as (
   select
-    thread_id, ts, limit_id, primary_window_minutes, primary_used_percent, secondary_window_minutes,
+    thread_id, ts, limit_id, plan, primary_window_minutes, primary_used_percent, secondary_window_minutes,
     secondary_used_percent, limit_reached, cast(null as double) as fall
   from token_counts
   where origin <> 'copied-context'
     and (primary_used_percent is not null or secondary_used_percent is not null or limit_reached is not null)
   union all
-  select thread_id, ts, limit_id, null, null, null, null, null, case when fall > 0 then fall else 0 end
+  select thread_id, ts, limit_id, plan, null, null, null, null, null, case when fall > 0 then fall else 0 end
   from falls
 ),
 -- No quarter hour straddles a local midnight, so the day is looked up once for each.
 quarters as (
   select
-    limit_id, min(ts) as ts, max(primary_window_minutes) as primary_minutes,
+    limit_id, plan, min(ts) as ts, max(primary_window_minutes) as primary_minutes,
     max(primary_used_percent) as primary_percent, max(secondary_window_minutes) as secondary_minutes,
     max(secondary_used_percent) as secondary_percent, count(limit_reached) as reached, sum(fall) as fall
   from samples
   where thread_id in (select thread_id from chosen) and in_period(ts)
-  group by limit_id, substr(ts, 1, 13), cast(substr(ts, 15, 2) as integer) - cast(substr(ts, 15, 2) as integer) % 15
+  group by
+    limit_id, plan, substr(ts, 1, 13), cast(substr(ts, 15, 2) as integer) - cast(substr(ts, 15, 2) as integer) % 15
 )
 select
   local_day(ts) as day,
@@ -44,7 +46,8 @@ select
   max(secondary_percent) / 100.0 as secondary_peak_share,
   cast(max(secondary_minutes) as bigint) * 60000 as secondary_window_ms,
   sum(reached) as samples_at_limit,
-  round(sum(fall), 6) as credits_used
+  round(sum(fall), 6) as credits_used,
+  plan
 from quarters
-group by 1, 2
-order by 1 desc, 2
+group by 1, 2, 9
+order by 1 desc, 2, 9

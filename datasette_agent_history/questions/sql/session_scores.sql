@@ -13,6 +13,8 @@ with members as materialized (
   from chosen
   join session_totals using (lineage_id)
   where in_period(session_totals.started_at)
+    -- Claude Code 2.0 primes its cache with sub-agents that have no task.
+    and not (chosen.prompts = 0 and chosen.role <> 'main' and coalesce(chosen.title, '') = 'Warmup')
 ),
 endings as (
   select

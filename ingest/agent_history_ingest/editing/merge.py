@@ -13,8 +13,6 @@ from ..archive.sweeping import sweep_if_due
 from ..machine.database import setting
 from ..machine.scratch import scratch_folder
 from ..model.errors import BadInputError
-from ..pricing.book import PriceBook
-from ..pricing.rates import Rate
 from ..store import batch, prices, projects, search_index
 from ..store.connection import transaction, writing
 from ..store.statements import column
@@ -132,9 +130,7 @@ class _Pricing:
     def _use_stored(self) -> None:
         self.version = setting(self._db, "pricing_version") or ""
         self._met.add(self.version)
-        self._db.create_function(
-            "cost", 10, PriceBook(prices.rates_in_force(self._db)).cost, deterministic=True
-        )
+        prices.lend_to_sql(self._db)
 
     def take_in_rates(self) -> None:
         db = self._db
@@ -144,11 +140,10 @@ class _Pricing:
         self._met.add(theirs.get("pricing_version"))
         date, ours = theirs.get("prices_date") or "", {rate.model: rate for rate in prices.stored_rates(db)}
         is_newer = date > (setting(db, "prices_date") or "")
-        rates = [
-            Rate(*row) for row in db.execute(f"select {', '.join(Rate.__struct_fields__)} from other.prices")
-        ]
-        if newer := [
-            rate for rate in rates if rate.model not in ours or (is_newer and rate != ours[rate.model])
-        ]:
-            prices.update(db, newer, self._overrides, date)
+        rates = prices.stored_rates(db, "other")
+        newer = [rate for rate in rates if rate.model not in ours or (is_newer and rate != ours[rate.model])]
+        known = set(prices.past_rates(db))
+        past = [rate for rate in prices.past_rates(db, "other") if rate not in known]
+        if newer or past:
+            prices.update(db, newer, self._overrides, date, past=past)
             self._use_stored()

@@ -3,16 +3,13 @@
 import sqlite3
 from collections.abc import Iterator, Sequence
 
+from ..pricing.book import COST_COLUMNS
 from ..store.search_index import STORED_PARTS
 from ..store.statements import choose, column
 from ..store.table import Table
 from ..store.tables import COVERAGE, ITEMS, LEDGER, RESPONSES, SIGHTINGS, STAGED, facts
 
 _ITEMS_IN_A_BATCH = 6000
-_COST = """cost(
-    model, input_tokens, cached_input_tokens, cache_write_input_tokens, cache_write_1h_input_tokens, output_tokens,
-    speed, service_tier, inference_geo, web_searches
-)"""
 # Who owns a copied row is settled again, now that its producer may be known.
 _THREADS_ORIGIN = "(select origin from other.threads where thread_id = row.thread_id)"
 _OWN_ORIGIN = f"iif(origin = 'copied-context', {_THREADS_ORIGIN}, origin)"
@@ -91,7 +88,7 @@ def _value(table: Table, name: str) -> str:
     is_ours = "source_id in (select source_id from other.provenance where host_id = :host)"
     special = {
         (ITEMS.name, "parts"): f"iif(kind = 'context', null, {STORED_PARTS})",
-        (RESPONSES.name, "usd"): _COST,
+        (RESPONSES.name, "usd"): f"cost({COST_COLUMNS})",
         (RESPONSES.name, "pricing_version"): ":version",
         # A source of this machine is read again by the next sync, which also puts it in this history's archive.
         (LEDGER.name, "reader_version"): f"iif({is_ours}, null, reader_version)",

@@ -63,6 +63,7 @@ class Config:
     redact: Redaction = field(default_factory=Redaction)
     mcp: Mcp = field(default_factory=Mcp)
     profile: Profile = field(default_factory=Profile)
+    projects: dict[str, list[str]] = field(default_factory=dict)
 
     def database(self, named: str | os.PathLike[str] | None = None) -> Path:
         chosen = named or os.environ.get("AGENT_HISTORY_DB") or self.db

@@ -1,16 +1,21 @@
 """Recognising a history database, and opening one to read."""
 
+import atexit
 import sqlite3
+import threading
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 from ..model.errors import DamagedDatabaseError, HistoryError
-from .companions import ARCHIVE
-from .migrating import migrations_in
+from .companions import ARCHIVE, with_journals
+from .migrating import migrate, migrations_in
 
 APPLICATION_ID = 0x41484442  # "AHDB"
 MIGRATIONS = migrations_in(Path(__file__).parents[1] / "store" / "sql")
 SCHEMA_VERSION = len(MIGRATIONS)
 COPIED = "copied-context"
+_copies: dict[Path, tuple[object, Path, ExitStack]] = {}
+_copying = threading.Lock()
 
 
 def is_history(db: sqlite3.Connection) -> bool:
@@ -71,13 +76,55 @@ def open_to_read(path: Path) -> sqlite3.Connection:
         raise HistoryError(f"There is no history at {path}. Run `agent-history sync` first, or pass --db.")
     db = connect_read_only(path)
     try:
-        if schema_version(db, path) < SCHEMA_VERSION:
-            raise HistoryError(f"{path} is empty or from an older release. Run `agent-history sync` on it.")
+        if not (version := schema_version(db, path)):
+            raise HistoryError(f"{path} is empty. Run `agent-history sync` on it.")
     except HistoryError:
         db.close()
         raise
+    if version < SCHEMA_VERSION:
+        db.close()
+        db = connect_read_only(in_todays_schema(path))
     db.row_factory = sqlite3.Row
     return db
+
+
+def in_todays_schema(path: Path) -> Path:
+    """The file itself, or a migrated copy of one from an earlier release. The copy lasts as long as this process.
+
+    Only a writer migrates a file in place, and a published copy never has one.
+    """
+    with closing(connect_read_only(path)) as db:
+        if not 0 < schema_version(db, path) < SCHEMA_VERSION:
+            return path
+        from .scratch import scratch_folder
+
+        # Opening a database makes an empty log beside it, which changes nothing.
+        files = [each.stat() for each in with_journals(path)[::2] if each.exists() and each.stat().st_size]
+        state = [(each.st_ino, each.st_size, each.st_mtime_ns) for each in files]
+        with _copying:
+            if (known := _copies.get(path.absolute())) and known[0] == state:
+                return known[1]
+            if known:
+                known[2].close()
+            atexit.register((lifetime := ExitStack()).close)
+            copy = lifetime.enter_context(scratch_folder()) / path.name
+            try:
+                with closing(sqlite3.connect(copy, isolation_level=None)) as migrated:
+                    db.backup(migrated)
+                    migrated.execute("pragma journal_mode = memory")
+                    migrate(migrated, "agent-history", APPLICATION_ID, MIGRATIONS)
+            except sqlite3.OperationalError as error:
+                raise HistoryError(
+                    f"{path} is from an earlier release, and no copy to read could be made in {copy.parent}: {error}."
+                ) from None
+            _copies[path.absolute()] = state, copy, lifetime
+    return copy
+
+
+def file_behind(db: sqlite3.Connection) -> Path:
+    """The person's own file, even if the connection reads a migrated copy of it."""
+    opened = Path(db.execute("select file from pragma_database_list where name = 'main'").fetchone()[0])
+    return next((path for path, (_, copy, _) in _copies.items() if copy.resolve() == opened), opened)
 
 
 def setting(db: sqlite3.Connection, key: str) -> str | None:

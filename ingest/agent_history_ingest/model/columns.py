@@ -58,6 +58,10 @@ class Spend:
     ]
     output_tokens: Annotated[Count, "All output tokens, reasoning included.", KEEP, USAGE]
     reasoning_output_tokens: Annotated[Count, "The part of the output spent on reasoning.", KEEP, USAGE]
+    missing_output_tokens: Annotated[
+        Count, "An estimate of the output that the agent failed to count. Null if none.", KEEP, USAGE
+    ]
+    missing_usd: Annotated[Real, "What missing_output_tokens would add to usd.", KEEP, USAGE]
 
 
 class Work(Spend):
@@ -65,7 +69,9 @@ class Work(Spend):
 
     lineage_id: Annotated[str, "The first thread of the session.", KEEP]
     runtime: Annotated[str, "The agent that wrote the history, such as claude or codex.", KEEP]
-    project: Annotated[Text, "The repository, else the folder's name.", PROJECT]
+    project: Annotated[
+        Text, "The repository, else the checkout's name, unless the config file names it.", PROJECT
+    ]
     started_at: Annotated[Time, "When it started (UTC).", KEEP]
     updated_at: Annotated[Time, "When it was last active (UTC).", KEEP]
     active_ms: Annotated[Count, "Milliseconds of work within turns, without gaps over 30 minutes.", KEEP]

@@ -66,16 +66,19 @@ class TurnTotals(Settled):
     cached_input_tokens: Count
     output_tokens: Count
     usd: Real
+    missing_output_tokens: Count
+    missing_usd: Real
 
 
 class UsageTotals(Spend):
-    """usage_events summed by thread, quarter hour, model, basis and reasoning effort."""
+    """usage_events summed by thread, quarter hour, model, basis, reasoning effort and branch."""
 
     thread_id: str
     ts: Annotated[Time, "The start of the quarter hour (UTC)."]
     model: Text
     basis: str
     reasoning_effort: Text
+    git_branch: Text
 
 
 class Priced:
@@ -84,6 +87,11 @@ class Priced:
 
 class Cost(Priced):
     usd: Real
+
+
+class Shortfall(Settled):
+    missing_output_tokens: Count
+    missing_usd: Real
 
 
 class Item(Settled):

@@ -36,13 +36,6 @@ class OfUnit:
     path: Annotated[str, "The unit's path within its source."]
 
 
-class Telling(OfUnit):
-    stand_in: Annotated[
-        int,
-        "Above 0, the unit tells of the thread at second hand, and counts only while none with a lower number does.",
-    ]
-
-
 class UnitCoverage(OfUnit):
     """How much of each file or other unit of a store was understood."""
 
@@ -58,6 +51,11 @@ class UnitCoverage(OfUnit):
     last_at: Time
     store_version: Annotated[Count, "For a database, its own schema version."]
     known_store_version: Annotated[Count, "The newest such version that the reader knows."]
+    ignored_records: Annotated[Text, "Counts of the records that were left out, by type and reason, as JSON."]
+    unaccounted_records: Annotated[
+        Text, "Counts by type of the other records with text or usage that gave no row, as JSON."
+    ]
+    threads_present: Annotated[Text, "For a store that deletes threads, the ids that it still has, as JSON."]
 
 
 class UnitProgress(OfUnit):

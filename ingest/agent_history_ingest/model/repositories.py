@@ -1,10 +1,21 @@
 """Naming the repository and the project that a thread worked in."""
 
 import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from fnmatch import fnmatchcase
+from typing import NamedTuple
 
 _REMOTE = re.compile(r"(?:[a-z][a-z0-9+.-]*://(?:.*@)?[^/]+/|(?:[^/]*@)?[^/:\\]{2,}:(?!//))(.+)", re.I)
 _NESTED_WORKTREE = re.compile(r"/(?:\.claude/worktrees|\.worktrees)/.*|(?<=[^/])\.worktrees/.*")
 _GROUPED_WORKTREE = re.compile(r"(/conductor/workspaces/[^/]+)/.*")
+# Where tools keep worktrees apart from their checkout. The first group that matches is the checkout's name.
+_KEPT_APART = re.compile(
+    r"/\.(?:codex|cursor|gemini)/worktrees/[0-9a-f]{4,}/([^/]+)"
+    r"|/[.\w-]*worktrees?/[\w-]+\.(?:com|org|io|dev|net)/[^/]+/([^/]+)/."
+    r"|/(?:\.?(?:[a-z]+-)?worktrees|\.[\w-]+/(?:worktrees?|workspaces))/([^/]+)/."
+)
+_HOME = re.compile(r"(?:[A-Z]:|/mnt/[a-z])?(?:/|/root|/(?:home|Users)(?:/[^/]+)?)?")
 
 
 def repo_of_remote(url: str | None) -> str | None:
@@ -13,7 +24,7 @@ def repo_of_remote(url: str | None) -> str | None:
     if not match:
         return None
     path = re.split(r"[?#]", match[1])[0].strip("/").removesuffix(".git")
-    return "/".join([part for part in path.split("/") if part not in ("", "_git")][-2:]) or None
+    return "/".join([part for part in path.split("/") if part.strip(".") not in ("", "_git")][-2:]) or None
 
 
 def main_folder(cwd: str) -> str:
@@ -26,3 +37,43 @@ def main_folder(cwd: str) -> str:
 
 def folder_name(folder: str) -> str:
     return folder.rpartition("/")[2] or folder
+
+
+class Place(NamedTuple):
+    host_id: str
+    folder: str | None
+    repo: str | None
+
+
+def projects_of(places: Mapping[Place, bool], named: Mapping[str, Sequence[str]]) -> dict[Place, str | None]:
+    """The project of each place. `places` says which had a git branch, and `named` is the config file's."""
+    repos_by_name = defaultdict(set)
+    for repo in filter(None, {place.repo for place in places}):
+        repos_by_name[folder_name(repo).casefold()].add(repo)
+    checkouts = {
+        (place.host_id, place.folder): place.repo
+        for place in sorted(places, key=lambda place: place.repo or "")
+        if (place.repo or places[place]) and not _HOME.fullmatch(place.folder or "")
+    }
+
+    def project(place: Place) -> str | None:
+        if place.repo or not place.folder:
+            return place.repo
+        parts = place.folder.split("/")
+        above = ["/".join(parts[:count]) for count in range(len(parts), 0, -1)]
+        within = [folder for folder in above if (place.host_id, folder) in checkouts]
+        if repo := next(filter(None, (checkouts[place.host_id, folder] for folder in within)), None):
+            return repo
+        apart = _KEPT_APART.search(place.folder)
+        name = apart[apart.lastindex or 0] if apart else folder_name(within[-1] if within else place.folder)
+        repos = repos_by_name[name.casefold()]
+        return min(repos) if len(repos) == 1 else name if name.strip(".") else None
+
+    def renamed(place: Place, found: str | None) -> str | None:
+        for name, members in named.items():
+            for member in map(main_folder, members):
+                if found == member or (place.folder and fnmatchcase(f"{place.folder}/", f"{member}/*")):
+                    return name
+        return found
+
+    return {place: renamed(place, project(place)) for place in places}

@@ -18,9 +18,22 @@ Origin = Literal["file", "database", "server"]
 Relation = Literal["subagent", "fork", "continued"]
 Certainty = Literal["stated", "traced", "ancestor", "hint"]
 TitleSource = Literal["custom", "generated", "summary"]
-StartedBy = Literal["person", "parent", "task", "hook", "shell", "review", "compaction", "system"]
+StartedBy = Literal["person", "parent", "task", "hook", "shell", "review", "compaction", "system", "agent"]
 TurnStatus = Literal["running", "completed", "interrupted", "failed", "abandoned"]
 MessageKind = Literal["prompt", "brief", "message", "reasoning", "compaction", "context", "notice", "unknown"]
+Form = Literal[
+    "queued",
+    "refusal",
+    "approval",
+    "answer",
+    "shell",
+    "command",
+    "channel",
+    "plan",
+    "question",
+    "hook",
+    "agent",
+]
 CallStatus = Literal["ok", "failed", "denied", "aborted", "running"]
 Action = Literal["read", "edit", "run", "search", "web", "delegate", "wait", "plan", "skill", "mcp", "other"]
 Basis = Literal["record", "counter", "side_request", "turn"]
@@ -54,6 +67,11 @@ class Sighting(Struct, gc=False):
     listed_turns: Annotated[Count, "Turns according to the runtime's own index, as a cross-check."] = None
     listed_tokens: Annotated[Count, "Tokens according to the runtime's own index, as a cross-check."] = None
     runtime: Annotated[Text, "The thread's runtime, where that is not the source's own."] = None
+    stand_in: Annotated[
+        int,
+        "Above 0, the unit tells of the thread at second hand, and counts only while none with a lower number does.",
+    ] = 0
+    deleted: Annotated[bool | None, "1 if the unit is still there, but no longer has the thread."] = None
 
 
 class Anchor(Struct, gc=False):
@@ -86,7 +104,9 @@ class Turn(Struct, gc=False):
     thread_id: str
     position: Annotated[int, "Where it starts in its transcript. Undo events refer to this.", KEEP]
     started_by: Annotated[
-        StartedBy, "What started it (person, parent, task, hook, shell, review, compaction or system).", KEEP
+        StartedBy,
+        "What started it (person, parent, task, hook, shell, review, compaction, system or another agent).",
+        KEEP,
     ]
     started_at: Time
     ended_at: Annotated[Time, "When it was last active (UTC).", KEEP]
@@ -151,6 +171,7 @@ class Response(Struct, gc=False):
     )
     previous_model: Annotated[Text, "The model of the thread's previous response.", NAME] = None
     previous_shape_id: Annotated[Text, "The request shape of the thread's previous response.", KEEP] = None
+    git_branch: Annotated[Text, "The git branch that was checked out when it was made.", BRANCH] = None
 
 
 class Message(Struct, gc=False):
@@ -172,6 +193,13 @@ class Message(Struct, gc=False):
     response_id: Annotated[Text, "The response, in the same thread, that produced it.", KEEP] = None
     image_count: Annotated[Count, "Images it holds.", KEEP] = None
     image_tokens: Annotated[Count, "Tokens of those images, estimated from their dimensions.", KEEP] = None
+    form: Annotated[
+        Form | None,
+        "Of a prompt that is not a plain one: queued (typed during a turn), channel, plan (an accepted one), "
+        "refusal, approval, answer, shell or command. The last five do not count in `prompts`. Of a message: plan "
+        "or question. Of a notice: hook, or agent for another agent's words.",
+        KEEP,
+    ] = None
 
 
 class ToolCall(Struct, gc=False):

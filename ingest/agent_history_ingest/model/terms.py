@@ -11,6 +11,8 @@ from functools import cache
 UNSPACED = "\u3005-\u3007\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\uff66-\uff9f"
 DIALOGUE_KINDS = ("prompt", "brief", "message", "unknown")
 
+# The person's words that answer a call or go to the CLI, and ask the agent for no new work.
+ASIDES = ("refusal", "approval", "answer", "shell", "command")
 _HUMP = re.compile(
     r"([A-Z])(?:(?<=[a-z0-9].)|(?<=[A-Z].)(?=[a-z]{2}))(?=([A-Za-z0-9]{1,48}+)(?![A-Za-z0-9]))"
 )

@@ -4,11 +4,12 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-# These run a model on the user's own hardware, so its maker's rate says nothing about the cost.
-_LOCAL_PROVIDERS = ("ollama/", "ollama_chat/", "lmstudio/", "lm_studio/", "llama.cpp/")
+from ..model.providers import LOCAL
 
 _CONTEXT_SIZE = re.compile(r"\[\d+[km]\]$")
 _BEDROCK = re.compile(r"(?:[a-z-]+\.)?(?:anthropic|openai)\.(.+?)(?:(?:-v\d+)?:\d+|-v\d+)?")
+_REGION = re.compile(r"(?:^|/)(?:us|eu|apac|jp|au|ca|in)\.(?:anthropic|openai)\.")
+_SAME_IN_EVERY_REGION = re.compile(r"claude-(?:[23]|instant|4-|(?:opus|sonnet)-4(?:-1)?(?:-\d{8})?$)|gpt-oss")
 _VERTEX_VERSION = re.compile(r"(?:-v\d+)?@(\d{8})$|@(?:default|latest)$")
 _DATE = re.compile(r"-20\d\d(?:\d{4}|-\d\d-\d\d)$")
 _CLAUDE_VERSION_FIRST = re.compile(r"^claude-([4-9](?:-\d)?)-(opus|sonnet|haiku)")
@@ -34,13 +35,22 @@ class ModelNames:
         return self._sole_release.get(spellings[-1]) if not _DATE.search(spellings[-2]) else None
 
 
+def is_regional(model: str, priced_as: str) -> bool:
+    """Bedrock charges more within one geography than globally, for Claude from 4.5 on and for OpenAI's models."""
+    return bool(
+        _REGION.search(model.lower())
+        and not _REGION.search(priced_as)
+        and not _SAME_IN_EVERY_REGION.match(priced_as)
+    )
+
+
 def _spellings(model: str) -> Iterator[str]:
     """From the name as written to the plainest; the last two differ at most by the date."""
     name = model.strip().lower()
     yield name
     name = _CONTEXT_SIZE.sub("", name)
     yield name
-    while "/" in name and not name.startswith(_LOCAL_PROVIDERS):
+    while "/" in name and not name.startswith(LOCAL):
         name = name.partition("/")[2]
         yield name
     if bedrock := _BEDROCK.fullmatch(name):

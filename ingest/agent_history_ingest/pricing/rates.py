@@ -39,6 +39,12 @@ class Rate(msgspec.Struct, frozen=True, omit_defaults=True):
     context_window: Annotated[Count, "The most input tokens that the model accepts.", KEEP] = None
 
 
+class PastRate(Rate, frozen=True, omit_defaults=True):
+    """Rates that have since changed. A response takes the first one that had not ended on its day."""
+
+    until: Annotated[str, "The first day (UTC) on which it no longer held.", KEEP] = ""
+
+
 FIGURES = Rate.__struct_fields__[2:]
 
 _LONG_PRICES = tuple(name for name in FIGURES if name.startswith("long_") and name != "long_context_above")
@@ -77,10 +83,19 @@ def _with_dropped_figures(new: Rate, old: Rate | None) -> Rate:
     return msgspec.structs.replace(new, source=" + ".join(sources), **kept)
 
 
-def rates_from_config(prices: Mapping[str, object], known: Mapping[str, Rate]) -> list[Rate]:
-    """The config file's `prices:`, each entry laid over the known rate of its model."""
+def has_changed(old: Rate, new: Rate) -> bool:
+    """A figure that was unknown before is no change: it holds for the past too."""
+    return any(
+        getattr(old, name) not in (None, getattr(new, name)) for name in FIGURES if name != "context_window"
+    )
+
+
+def rates_from_config(
+    prices: Mapping[str, object], known: Mapping[str, Rate], past: Iterable[PastRate] = ()
+) -> list[Rate]:
+    """The config file's `prices:`, each entry laid over the known rates of its model, past ones included."""
     names = ModelNames(known)
-    rates = []
+    rates: list[Rate] = []
     for model, entry in prices.items():
         if not isinstance(model, str) or not model.strip():
             raise BadInputError(f"prices: {model!r} is not a model name. Put the name in quotes.")
@@ -90,9 +105,9 @@ def rates_from_config(prices: Mapping[str, object], known: Mapping[str, Rate]) -
         found = names.find(model)
         base = known[found] if found else Rate(model, "config")
         name = base.model if base.model.lower() == model.lower() else model
-        rate = msgspec.structs.replace(base, model=name, source="config", **figures)
-        _check_complete(rate, figures)
-        rates.append(rate)
+        for each in [*(old for old in past if old.model == found), base]:
+            rates.append(msgspec.structs.replace(each, model=name, source="config", **figures))
+        _check_complete(rates[-1], figures)
     return rates
 
 

@@ -1,19 +1,28 @@
 """The rates that ship with the package. `scripts/snapshot_prices.py` writes the data and the date."""
 
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .rates import Rate
+    from .rates import PastRate, Rate
 
 SNAPSHOT_DATE = "2026-12-25"
 
 
 def snapshot_rates() -> "list[Rate]":
     # Imported late: a sync with nothing to do needs only the date.
-    from pathlib import Path
-
-    import msgspec
-
     from .rates import Rate
 
-    return msgspec.json.Decoder(Rate).decode_lines(Path(__file__).with_name("snapshot.jsonl").read_bytes())
+    return _read("snapshot.jsonl", Rate)
+
+
+def snapshot_past() -> "list[PastRate]":
+    from .rates import PastRate
+
+    return _read("past.jsonl", PastRate)
+
+
+def _read(name: str, kind: type) -> list[Any]:
+    import msgspec
+
+    return msgspec.json.Decoder(kind).decode_lines(Path(__file__).with_name(name).read_bytes())

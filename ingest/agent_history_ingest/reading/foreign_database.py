@@ -133,7 +133,7 @@ class ForeignDatabase:
                 yield record | absent
 
     def peek(self, table: str, sql: str, parameters: Sequence[object] = ()) -> list[tuple[Any, ...]]:
-        """For finding what has changed in a table, without keeping anything. No content may come this way."""
+        """For finding what has changed in a table. It keeps nothing, so only a `trim` may get content this way."""
         if self._is_mirror and not self.columns(table):
             return []
         return self._db.execute(sql, parameters).fetchall()

@@ -79,7 +79,7 @@ class Lines(Generic[Record]):
             elif reading.offset:
                 file.seek(reading.offset)
             while line := file.readline(limit):
-                size = len(line)
+                size, reading.raw = len(line), line
                 if size == limit and not line.endswith(b"\n"):
                     size += _skip_rest_of_line(file)
                     _refuse(reading, f"longer than the limit of {limits.LINE_BYTES >> 20} MB")

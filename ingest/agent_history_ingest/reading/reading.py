@@ -1,5 +1,6 @@
 """One pass over one unit: what a reader is given, and where it puts what it finds."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -15,10 +16,26 @@ from .foreign_database import ForeignDatabase, Record, open_foreign
 State = TypeVar("State")
 
 _MOST_LISTED = 100
+_CONTENT = re.compile(
+    rb'"(?:text|content|message|prompt|summary|thinking|plan|output)": ?"(?: |\\n)*[^" \\]'
+    rb'|"\w*(?:in|out)put_?[tT]okens": ?[1-9]'
+)
 
 
 class UnreadableError(Exception):
     """The unit as a whole cannot be read, for the reason in the message."""
+
+
+def count(counts: dict[str, int], name: str | None) -> None:
+    name = name[:100] if name else "(no type)"
+    if name not in counts and len(counts) >= _MOST_LISTED:
+        name = "(others)"
+    counts[name] = counts.get(name, 0) + 1
+
+
+def holds_content(record: bytes) -> bool:
+    """It looks at the JSON itself, so it also sees the fields that a reader does not know."""
+    return bool(_CONTENT.search(record))
 
 
 class BadLine(msgspec.Struct):
@@ -40,6 +57,10 @@ class Coverage(msgspec.Struct):
     last_at: str | None = None
     store_version: int | None = None
     known_store_version: int | None = None
+    ignored: dict[str, int] = {}
+    unaccounted: dict[str, int] = {}
+    present: list[str] | None = None
+    """Of a store that deletes threads: those that it still has. Any other that it held is marked as gone."""
 
 
 class Checkpoint(msgspec.Struct):
@@ -57,6 +78,8 @@ class Reading(ABC):
         self.coverage = Coverage(unit.format)
         self.offset = self.line = 0
         """Where the line being read starts, and how many lines lie before it."""
+        self.raw = b""
+        """The line being read."""
         self.resumable = True
         self.is_replay = False
         """Whether `path` is a copy out of the archive."""
@@ -113,11 +136,14 @@ class Reading(ABC):
         self.coverage.lines += 1
 
     def unknown(self, name: str | None) -> None:
-        counts = self.coverage.unknown_types
-        name = name[:100] if name else "(no type)"
-        if name not in counts and len(counts) >= _MOST_LISTED:
-            name = "(others)"
-        counts[name] = counts.get(name, 0) + 1
+        count(self.coverage.unknown_types, name)
+
+    def passed_over(self, kind: str, reason: str | None = None, record: bytes | None = None) -> None:
+        """A record of a known kind gave no row. Without a reason, it is reported if it holds text or usage."""
+        if reason:
+            count(self.coverage.ignored, f"{kind}: {reason}")
+        elif holds_content(self.raw if record is None else record):
+            count(self.coverage.unaccounted, kind)
 
     def bad_line(self, problem: str) -> None:
         self.coverage.bad_lines += 1

@@ -3,7 +3,7 @@
 import xxhash
 from msgspec import Struct
 
-from .reading import BadLine, Coverage, Reading
+from .reading import BadLine, Coverage, Reading, count, holds_content
 
 _MOST_POSITIONS = 100
 
@@ -23,9 +23,18 @@ class Visit(Struct, omit_defaults=True):
     turns: list[tuple[str, str | None]] = []
     """A digest of each turn's id, with its start, for a store from which turns can vanish."""
 
+    ignored: dict[str, int] = {}
+    unaccounted: dict[str, int] = {}
+
     def unknown(self, name: object) -> None:
-        key = str(name)[:100] if name else "(no type)"
-        self.unknown_types[key] = self.unknown_types.get(key, 0) + 1
+        count(self.unknown_types, str(name or ""))
+
+    def passed_over(self, kind: str, reason: str | None = None, record: bytes = b"") -> None:
+        """As `Reading.passed_over`."""
+        if reason:
+            count(self.ignored, f"{kind}: {reason}")
+        elif holds_content(record):
+            count(self.unaccounted, kind)
 
 
 class Revisits:
@@ -52,7 +61,9 @@ class Revisits:
             coverage.bad_positions += [
                 BadLine(0, 0, f"{key}: {problem}") for problem in visit.problems[:room]
             ]
-            for name, count in visit.unknown_types.items():
-                coverage.unknown_types[name] = coverage.unknown_types.get(name, 0) + count
+            for field in ("unknown_types", "ignored", "unaccounted"):
+                counts = getattr(coverage, field)
+                for name, number in getattr(visit, field).items():
+                    counts[name] = counts.get(name, 0) + number
             coverage.last_at = max(filter(None, [coverage.last_at, visit.last_at]), default=None)
         self._reading.checkpoint(self._visits)

@@ -11,6 +11,7 @@ from ..model.rows import (
     Event,
     EventKind,
     FileTouch,
+    Form,
     Message,
     MessageKind,
     Response,
@@ -40,7 +41,13 @@ class Timeline(Struct, dict=True):
 
     def __post_init__(self) -> None:
         self.thread_id = self.sighting.thread_id
+        self.finished = 0
         self._carry_over()
+
+    @property
+    def taken(self) -> int:
+        """It changes whenever a row is made or a call gets its result."""
+        return len(self.rows) + self.finished
 
     def _carry_over(self) -> None:
         carried = [self.sighting, self.turn, self.response, *self.open_calls.values()]
@@ -98,6 +105,7 @@ class Timeline(Struct, dict=True):
 
     def add_response(self, response: Response) -> Response:
         previous, turn = self.response, self.turn
+        response.git_branch = response.git_branch or self.sighting.git_branch
         if previous:
             response.gap_ms = times.ms_between(previous.ts, response.ts)
             response.previous_input_tokens = previous.input_tokens
@@ -113,11 +121,19 @@ class Timeline(Struct, dict=True):
         return response
 
     def say(
-        self, native_id: str, ts: str | None, kind: MessageKind, text: str, copy_key: str | None = None
+        self,
+        native_id: str,
+        ts: str | None,
+        kind: MessageKind,
+        text: str,
+        copy_key: str | None = None,
+        form: Form | None = None,
     ) -> Message:
         self.items += 1
         item_id = f"{self.thread_id}:{native_id}"
-        message = Message(item_id, self.thread_id, self.turn_id, self.items, ts, kind, text, copy_key)
+        message = Message(
+            item_id, self.thread_id, self.turn_id, self.items, ts, kind, text, copy_key, form=form
+        )
         self.rows.append(message)
         return message
 
@@ -143,6 +159,7 @@ class Timeline(Struct, dict=True):
     def finish(self, call: ToolCall, ts: str | None, status: CallStatus, output: str | None) -> None:
         """Give a call its result. `ts` is None where the store does not say when that came."""
         self.open_calls.pop(call.item_id[len(self.thread_id) + 1 :], None)
+        self.finished += 1
         call.duration_ms = times.ms_between(call.ts, ts)
         if output is not None:
             call.output = output = tool_text.plain(output)

@@ -7,22 +7,24 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache
+from operator import attrgetter
 
 from msgspec import Struct
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
 from ..model import terms
 from ..model.rows import Message, Response, Row, Sighting, ToolCall
-from ..pricing.book import PriceBook
+from ..pricing.book import COST_COLUMNS, PriceBook
 from .table import Table
-from .tables import STAGED, STAMP, TABLE_OF
+from .tables import STAGED, STAMP, TABLE_OF, facts
 
 _PAGE_BYTES = 16384
+_priced = attrgetter(*COST_COLUMNS.split(", "))
 _EXTRA_COLUMNS: dict[type[Struct], tuple[str, ...]] = {
     Message: ("parts",),
     ToolCall: ("parts",),
     Response: ("usd",),
-    Sighting: ("path", "stand_in"),
+    Sighting: ("path",),
 }
 
 # Without an adapter, sqlite3 searches for one at every None and bool: most of the cost of binding a row.
@@ -57,6 +59,7 @@ class Batch:
     def _open(self) -> None:
         self._db = sqlite3.connect(":memory:", isolation_level=None)
         create_tables(self._db, "main")
+        self._has_stand_ins = False
         self._db.execute("begin")
         self._db.execute("savepoint unit")
 
@@ -66,33 +69,43 @@ class Batch:
 
     def add(self, rows: Iterable[Row], source_id: str, path: str, origin: str, stand_in: int) -> None:
         by_kind: dict[type[Struct], list[tuple[object, ...]]] = defaultdict(list)
-        for row in rows:
+        for row in self._best_told(list(rows), stand_in):
+            if type(row) is Message and row.image_count and not row.text:
+                row = replace(row, text="[Image]" if row.image_count == 1 else f"[{row.image_count} images]")
             values = astuple(row)
             if type(row) is ToolCall:
                 values += (terms.parts(row.command, row.text, row.path, row.input or row.diff, row.output),)
             elif type(row) is Message:
                 values += (None if row.kind == "context" else terms.parts(row.text),)
             elif type(row) is Response:
-                values += (self._cost(row),)
+                values += (self._prices.cost(*_priced(row)),)
             elif type(row) is Sighting:
-                values += (path, stand_in)
+                values = (*astuple(replace(row, stand_in=row.stand_in or stand_in)), path)
             by_kind[type(row)].append(values)
         for kind, staged in by_kind.items():
             self._db.executemany(_insert(kind, source_id, origin, self._pricing_version), staged)
 
-    def _cost(self, row: Response) -> float | None:
-        return self._prices.cost(
-            row.model,
-            row.input_tokens,
-            row.cached_input_tokens,
-            row.cache_write_input_tokens,
-            row.cache_write_1h_input_tokens,
-            row.output_tokens,
-            row.speed,
-            row.service_tier,
-            row.inference_geo,
-            row.web_searches,
-        )
+    def _best_told(self, rows: list[Row], stand_in: int) -> list[Row]:
+        """Of two tellings of a thread in one batch, only the better stays, as in the writer."""
+        held = {
+            row.thread_id: row.stand_in or stand_in for row in rows if type(row) is Sighting and row.holds
+        }
+        self._has_stand_ins |= any(held.values())
+        poorer = set()
+        for thread_id, rank in held.items() if self._has_stand_ins else ():
+            sql = "select coalesce(min(stand_in), ?) from sightings where thread_id = ? and holds"
+            (staged,) = self._db.execute(sql, [rank, thread_id]).fetchone()
+            if rank > staged:
+                poorer.add(thread_id)
+            for table in facts() if rank < staged else ():
+                self._db.execute(f"delete from {table} where thread_id = ?", [thread_id])
+        if not poorer:
+            return rows
+        return [
+            row
+            for row in rows
+            if not TABLE_OF[type(row)].is_fact or getattr(row, "thread_id", "") not in poorer
+        ]
 
     def put(self, table: Table, values: Sequence[object]) -> None:
         self._db.execute(table.upsert("main", f"values ({', '.join('?' * len(values))})"), values)

@@ -11,7 +11,7 @@ from .tables import facts
 
 # Units that hold the thread come first, and of those the one that goes on the longest.
 _SIGHTINGS = """
-    select sightings.*, provenance.runtime as read_by, ingest_ledger.state is 'gone' as gone
+    select sightings.*, provenance.runtime as read_by, ingest_ledger.state is 'gone' or deleted as gone
     from sightings
     join provenance using (source_id)
     left join ingest_ledger using (source_id, path)

@@ -24,6 +24,7 @@ def settle(
     repeating = ownership.repeating_responses(db, family.seen)
     sharing = ownership.assign(db, family.sharing_in_order(repeating), indexed_up_to)
     changed = described | sharing
+    prices.estimate_missing_output(db, changed)
     total_threads(db, changed)
     titles.choose_titles(db, changed)
     changed |= projects.name_projects(db, changed, host_id)

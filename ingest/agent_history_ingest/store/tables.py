@@ -5,7 +5,7 @@ from typing import Any, get_args
 from ..model import derived, provenance, rows
 from ..model.columns import Stamp, columns_of
 from ..model.rules import USAGE, Merge
-from ..pricing.rates import Rate
+from ..pricing.rates import PastRate, Rate
 from .table import Table
 
 
@@ -37,7 +37,9 @@ _DECLARED = (
         wins=_no_less("turns", "{}.steps"),
         facets=["status", "started_by"],
     ),
-    RESPONSES := _fact("responses", rows.Response, derived.Cost, key="thread_id response_id"),
+    RESPONSES := _fact(
+        "responses", rows.Response, derived.Cost, derived.Shortfall, key="thread_id response_id"
+    ),
     ITEMS := _fact(
         "items",
         derived.Item,
@@ -77,6 +79,7 @@ _DECLARED = (
     ),
     Table("ingest_runs", provenance.Run, sort_desc="run_id"),
     Table("prices", Rate, derived.Priced, shared=True, sort="model"),
+    Table("past_prices", PastRate, sort="model"),
     Table("model_rates", derived.ModelRate, like=Rate, shared=True, hidden=True),
     Table("session_totals", derived.SessionTotals, hidden=True),
     Table("usage_totals", derived.UsageTotals, like=rows.Response, hidden=True),
@@ -84,7 +87,7 @@ _DECLARED = (
     SIGHTINGS := Table(
         "sightings",
         rows.Sighting,
-        provenance.Telling,
+        provenance.OfUnit,
         Stamp,
         key="thread_id source_id path",
         merge=Merge("coalesce(excluded.{0}, {0})"),

@@ -4,9 +4,10 @@ import hashlib
 import sqlite3
 from collections.abc import Iterable
 
+from ..model.headlines import headline
+from ..model.terms import ASIDES
 from . import search_index
 
-_LONGEST = 100
 _GIVEN = """
     select title, title_source from (
         select title, title_source, last_at, 0 as position from main.sightings where thread_id = :thread
@@ -18,20 +19,28 @@ _GIVEN = """
     where trim(title) <> ''
     order by title_source = 'custom' desc, title_source = 'generated' desc, position desc, last_at desc, title
 """
-_FIRST_PROMPT = """
+_REQUESTS = f"""
     select text from main.turns cross join main.items using (turn_id)
-    where turns.thread_id = :thread and kind in ('prompt', 'brief') and text <> '' and ({})
-    order by turns.seq, items.seq limit 1
+    where turns.thread_id = :thread and kind in ('prompt', 'brief') and text <> ''
+        and coalesce(form, '') not in {ASIDES} and ({{}})
+    order by turns.seq, items.seq limit 5
 """
-_PROMPTS = [_FIRST_PROMPT.format(which) for which in ("items.origin <> 'copied-context'", "true")]
+
+
+def requests(db: sqlite3.Connection, thread_id: str) -> list[str]:
+    """The first few of its own, or else of those that it copied."""
+    for which in ("items.origin <> 'copied-context'", "true"):
+        if found := db.execute(_REQUESTS.format(which), {"thread": thread_id}).fetchall():
+            return [text for (text,) in found]
+    return []
 
 
 def choose_titles(db: sqlite3.Connection, thread_ids: Iterable[str]) -> None:
     for thread_id in thread_ids:
         thread = {"thread": thread_id}
-        prompt = next((row[0] for sql in _PROMPTS if (row := db.execute(sql, thread).fetchone())), "")
-        words = prompt.split()
-        title, source = db.execute(_GIVEN, thread).fetchone() or (shortened(words), "prompt")
+        asked = requests(db, thread_id)
+        words = asked[0].split() if asked else []
+        title, source = db.execute(_GIVEN, thread).fetchone() or (headline(asked), "prompt")
         title = " ".join(title.split()) or None
         opening = hashlib.sha256(" ".join(words).casefold().encode()).hexdigest()[:16] if words else None
         if db.execute(
@@ -43,12 +52,3 @@ def choose_titles(db: sqlite3.Connection, thread_ids: Iterable[str]) -> None:
             thread | {"title": title, "source": title and source, "opening": opening},
         ).rowcount:
             search_index.set_title(db, thread_id, title)
-
-
-def shortened(words: list[str]) -> str:
-    """Cut between words where there are any: half a secret would no longer be recognised as one."""
-    text = " ".join(words[:_LONGEST])
-    if len(text) <= _LONGEST:
-        return text
-    whole_words = text[: _LONGEST + 1].rpartition(" ")[0]
-    return f"{whole_words or text[:_LONGEST]}…"

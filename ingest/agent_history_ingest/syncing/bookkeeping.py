@@ -15,6 +15,16 @@ from .plan import Survey
 from .report import SyncReport
 
 _MOST_RUNS_KEPT = 2000
+_MARK_DELETED = """
+    with listing as materialized (
+        select path, threads_present from coverage where source_id = ?1 and threads_present is not null
+    )
+    update sightings set deleted = not coalesce(deleted, 0)
+    where source_id = ?1 and path in (select path from listing) and coalesce(deleted, 0) = (
+        (path, thread_id) in (select listing.path, value from listing, json_each(threads_present))
+    )
+    returning thread_id
+"""
 
 
 def note_source(db: sqlite3.Connection, found: Survey, window_cutoff: str) -> None:
@@ -41,8 +51,8 @@ def note_source(db: sqlite3.Connection, found: Survey, window_cutoff: str) -> No
 
 
 def mark_gone(db: sqlite3.Connection, found: Survey) -> set[str]:
-    """Returns the threads that those units held."""
-    threads: set[str] = set()
+    """Returns the threads that those units held, and those that a store has deleted or has again."""
+    threads = column(db, _MARK_DELETED, found.source_id) if found.jobs else set()
     for path in found.gone:
         db.execute(
             "update ingest_ledger set state = 'gone' where source_id = ? and path = ?",

@@ -19,7 +19,7 @@ from ..machine.locations import as_text
 from ..machine.scratch import clear_abandoned
 from ..model import times
 from ..readers import reader_for
-from ..store import prices, search_index
+from ..store import prices, projects, search_index
 from ..store.connection import transaction
 from ..withholding import record
 from ..withholding.exclusion import Exclusion
@@ -64,6 +64,7 @@ class Sync:
         report.sources, report.units_found = len(surveys), sum(len(found.units) for found in surveys)
         with transaction(db):
             prices.keep_current(db, self.config.prices)
+            projects.follow_config(db, self.config.projects)
             for found in surveys:
                 self._note(found)
                 plan(db, found, self.choices)

@@ -192,10 +192,10 @@ class UnitReading(Reading):
         # Records that were held back are not in the archive yet, so a pass that stops here must start again.
         saved = None if state == "partial" and self._log and self._log.holds_back else self.saved
         batch.put(LEDGER, (*key, *found, side_files, self._watermark, *hashed, saved and saved.decode()))
-        details = (
-            msgspec.json.encode(part).decode() for part in (coverage.bad_positions, coverage.unknown_types)
-        )
+        parts = (coverage.bad_positions, coverage.unknown_types, coverage.ignored, coverage.unaccounted)
+        details = [msgspec.json.encode(part).decode() for part in parts]
+        present = None if coverage.present is None else json.dumps(coverage.present)
         lines = None if state in ("counted", "failed") else coverage.lines
         versions = (coverage.store_version, coverage.known_store_version)
-        rest = (coverage.modelled, coverage.reason, coverage.last_at, *versions)
-        batch.put(COVERAGE, (*key, coverage.format, lines, coverage.bad_lines, *details, *rest))
+        rest = (coverage.modelled, coverage.reason, coverage.last_at, *versions, *details[2:], present)
+        batch.put(COVERAGE, (*key, coverage.format, lines, coverage.bad_lines, *details[:2], *rest))

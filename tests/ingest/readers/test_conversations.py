@@ -116,3 +116,16 @@ def test_git_is_asked_for_the_repository_of_a_folder_that_exists(history):
     history.sync()
 
     assert history.value("select repo from threads") == "acme/till"
+
+
+def test_a_record_with_words_that_gives_no_row_is_named(history):
+    session = history.claude.session()
+    session.prompt("Hello")
+    session.chained("attachment", attachment={"type": "hologram", "body": {"text": "Words in a new place"}})
+    session.chained("attachment", attachment={"type": "counter", "seen": 3})
+    session.chained("progress", data={"type": "bash_progress", "output": "so far"})
+    history.sync()
+
+    found = history.ask("unaccounted_records")
+    assert [(row["record_type"], row["records"]) for row in found] == [("attachment/hologram", 1)]
+    assert "progress/bash_progress: a copy" in history.value("select ignored_records from coverage")

@@ -317,3 +317,21 @@ def test_standard_places(home, monkeypatch, platform, folder):
     reader = reader_for("cursor")
     monkeypatch.setattr(sys, "platform", platform)
     assert {home / folder / "Cursor/User", home / ".cursor"} <= set(reader.standard_places())
+
+
+def test_an_edit_behind_content_ids_is_archived_as_its_difference(history, store):
+    ids = {"beforeContentId": "composer.content.a", "afterContentId": "composer.content.b"}
+    edit = {
+        "name": "edit_file_v2",
+        "status": "completed",
+        "params": {"relativeWorkspacePath": "/a.ts"},
+        "result": ids,
+    }
+    path = ide(store, [BUBBLES[0], bubble("edit", 1, toolFormerData=edit)])
+    with closing(sqlite3.connect(path)) as db, db:
+        contents = zip(ids.values(), ("same\nold\n", "same\nnew\nmore\n"), strict=True)
+        db.executemany("insert into cursorDiskKV values (?, ?)", contents)
+    history.sync({"cursor": store})
+
+    assert history.rows("select lines_added, lines_deleted from file_touches") == [(2, 1)]
+    checks.assert_archive_gives_the_same_rows(history, path.unlink)

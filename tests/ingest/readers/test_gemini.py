@@ -225,3 +225,18 @@ def test_a_later_version_of_a_call_whose_arguments_are_no_object(history, gemini
 
     assert history.sync(gemini.sources).problems == []
     assert history.rows("select command, exit_code from items where kind = 'tool_call'") == [("ls", 0)]
+
+
+def test_questions_answers_and_a_refused_plan_are_dialogue(history, gemini):
+    asked = call("ask_user", {"questions": [{"question": "Which bird?"}]}, '{"answers": {"0": "Heron"}}')
+    refused = call(
+        "exit_plan_mode", {}, "Plan rejected. User feedback: smaller\n\nThe plan is stored at: a.md"
+    )
+    gemini.chat(prompt(1, "Draw a bird"), reply(2, "", asked, refused))
+    history.sync(gemini.sources)
+
+    assert history.rows("select form, text from items where form is not null order by seq") == [
+        ("question", "Which bird?"),
+        ("answer", "> Which bird?\n\nHeron"),
+        ("refusal", "smaller"),
+    ]

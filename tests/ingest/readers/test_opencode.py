@@ -232,14 +232,93 @@ def test_the_archive_rebuilds_the_rows(history, store):
     checks.assert_archive_gives_the_same_rows(history, lambda: shutil.rmtree(store.folder))
 
 
-def test_the_retired_store_is_only_counted(history):
-    for kind in ("session", "message"):
-        (folder := history.folder / "old/storage" / kind / "a").mkdir(parents=True)
-        (folder / "b.json").write_text(json.dumps({"share": {"url": MARKER}}))
-    history.sync({"opencode": history.folder / "old"})
-    assert history.rows("select lines, modelled from coverage") == [(2, 0)]
+def json_store(folder, name):
+    files = {
+        f"session/prj/{name}": {
+            "directory": "/work/app",
+            "time": {"created": START},
+            "share": {"url": MARKER},
+        },
+        f"message/{name}/{name}-1": {"role": "user", "time": {"created": START + 1000}},
+        f"part/{name}-1/prt_1": {"type": "text", "text": f"Add a heron to {name}"},
+        f"message/{name}/{name}-2": {
+            "role": "assistant",
+            "modelID": "claude-sonnet-4-5",
+            "tokens": TOKENS,
+            "time": {"created": START + 2000},
+            "error": {"name": "APIError", "data": {"message": "Busy", "responseHeaders": {"cookie": MARKER}}},
+        },
+    }
+    for path, value in files.items():
+        (file := folder / "storage" / f"{path}.json").parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(json.dumps(value, indent=2), "utf-8-sig")
+
+
+def test_the_json_store_is_read_and_archived_without_its_secrets(history):
+    json_store(folder := history.folder / "old", "ses_a")
+    history.sync({"opencode": folder})
+
+    assert history.rows(USAGE) == [(1, 1110, 25)]
+    assert history.rows("select title, cwd from threads") == [("Add a heron to ses_a", "/work/app")]
     assert MARKER not in repr(snapshot(history.db))
-    assert not list(history.db.with_suffix(".archive").rglob("*.zst"))
+    checks.assert_archive_gives_the_same_rows(history, lambda: shutil.rmtree(folder))
+
+
+def test_a_session_that_an_upgrade_copied_counts_once_and_is_forgotten_whole(history):
+    store = Store(history.folder / "opencode", 1)
+    json_store(store.folder, "ses_a")
+    store.session("ses_a")
+    store.prompt("ses_a", 1, "Add a heron to ses_a")
+    store.reply("ses_a", 2, "Done.")
+    history.sync(store.sources)
+    assert history.rows(USAGE) == [(1, 1110, 25)]
+
+    history.json("forget", "ses_a", "--yes")
+    history.sync(store.sources, full=True)
+    assert "heron" not in repr(snapshot(history.db))
+
+
+def test_a_deleted_session_is_marked_gone(history, store):
+    for at, name in enumerate(("kept", "deleted")):
+        store.session(name)
+        store.prompt(name, at + 1, f"I am {name}")
+    history.sync(store.sources)
+    store.db.execute(f"delete from {store.sessions} where id = 'deleted'")
+
+    for full in (False, True):
+        history.sync(store.sources, full=full)
+        assert history.rows("select lineage_id, source_gone from sessions order by 1") == [
+            ("deleted", 1),
+            ("kept", 0),
+        ]
+    store.session("deleted")
+    history.sync(store.sources)
+    assert history.value("select sum(source_gone) from sessions") == 0
+
+
+def test_questions_answers_and_refusals_are_dialogue(history, store):
+    asked = {"questions": [{"question": "Which bird?", "options": [{"label": "Heron"}, {"label": "Stork"}]}]}
+    refused = (
+        "The user rejected permission to use this specific tool call with the following feedback: keep it"
+    )
+    store.session("s")
+    store.prompt("s", 1, "Draw a bird")
+    store.reply(
+        "s",
+        2,
+        store.tool("question", asked, metadata={"answers": [["Heron"]]}),
+        store.tool("bash", {"command": "rm a"}, "error", error=refused),
+        store.tool("todowrite", {"todos": [{"content": "Draw", "status": "completed"}]}),
+    )
+    history.sync(store.sources)
+
+    assert history.rows("select form, text from items where text is not null order by seq")[1:] == [
+        ("question", "Which bird?\n- Heron\n- Stork"),
+        ("answer", "> Which bird?\n\nHeron"),
+        ("refusal", "keep it"),
+        (None, "- [x] Draw"),
+    ]
+    assert history.value("select prompts from threads") == 1
 
 
 @pytest.mark.parametrize(

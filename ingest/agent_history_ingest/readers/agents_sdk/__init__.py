@@ -18,7 +18,7 @@ class AgentsSdkReader(Reader):
     label = "OpenAI Agents SDK"
     takes = "a trace file, a session database, or a folder of them"
     takes_files = True
-    version = 2
+    version = 3
     cannot_say = (
         "Folders and repositories. In exported traces of the Responses API: the model, prompts and replies. "
         "In session databases: usage and nested runs."

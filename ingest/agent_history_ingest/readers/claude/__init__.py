@@ -20,6 +20,7 @@ class ClaudeReader(Reader):
     runtime = "claude"
     label = "Claude Code"
     takes = "the folder that holds projects/"
+    version = 2
     session_variables = ("CLAUDE_CODE_SESSION_ID",)
     place_variables = ("CLAUDE_CONFIG_DIR",)
     retention_setting = "cleanupPeriodDays"
@@ -38,10 +39,14 @@ class ClaudeReader(Reader):
         yield from _projects(root, "projects")
         if root.path.name == "local-agent-mode-sessions":
             # The desktop app gives each Cowork session a home of its own, beside a file with its title.
-            for path in root.files(depth=2):
+            for path in root.files(depth=3):
                 if path.rpartition("/")[2].startswith("local_") and path.endswith(".json"):
                     yield from root.file(path, "cowork-index")
-            for projects in sorted(root.path.glob("*/*/local_*/.claude/projects")):
+            for projects in sorted(
+                each
+                for above in ("*/*", "*/*/agent")
+                for each in root.path.glob(f"{above}/local_*/.claude/projects")
+            ):
                 yield from _projects(root, projects.relative_to(root.path).as_posix())
 
     def watched(self, root: Path) -> tuple[str, ...]:

@@ -3,10 +3,18 @@
 import re
 from typing import NamedTuple
 
-from ...reader_api import MessageKind, StartedBy, images, plain
+from ...reader_api import Form, MessageKind, StartedBy, images, plain
 from .records import Block, Line, Part, Source
 
 _INJECTED_TAGS = ("system-reminder", "ide_opened_file", "ide_selection", "fork-boilerplate")
+_FROM_A_HOOK = ("Stop hook feedback:", "Operation stopped by hook")
+_FROM_AN_AGENT = ("<teammate-message", "<cross-session-message", "Another Claude session sent a message:")
+_FROM_A_TASK = ("<task-notification>", "<agent-notification>", "<bash-notification>")
+_FROM_THE_CLI = re.compile(
+    r"Tool loaded\.$|Unknown (?:skill|slash command): |Continue from where you left off\.$"
+)
+_ACCEPTED_PLAN = "Implement the following plan:"
+_ENVELOPE = re.compile(r"</?(?:channel|teammate-message|cross-session-message)(?: [^<>]*)?>")
 _WRAPPER = re.compile(r"</?(?:local-command-\w+|bash-stdout|bash-stderr)>")
 
 
@@ -17,9 +25,12 @@ class UserText(NamedTuple):
     injected: str = ""
     """Editor or harness text that was wrapped around a prompt."""
     interrupts: bool = False
+    form: Form | None = None
 
 
-def text_and_images(content: str | list[Block] | list[Part] | None) -> tuple[str, list[int | None]]:
+def text_and_images(content: str | list[Block] | list[Part] | Part | None) -> tuple[str, list[int | None]]:
+    if isinstance(content, Part):
+        content = [content]
     if not isinstance(content, list):
         return content or "", []
     texts, estimates = [], []
@@ -35,14 +46,23 @@ def text_and_images(content: str | list[Block] | list[Part] | None) -> tuple[str
 
 
 def classify(line: Line, text: str, has_images: bool, in_subagent: bool) -> UserText:
-    start = text[:200].lstrip()
+    start, origin = text[:200].lstrip(), line.origin and line.origin.kind
     if line.is_compact_summary:
         return UserText("compaction", text)
-    if start.startswith("Stop hook feedback:"):
-        return UserText("notice", text, "hook")
-    if line.is_meta:
+    if start.startswith(_FROM_A_HOOK):
+        return UserText("notice", text, "hook", form="hook")
+    if start.startswith(("<channel ", "<channel>")) and not in_subagent:
+        return UserText("prompt", _ENVELOPE.sub("", text).strip(), "person", form="channel")
+    if origin == "peer" or start.startswith(_FROM_AN_AGENT):
+        words = _ENVELOPE.sub("", text).strip()
+        return (
+            UserText("brief", words, "parent")
+            if in_subagent
+            else UserText("notice", words, "agent", form="agent")
+        )
+    if line.is_meta or _FROM_THE_CLI.match(start):
         return UserText("context", text)
-    if start.startswith("<task-notification>") or (line.origin and line.origin.kind == "task-notification"):
+    if start.startswith(_FROM_A_TASK) or origin == "task-notification":
         return UserText("notice", text, "task")
     if start.startswith("[Request interrupted by user"):
         return UserText("notice", text, interrupts=True)
@@ -51,10 +71,10 @@ def classify(line: Line, text: str, has_images: bool, in_subagent: bool) -> User
     typed, injected = without_injected(text)
     if not typed and not has_images:
         return UserText("context", injected)
-    return (
-        UserText("brief", typed, "parent", injected)
-        if in_subagent
-        else UserText("prompt", typed, "person", injected)
+    if in_subagent:
+        return UserText("brief", typed, "parent", injected)
+    return UserText(
+        "prompt", typed, "person", injected, form="plan" if typed.startswith(_ACCEPTED_PLAN) else None
     )
 
 
@@ -62,13 +82,11 @@ def _command(start: str, text: str) -> UserText | None:
     if start.startswith(("<command-name>", "<command-message>")):
         typed = f"{_inside('command-name', text)} {_inside('command-args', text)}".strip() or text
         # Only the order of the tags tells a built-in command from one that the model answers.
-        return (
-            UserText("notice", typed)
-            if start.startswith("<command-name>")
-            else UserText("prompt", typed, "person")
-        )
+        if start.startswith("<command-message>"):
+            return UserText("prompt", typed, "person")
+        return UserText("prompt", typed, form="command") if " " in typed else UserText("notice", typed)
     if start.startswith("<bash-input>"):
-        return UserText("notice", f"! {_inside('bash-input', text)}", "shell")
+        return UserText("prompt", f"! {_inside('bash-input', text)}", "shell", form="shell")
     if start.startswith(("<local-command-", "<bash-stdout>", "<bash-stderr>")):
         return UserText("notice", command_output(text))
     return None

@@ -1,5 +1,6 @@
 """The parts of Claude Code's lines that we use. The decoder skips the rest without building it."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from msgspec import Raw, Struct, field
@@ -12,7 +13,6 @@ BOOKKEEPING_TYPES = frozenset(
     [
         "api-request-blob",
         "api-request-route",
-        "queue-operation",
         "last-prompt",
         "call-started",
         "tools-used",
@@ -36,6 +36,8 @@ BOOKKEEPING_TYPES = frozenset(
     ]
 )
 _SHORTEST_UNIQUE_AGENT_ID = 16
+_BESIDE: dict[str | None, str] = {"advisor_message": "advise", "compaction": "compact"}
+_FALLBACK = "fallback_message"
 
 
 class Source(Struct, gc=False):
@@ -62,8 +64,10 @@ class Block(Struct, gc=False):
     name: str | None = None
     input: Any = None
     tool_use_id: str | None = None
-    content: str | list[Part] | None = None
+    content: str | list[Part] | Part | None = None
     is_error: bool | None = None
+    to: Any = None
+    """Of a fallback: the model that took over."""
 
 
 class CacheTiers(Struct, gc=False):
@@ -78,11 +82,10 @@ class ServerTools(Struct, gc=False):
     web_search_requests: Count | None = None
 
 
-class Attempt(Struct, gc=False):
-    output_tokens: Count = 0
-
-
 class Usage(Struct, gc=False):
+    type: str | None = None
+    """This and `model` are those of an iteration."""
+    model: str | None = None
     input_tokens: Count | None = None
     cache_read_input_tokens: Count | None = None
     cache_creation_input_tokens: Count | None = None
@@ -90,15 +93,20 @@ class Usage(Struct, gc=False):
     cache_creation: CacheTiers | None = None
     output_tokens_details: OutputDetails | None = None
     server_tool_use: ServerTools | None = None
-    iterations: list[Attempt] | None = None
+    iterations: "list[Usage] | None" = None
     speed: str | None = None
     service_tier: str | None = None
     inference_geo: str | None = None
 
+    @property
+    def full_input(self) -> int | None:
+        parts = (self.input_tokens, self.cache_read_input_tokens, self.cache_creation_input_tokens)
+        return None if parts == (None, None, None) else sum(filter(None, parts))
+
     def apply_to(self, response: Response) -> None:
         read, written = self.cache_read_input_tokens, self.cache_creation_input_tokens
-        if not (self.input_tokens is None and read is None and written is None):
-            response.input_tokens = (self.input_tokens or 0) + (read or 0) + (written or 0)
+        if (full_input := self.full_input) is not None:
+            response.input_tokens = full_input
         response.cached_input_tokens, response.cache_write_input_tokens = read, written
         response.output_tokens = self.output_tokens
         # A fork of a compacted session zeroes the totals but leaves their parts filled.
@@ -110,11 +118,23 @@ class Usage(Struct, gc=False):
         ):
             response.reasoning_output_tokens = min(thinking, self.output_tokens or 0)
         if self.iterations:
-            response.wasted_output_tokens = sum(attempt.output_tokens for attempt in self.iterations[:-1])
-        if self.server_tool_use:
-            response.web_searches = self.server_tool_use.web_search_requests
+            is_retried = not any(each.type in _BESIDE or each.type == _FALLBACK for each in self.iterations)
+            retries = self.iterations[:-1] if is_retried else []
+            response.wasted_output_tokens = sum(each.output_tokens or 0 for each in retries)
+        if self.server_tool_use and (searches := self.server_tool_use.web_search_requests) is not None:
+            response.web_searches = max(searches, response.web_searches or 0)
         response.speed, response.service_tier = self.speed, self.service_tier
         response.inference_geo = self.inference_geo or None
+
+    def billed_apart(self) -> "Iterator[tuple[int, str, Usage]]":
+        """The iterations that the counts at the top leave out, each with its number and what it did."""
+        iterations = self.iterations or []
+        fell_back_at = max((n for n, each in enumerate(iterations) if each.type == _FALLBACK), default=0)
+        for number, each in enumerate(iterations):
+            if each.type in _BESIDE:
+                yield number, _BESIDE[each.type], each
+            elif number < fell_back_at and each.output_tokens:
+                yield number, "declined", each
 
 
 class ApiMessage(Struct, gc=False):
@@ -155,12 +175,21 @@ class ToolResult(Struct, rename="camel", gc=False):
     interrupted: bool | None = None
     background_task_id: str | None = None
     stdout: Raw = Raw()
+    answers: Any = None
+    annotations: Any = None
+    search_count: Count | None = None
+    results: Raw = Raw()
+    plan: Any = None
 
 
 class ModelCall(Struct, rename="camel", gc=False):
     model: str | None = None
     request_id: str | None = None
     usage: Usage | None = None
+
+
+class PromptOrigin(Struct, gc=False):
+    kind: str | None = None
 
 
 class Attachment(Struct, rename="camel", gc=False):
@@ -171,6 +200,10 @@ class Attachment(Struct, rename="camel", gc=False):
     source: Any = None
     sent: ModelCall | None = None
     came: ModelCall | None = None
+    origin: PromptOrigin | None = None
+    is_meta: bool | None = None
+    stderr: Any = None
+    blocking_error: Any = None
 
 
 class Rendered(Struct, gc=False):
@@ -183,10 +216,6 @@ class Compaction(Struct, rename="camel", gc=False):
     post_tokens: Count | None = None
 
 
-class PromptOrigin(Struct, gc=False):
-    kind: str | None = None
-
-
 class ForkedFrom(Struct, rename="camel", gc=False):
     session_id: str | None = None
 
@@ -194,6 +223,12 @@ class ForkedFrom(Struct, rename="camel", gc=False):
 class Shape(Struct, gc=False):
     system: Any = None
     tools: list[dict[str, Any]] = []
+
+
+class Progress(Struct, rename="camel", gc=False):
+    type: str = ""
+    agent_id: str | None = None
+    message: "Line | str | None" = None
 
 
 class Line(Struct, rename="camel", gc=False):
@@ -242,6 +277,10 @@ class Line(Struct, rename="camel", gc=False):
     id: str | None = None
     shape_hash: str | None = None
     shape: Shape | None = None
+    operation: str | None = None
+    hook_errors: list[Any] | None = None
+    data: Progress | None = None
+    parent_tool_use_id: str | None = field(default=None, name="parentToolUseID")
 
 
 LINES = Lines(

@@ -61,6 +61,7 @@ def _model_calls(reading: Reading) -> None:
             session = line.session_id or _session_above(PurePosixPath(reading.unit.path))
             ts = reading.coverage.last_at = times.normalised(line.timestamp)
             response = Response(session, request_id, ts, model, "side_request", request_id)
+            response.git_branch = line.git_branch
             response.action = "compact" if call.source == "compact" else "other"
             call.came.usage.apply_to(response)
             reading.emit([Sighting(session, holds=True, cwd=line.cwd), response])

@@ -11,6 +11,7 @@ from ...reader_api import (
     Timeline,
     ToolCall,
     diffs,
+    exchanges,
     first_text,
     git_refs,
     images,
@@ -26,7 +27,7 @@ _TOOLS: dict[Action, str] = {
     "run": "Bash PowerShell BashOutput KillShell KillBash",
     "search": "Grep Glob LS LSP ToolSearch",
     "web": "WebSearch WebFetch web_search web_fetch",
-    "delegate": "Agent Task SendMessage Workflow",
+    "delegate": "Agent Task SendMessage Workflow advisor",
     "wait": "TaskOutput Monitor AskUserQuestion",
     "plan": "TodoWrite TodoRead TaskCreate TaskUpdate TaskList TaskGet EnterPlanMode ExitPlanMode exit_plan_mode",
     "skill": "Skill SlashCommand",
@@ -49,6 +50,8 @@ def start(timeline: Timeline, block: Block, native_id: str, ts: str | None) -> T
     call = timeline.call(native_id, ts, tool, action, text, command)
     if action == "mcp":
         call.mcp_server = tool.split("__")[1]
+    elif tool == "TodoWrite":
+        call.text = exchanges.checklist(arguments)
     elif action == "skill":
         call.skill = call.text = first_text(arguments, "skill", "command")
     else:
@@ -141,3 +144,13 @@ def _note_links(timeline: Timeline, call: ToolCall, detail: ToolResult, line: Li
             timeline.rows.append(git_refs.commit(call, git.commit.sha, git.commit.branch))
         if git.pr and git.pr.url:
             timeline.rows.extend(git_refs.pull_requests(call.thread_id, call.item_id, call.ts, git.pr.url))
+
+
+def web_searches(call: ToolCall, detail: ToolResult | None) -> int:
+    """The request that runs them leaves no line. Without a count, each has one object among the results."""
+    if call.tool != "WebSearch" or detail is None:
+        return 0
+    if detail.search_count is not None:
+        return detail.search_count
+    results = lenient.embedded(bytes(detail.results).decode("utf-8", "replace"))
+    return sum(isinstance(each, dict) for each in results) if isinstance(results, list) else 0

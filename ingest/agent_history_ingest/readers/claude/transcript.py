@@ -16,11 +16,15 @@ from ...reader_api import (
     Row,
     Sighting,
     Timeline,
+    ToolCall,
+    first_text,
     git_refs,
+    lenient,
     times,
 )
 from . import prompts
 from .conversation import Conversation
+from .left_out import why_no_row
 from .records import BOOKKEEPING_TYPES, CHAIN_TYPES, LINES, Line, agent_thread_id
 
 _UUID = re.compile(UUID)
@@ -37,7 +41,7 @@ _CERTAINTIES: dict[str, Certainty] = {
 class _State(Struct):
     main: Conversation | None = None
     sidechains: dict[str, Conversation] = {}
-    """Sub-agents that early builds wrote into the session's own file."""
+    """Sub-agents that early builds wrote into the session's own file, and those that its progress lines tell of."""
     sidechain_tips: dict[str, str] = {}
     shapes: dict[str, str] = {}
     """The shape of each recent request, by request id."""
@@ -129,21 +133,71 @@ class _Transcript:
         if reading.offset - self.segment_start > _LONGEST_SEGMENT_BYTES:
             self.checkpoint()
         conversation = self.conversation(line, key)
+        if line.data and line.data.type == "agent_progress":
+            self.progress(conversation, line, ts)
+        self.tell(conversation, line, key, ts)
+
+    def progress(self, parent: Conversation, line: Line, ts: str | None) -> None:
+        """A sub-agent's line, at second hand: the only record of its work if its own file is missing."""
+        told, agent_id = line.data and line.data.message, line.data and line.data.agent_id
+        if not (isinstance(told, Line) and agent_id):
+            return
+        sidechains = self.state.sidechains
+        if agent_id not in sidechains:
+            session = line.session_id or parent.timeline.thread_id
+            sighting = sidechains.setdefault(agent_id, self.subagent(agent_id, session)).timeline.sighting
+            sighting.stand_in = 1
+            if call := parent.timeline.open_calls.get(line.parent_tool_use_id or ""):
+                call.spawned_thread_id = sighting.thread_id
+                sighting.title, sighting.title_source = call.text, "generated"
+                sighting.role = first_text(lenient.embedded(call.input or ""), "subagent_type")
+        if sidechains[agent_id].timeline.sighting.stand_in:
+            told.cwd, told.git_branch, told.version, told.session_id = (
+                line.cwd,
+                line.git_branch,
+                line.version,
+                line.session_id,
+            )
+            key = told.uuid or line.uuid or f"line{self.reading.coverage.lines}"
+            self.tell(sidechains[agent_id], told, key, times.normalised(told.timestamp) or ts)
+
+    def close_told_of(self, calls: list[ToolCall], ts: str | None) -> None:
+        """Progress lines leave out a sub-agent's answer, which is the result of the call that started it."""
+        ended = {
+            call.spawned_thread_id: call
+            for call in calls
+            if call.spawned_thread_id and call.status != "running"
+        }
+        for conversation in self.state.sidechains.values() if ended else ():
+            timeline = conversation.timeline
+            if timeline.sighting.stand_in and (call := ended.get(timeline.thread_id)):
+                if call.status == "ok" and call.output:
+                    timeline.say(timeline.next_id("answer"), ts, "message", call.output)
+                timeline.advance(ts, "completed" if call.status == "ok" else "interrupted")
+
+    def tell(self, conversation: Conversation, line: Line, key: str, ts: str | None) -> None:
+        reading, timeline = self.reading, conversation.timeline
+        before = timeline.taken, timeline.items, timeline.response and timeline.response.output_tokens
         if line.type == "assistant":
+            conversation.take_queued(ts)
             conversation.assistant(line, key, ts, self.state.shapes.get(line.request_ref or ""), reading)
         elif line.type == "user":
             self.user_line(conversation, line, key, ts)
         elif line.type == "attachment":
-            conversation.attachment(line, key, ts, position)
+            conversation.attachment(line, key, ts, reading.coverage.lines)
         elif line.type == "system":
             conversation.system(line, key, ts)
+        if before == (timeline.taken, timeline.items, timeline.response and timeline.response.output_tokens):
+            reading.passed_over(*why_no_row(line))
         self.note_thread(conversation, line, ts)
 
     def user_line(self, conversation: Conversation, line: Line, key: str, ts: str | None) -> None:
         content = line.message.content if line.message else None
         is_result = isinstance(content, list) and any(block.type == "tool_result" for block in content)
         if is_result and isinstance(content, list):
+            waiting = list(conversation.timeline.open_calls.values()) if self.state.sidechains else []
             conversation.tool_results(line, key, ts, content, self.reading)
+            self.close_told_of(waiting, ts)
             if len(content) == 1 and not conversation.awaits_fork_brief:
                 return
         text, shown = prompts.text_and_images(content)
@@ -157,7 +211,12 @@ class _Transcript:
             if turn := conversation.timeline.turn:
                 turn.status = "completed"
         elif is_result:
-            said = said._replace(kind="context", starts=None)
+            is_typed = said.kind == "prompt" and said.text
+            said = said._replace(
+                kind="prompt" if is_typed else "context", starts=None, form="approval" if is_typed else None
+            )
+        else:
+            conversation.take_queued(ts)
         if said.starts:
             if not is_result and conversation is self.state.main:
                 self.checkpoint()
@@ -191,8 +250,10 @@ class _Transcript:
 
     def session_line(self, line: Line, ts: str | None) -> None:
         """A line about the session that is no part of its conversation."""
-        if line.type in BOOKKEEPING_TYPES and not (ts and line.session_id):
-            return
+        if line.type in BOOKKEEPING_TYPES:
+            self.reading.passed_over(line.type, "bookkeeping, or a copy of another line")
+            if not (ts and line.session_id):
+                return
         if line.type not in BOOKKEEPING_TYPES and line.type not in _SESSION_TYPES:
             self.reading.unknown(line.type)
             return
@@ -201,7 +262,9 @@ class _Transcript:
         sighting, thread_id = timeline.sighting, timeline.thread_id
         # Copies keep their times, but a fork's file often opens with a line stamped when it was made.
         sighting.opened_at = sighting.opened_at or ts
-        if line.type == "custom-title" and line.custom_title:
+        if line.type == "queue-operation":
+            conversation.queue.note(line)
+        elif line.type == "custom-title" and line.custom_title:
             sighting.title, sighting.title_source = line.custom_title, "custom"
         elif line.type == "ai-title" and line.ai_title and sighting.title_source != "custom":
             sighting.title, sighting.title_source = line.ai_title, "generated"
@@ -227,6 +290,7 @@ class _Transcript:
 
 _SESSION_TYPES = frozenset(
     [
+        "queue-operation",
         "custom-title",
         "ai-title",
         "pr-link",

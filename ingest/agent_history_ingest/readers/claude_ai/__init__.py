@@ -22,7 +22,7 @@ class ClaudeAiReader(Reader):
     label = "claude.ai"
     takes = "an export's zip, its conversations.json, or a folder of them"
     takes_files = True
-    version = 2
+    version = 3
     cannot_say = "Tokens, cost, the project, which branch was on screen, or (usually) the model."
 
     def discover(self, root: Folder) -> Iterator[Unit]:

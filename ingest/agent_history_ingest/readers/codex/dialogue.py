@@ -32,6 +32,10 @@ class Dialogue(Struct):
     def release(self, timeline: Timeline, ts: str | None) -> None:
         for text in filter(None, self.held):
             cause = _NOTICES.get(text.partition(">")[0] + ">")
+            if cause == "shell" and (
+                command := text.partition("<command>")[2].partition("</command>")[0].strip()
+            ):
+                timeline.say(timeline.next_id("shell"), ts, "prompt", f"! {command}", form="shell")
             timeline.say(timeline.next_id("context"), ts, "notice" if cause else "context", text)
             if cause:
                 started(timeline, cause)
@@ -52,7 +56,10 @@ class Dialogue(Struct):
     def _task(self, timeline: Timeline, text: str, ts: str | None) -> Message:
         kind: MessageKind = "brief" if self.in_subagent else "prompt"
         # Numbered, not by the item's id, which changes when Codex migrates a rollout.
-        message = timeline.say(timeline.next_id("prompt"), ts, kind, text)
+        is_queued = kind == "prompt" and "prompt" in timeline.numbered
+        message = timeline.say(
+            timeline.next_id("prompt"), ts, kind, text, form="queued" if is_queued else None
+        )
         if timeline.turn and timeline.turn.started_by != "review":
             timeline.turn.started_by = "parent" if self.in_subagent else "person"
         return message
@@ -62,9 +69,14 @@ class Dialogue(Struct):
         text = text_and_images(payload.content)[0]
         from_above = (payload.recipient or "").startswith(f"{payload.author}/") or "NEW_TASK" in text[:40]
         if self.in_subagent and from_above:
-            self._task(timeline, text.partition("\nPayload:\n")[2] or text, ts)
+            task, sighting = text.partition("\nPayload:\n")[2], timeline.sighting
+            if not task.strip() and not sighting.title and payload.recipient:
+                # The task is encrypted, and only the name that the parent gave it is left.
+                sighting.title = payload.recipient.rpartition("/")[2].replace("_", " ")
+                sighting.title_source = "summary"
+            self._task(timeline, task or text, ts)
         else:
-            timeline.say(timeline.next_id("notice"), ts, "notice", text)
+            timeline.say(timeline.next_id("notice"), ts, "notice", text, form="agent")
             started(timeline, "task")
 
 

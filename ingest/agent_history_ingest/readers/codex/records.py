@@ -6,36 +6,6 @@ from msgspec import Raw, Struct, field
 
 from ...reader_api import Count, Integer, Lines, images
 
-# Known, and holding nothing that is not also in a line we do read.
-RESTATED = frozenset(
-    [
-        "world_state",
-        "inter_agent_communication",
-        "inter_agent_communication_metadata",
-        "realtime_item",
-        "security_risk_score",
-        "response_item/additional_tools",
-        "response_item/compaction",
-        "response_item/context_compaction",
-        "response_item/ghost_snapshot",
-        "event_msg/agent_message",
-        "event_msg/agent_reasoning",
-        "event_msg/agent_reasoning_raw_content",
-        "event_msg/context_compacted",
-        "event_msg/thread_goal_updated",
-        "event_msg/web_search_end",
-        "event_msg/thread_name_updated",
-        "event_msg/exec_command_end",
-        "event_msg/view_image_tool_call",
-        "event_msg/image_generation_end",
-        "event_msg/undo_completed",
-        "event_msg/collab_agent_spawn_end",
-        "event_msg/collab_waiting_end",
-        "event_msg/collab_close_end",
-        "event_msg/collab_agent_interaction_end",
-    ]
-)
-
 
 class Part(Struct, gc=False):
     type: str = ""
@@ -169,6 +139,7 @@ class Payload(Struct, gc=False):
     history_base: HistoryBase | None = None
     history_mode: str | None = None
     agent_role: str | None = None
+    model_provider: str | None = None
     model: str | None = None
     effort: str | None = None
     service_tier: str | None = None
@@ -207,6 +178,7 @@ class Payload(Struct, gc=False):
     invocation: Item | None = None
     result: Any = None
     event_id: str | None = None
+    thread_name: str | None = None
     kind: str | None = None
     agent_thread_id: str | None = None
     user_facing_hint: str | None = None

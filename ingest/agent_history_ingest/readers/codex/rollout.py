@@ -1,6 +1,7 @@
 """A rollout file: its turns, and which line goes where."""
 
 import hashlib
+import re
 from collections.abc import Callable
 
 from msgspec import Struct
@@ -8,11 +9,13 @@ from msgspec import Struct
 from ...reader_api import Claim, Event, Message, Reading, Timeline, ToolCall, count_lines, images, times
 from . import session_meta, usage
 from .dialogue import Dialogue, started
-from .records import LINES, RESTATED, Item, Line, Payload, text_and_images
+from .left_out import REASONS
+from .records import LINES, Item, Line, Payload, text_and_images
 from .tools import Calls
 
 _LONGEST_SEGMENT_BYTES = 4 * 1024**2
-_SHORTEST_UNIQUE_TURN_ID = 16
+# Others are counted up in each thread, as `external-import-turn-1` is.
+_UNIQUE_TURN_ID = re.compile(r"(?=.{16}).*[0-9a-f]{8}")
 _MOST_UNDOABLE_TURNS = 200
 _TOOL_ITEMS = frozenset(
     ["CommandExecution", "FileChange", "McpToolCall", "WebSearch", "SubAgentActivity", "CollabAgentToolCall"]
@@ -88,7 +91,7 @@ class _Rollout:
                 raise _RetiredError
             if line.type in _LINE_TYPES:
                 self.reading.bad_line(f"a {line.type} line without a payload")
-            elif line.type not in RESTATED:
+            elif line.type not in REASONS:
                 self.reading.unknown(line.type)
             return
         ts = times.normalised(line.timestamp) or coverage.last_at
@@ -103,15 +106,31 @@ class _Rollout:
             f"{line.type}/{payload.type}" if line.type in ("event_msg", "response_item") else line.type or ""
         )
         if handler := _HANDLERS.get(name):
+            before = self.timeline.taken, self.timeline.items
             handler(self, payload, ts)
-        elif name not in RESTATED:
+            if before == (self.timeline.taken, self.timeline.items):
+                self.pass_over(f"item/{payload.item.type}" if payload.item else name, payload)
+        elif name in REASONS:
+            self.pass_over(name, payload)
+        else:
             self.reading.unknown(name)
         coverage.last_at = ts
+
+    def pass_over(self, name: str, payload: Payload) -> None:
+        if payload.role == "user":
+            self.reading.passed_over(name, "stored with the next line, or a copy of it")
+        else:
+            self.reading.passed_over(
+                name, "a copy of the reviewer's line" if self.state.reviewing else REASONS.get(name)
+            )
 
     def begin(self, meta: Payload, ts: str | None) -> None:
         timeline = Timeline(session_meta.sighting(meta, self.path, ts))
         timeline.rows.extend(session_meta.claims(meta, timeline.thread_id))
-        dialogue, meter = Dialogue(session_meta.is_subagent(meta)), usage.Meter(base=meta.history_base)
+        dialogue, meter = (
+            Dialogue(session_meta.is_subagent(meta)),
+            usage.Meter(base=meta.history_base, provider=meta.model_provider),
+        )
         self.adopt(
             _State(timeline, dialogue, Calls(meta.cwd), meter, meta.forked_from_id or timeline.thread_id)
         )
@@ -145,7 +164,7 @@ class _Rollout:
             before = timeline.turn.copy_key if timeline.turn else state.root
             # Publishing knows such an id by its prefix, and replaces it.
             turn_id = "said-" + hashlib.sha256(f"{before} {text}".encode()).hexdigest()[:24]
-        copy_key = turn_id if len(turn_id) >= _SHORTEST_UNIQUE_TURN_ID else f"{state.root}:{turn_id}"
+        copy_key = turn_id if _UNIQUE_TURN_ID.match(turn_id) else f"{state.root}:{turn_id}"
         turn = timeline.start_turn(turn_id, ts, "system", self.position, copy_key)
         turn.model, turn.reasoning_effort = state.meter.model, state.meter.effort
         state.compaction = None
@@ -225,7 +244,18 @@ class _Rollout:
         reasoning = payload.type == "reasoning"
         if text := text_and_images((reasoning and payload.summary) or payload.content)[0]:
             native_id = payload.id or timeline.next_id(payload.type)
-            self.produced(timeline.say(native_id, ts, "reasoning" if reasoning else "message", text), ts)
+            said = timeline.say(native_id, ts, "reasoning" if reasoning else "message", text)
+            if not reasoning and "<proposed_plan>" in text:
+                said.form, said.text = "plan", re.sub(r"</?proposed_plan>\n?", "", text).strip()
+            self.produced(said, ts)
+
+    def warning(self, payload: Payload, ts: str | None) -> None:
+        if text := payload.message or text_and_images(payload.summary)[0]:
+            self.timeline.say(self.timeline.next_id("warning"), ts, "notice", text)
+
+    def renamed(self, payload: Payload, ts: str | None) -> None:
+        if payload.thread_name:
+            self.timeline.sighting.title, self.timeline.sighting.title_source = payload.thread_name, "custom"
 
     def call(self, payload: Payload, ts: str | None) -> None:
         self.state.dialogue.release(self.timeline, ts)
@@ -329,6 +359,11 @@ _HANDLERS: dict[str, Callable[[_Rollout, Payload, str | None], None]] = {
     "response_item/function_call_output": _Rollout.output,
     "response_item/custom_tool_call_output": _Rollout.output,
     "response_item/tool_search_output": _Rollout.output,
+    **{
+        f"event_msg/{name}": _Rollout.warning
+        for name in ("warning", "guardian_warning", "stream_error", "deprecation_notice")
+    },
+    "event_msg/thread_name_updated": _Rollout.renamed,
     "event_msg/task_started": _Rollout.task_started,
     "event_msg/task_complete": _Rollout.task_ended,
     "event_msg/turn_aborted": _Rollout.task_ended,

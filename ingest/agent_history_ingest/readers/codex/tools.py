@@ -11,6 +11,7 @@ from ...reader_api import (
     Timeline,
     ToolCall,
     diffs,
+    exchanges,
     first_text,
     images,
     input_text,
@@ -35,6 +36,7 @@ _HEADER = re.compile(
     r"(?:Chunk ID|Wall time|Exit code|Process (?:exited|running)|Script \w+)(?:.*\n){0,8}?Output:\n?"
 )
 _EXIT_CODE = re.compile(r"(?:Process exited with code|Exit code:) (-?\d{1,10})")
+_WALL_TIME = re.compile(r"Wall time:? (\d{1,9}(?:\.\d+)?) seconds")
 _STILL_RUNNING = re.compile(r"Process running with session ID (\d+)")
 _ABORTED = re.compile(r"(?:Wall time: .*\n)?aborted(?: by user|$)")
 _DENIED = re.compile(r".{0,80}rejected by (?:the )?user|patch rejected")
@@ -53,6 +55,8 @@ class Calls(Struct, dict=True):
     background: dict[str, ToolCall] = {}
     """Commands that outlived their call, by process session."""
     polls: dict[str, str] = {}
+    asked: dict[str, str | None] = {}
+    """The questions that wait for an answer, by id."""
 
     def __post_init__(self) -> None:
         self.forget()
@@ -79,6 +83,14 @@ class Calls(Struct, dict=True):
         elif tool == "write_stdin" and isinstance(arguments, dict):
             session = self.polls[call_id] = str(arguments.get("session_id"))
             call.text = self.background[session].command if session in self.background else None
+        elif tool == "update_plan":
+            call.text = exchanges.checklist(arguments)
+        elif tool == "request_user_input":
+            exchanges.say(timeline, call, ts, "question", exchanges.questions(arguments))
+            self.asked = {
+                first_text(each, "id") or "": first_text(each, "question")
+                for each in exchanges.listed(arguments, "questions")
+            }
         elif payload.type in ("web_search_call", "image_generation_call"):
             # The server runs these, so no output line follows.
             timeline.finish(call, None, "failed" if payload.status == "failed" else "ok", None)
@@ -123,6 +135,8 @@ class Calls(Struct, dict=True):
             timeline.read_file(call, diffs.absolute(call.path, self.cwd))
         elif call.tool == "spawn_agent":
             call.spawned_thread_id = first_text(lenient.embedded(output), "agent_id")
+        elif call.tool == "request_user_input":
+            exchanges.say(timeline, call, ts, "answer", self._answers(lenient.embedded(output)))
         elif (session := self.polls.pop(call_id, "")) in self.background and call.exit_code is not None:
             # The poll is what fails, as the model saw it; the command only learns its exit code.
             started = self.background.pop(session)
@@ -131,10 +145,23 @@ class Calls(Struct, dict=True):
         if item := self.early.pop(call_id, None):
             self._enrich(timeline, call, item)
 
+    def _answers(self, result: Any) -> str:
+        given = result.get("answers") if isinstance(result, dict) else None
+        asked, self.asked = self.asked, {}
+        return exchanges.answers(
+            (
+                asked.get(name),
+                [str(each).removeprefix("user_note: ") for each in exchanges.listed(answer, "answers")],
+            )
+            for name, answer in (given.items() if isinstance(given, dict) else ())
+        )
+
     def _outcome(self, call: ToolCall, text: str) -> tuple[CallStatus, str]:
         header, output = "", text
         if match := _HEADER.match(text):
             header, output = match[0], text[match.end() :]
+            if (seconds := _WALL_TIME.search(header)) and not _STILL_RUNNING.search(header):
+                call.reported_duration_ms = round(float(seconds[1]) * 1000)
             if code := _EXIT_CODE.search(header):
                 call.exit_code = int(code[1])
             elif call.command and (session := _STILL_RUNNING.search(header)):

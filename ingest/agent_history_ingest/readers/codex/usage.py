@@ -13,6 +13,7 @@ from ...reader_api import (
     Timeline,
     TokenCount,
     ToolCall,
+    as_served,
     attribute,
     lenient,
     open_utf8,
@@ -35,6 +36,8 @@ class Meter(Struct, dict=True):
     base: HistoryBase | None = None
     keyed: bool = False
     """Whether responses need copy keys of their own, because the turn has no id to go by."""
+
+    provider: str | None = None
 
     def __post_init__(self) -> None:
         self.unbilled: list[Message | ToolCall] = []
@@ -100,7 +103,7 @@ class Meter(Struct, dict=True):
             timeline.thread_id,
             response_id,
             ts,
-            model,
+            as_served(self.provider, model),
             basis,
             response_id if self.keyed else None,
             input_tokens=usage.input_tokens,
@@ -110,11 +113,18 @@ class Meter(Struct, dict=True):
             reasoning_output_tokens=usage.reasoning_output_tokens,
             service_tier=self.service_tier,
             reasoning_effort=self.effort,
+            web_searches=sum(map(_is_search, self.unbilled)) or None,
         )
         timeline.add_response(response)
         for item in self.unbilled:
             attribute(item, response)
         self.unbilled = []
+
+
+def _is_search(item: Message | ToolCall) -> bool:
+    """The same tool opens pages and looks in them, which is free."""
+    is_call = type(item) is ToolCall and item.tool == "web_search" and item.status == "ok"
+    return is_call and "type: search" in (getattr(item, "input", None) or "type: search")
 
 
 def _last_total(path: Path, before_ordinal: int) -> tuple[Parts | None, HistoryBase | None]:

@@ -20,6 +20,7 @@ class CodexServerReader(Reader):
     runtime = "codex-server"
     label = "Codex app-server"
     takes = "a running server's socket or ws://127.0.0.1:PORT, or the folder that holds sessions/"
+    version = 2
     cannot_say = (
         "Token usage, cost and rate limits. Injected context, plan updates, code-mode scripts, calls that "
         "never ran, and the model of any turn but the last. In legacy threads: commands."

@@ -15,6 +15,7 @@ class ConductorReader(Reader):
     runtime = "conductor"
     label = "Conductor"
     takes = "conductor.db, or the folder that holds it"
+    version = 2
     takes_files = True
     cannot_say = (
         "Where the agent's own history is missing: usage by response or by sub-agent, and which chat is a fork "

@@ -14,6 +14,7 @@ from ...reader_api import (
     Visit,
     attribute,
     diffs,
+    exchanges,
     first_text,
     images,
     input_text,
@@ -21,9 +22,10 @@ from ...reader_api import (
     object_in,
     times,
 )
+from ..claude import exchanges as claude_exchanges
 from ..claude import tools
 from ..claude.prompts import text_and_images
-from ..claude.records import ApiMessage, Block, Line, Usage
+from ..claude.records import ApiMessage, Block, Line, ToolResult, Usage
 
 _BOOKKEEPING = frozenset(
     ["stream_event", "rate_limit_event", "tool_progress", "tool_use_summary", "auth_status"]
@@ -41,6 +43,7 @@ class _Frame(Struct):
     is_error: bool | None = None
     content: Any = None
     result: Any = None
+    tool_use_result: ToolResult | str | None = None
 
     @property
     def blocks(self) -> list[Block]:
@@ -86,7 +89,13 @@ class Chat:
         elif frame.type == "system":
             if frame.subtype == "compact_boundary" and not frame.parent_tool_use_id:
                 self._timeline.event(native_id, ts, "compaction")
-        elif frame.type not in _BOOKKEEPING:
+            else:
+                self._visit.passed_over(
+                    f"system/{frame.subtype}", record=row["content"].encode("utf-8", "replace")
+                )
+        elif frame.type in _BOOKKEEPING:
+            self._visit.passed_over(frame.type, "bookkeeping, or a copy of another frame")
+        else:
             self._visit.unknown(frame.type)
 
     def _prompt(
@@ -94,12 +103,13 @@ class Chat:
     ) -> None:
         timeline = self._timeline
         # A prompt typed while the agent works joins the running turn.
-        if key is None or key != self._turn_key:
+        is_queued = key is not None and key == self._turn_key
+        if not is_queued:
             if len(timeline.rows) > _MOST_HELD_ROWS:
                 self.flush()
             timeline.start_turn(native_id, ts, "person", timeline.turn.position + 1 if timeline.turn else 1)
             self._turn_key, self._response = key, None
-        message = timeline.say(native_id, ts, "prompt", text)
+        message = timeline.say(native_id, ts, "prompt", text, form="queued" if is_queued else None)
         message.image_count, message.image_tokens = images.total(estimates)
 
     def _plain(self, native_id: str, ts: str | None, row: Record) -> None:
@@ -147,6 +157,8 @@ class Chat:
         if parent in self._calls:
             call.enclosing_item_id = f"{call.thread_id}:{parent}"
         attribute(call, response)
+        if not parent and (proposed := claude_exchanges.proposal(call.tool, block.input)):
+            exchanges.say(self._timeline, call, ts, *proposed)
         self._calls.add(native_id)
         self._arguments[native_id] = block.input
 
@@ -160,6 +172,11 @@ class Chat:
                     self._finish_edit(call, ts, edit, block.is_error or edit.get("status") == "failed")
                 else:
                     tools.finish(timeline, call, arguments, block, Line(), ts, lambda alias: None)
+                    detail = frame.tool_use_result
+                    if said := claude_exchanges.reply(
+                        call, detail if isinstance(detail, ToolResult) else None
+                    ):
+                        exchanges.say(timeline, call, ts, *said)
 
     def _finish_edit(self, call: ToolCall, ts: str | None, edit: dict[str, Any], failed: bool) -> None:
         diff = first_text(edit, "diffString")

@@ -29,6 +29,8 @@ class Tool(_Value):
     status: str | None = None
     user_decision: str | None = None
     additional_data: Detail | None = None
+    hunks: str | None = None
+    """Ours: the difference between the two contents that the result names."""
 
 
 class Bubble(_Value):

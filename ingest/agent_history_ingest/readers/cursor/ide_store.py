@@ -1,6 +1,7 @@
 """The editor's store: a value for each chat, and one for each of its bubbles."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import groupby, pairwise
 from typing import TypeVar
 
@@ -23,7 +24,9 @@ from ...reader_api import (
     Turn,
     Visit,
     attribute,
+    diffs,
     digest,
+    first_text,
     lenient,
     object_in,
     text_of,
@@ -63,6 +66,24 @@ def _trim_chat(row: Record) -> Record:
     """Editing a prompt deletes what followed it, so the archive keeps each list of bubbles."""
     row = _only(Composer)(row)
     return row | {"revision": digest(_decoded(row, Composer).order)}
+
+
+def _trim_bubble(db: ForeignDatabase, row: Record) -> Record:
+    """A file's contents lie under keys that name no chat, so the archive keeps their difference in the bubble."""
+    row = _only(Bubble)(row)
+    if "ContentId" not in (row["value"] or "") or not (
+        tool := (bubble := _decoded(row, Bubble)).tool_former_data
+    ):
+        return row
+    result, sql = lenient.embedded(tool.result), f"select cast(value as blob) from {_TABLE} where key = ?"
+    keys = [first_text(result, name) or "" for name in ("beforeContentId", "afterContentId")]
+    before, after = (
+        db.peek(_TABLE, sql, [key]) if key.startswith("composer.content.") else [] for key in keys
+    )
+    if after and (before or not keys[0]):
+        old, new = ((found and found[0][0]) or b"" for found in (before, after))
+        tool.hunks = diffs.replaced("", old.decode("utf-8", "replace"), new.decode("utf-8", "replace")).hunks
+    return row | {"value": msgspec.json.encode(bubble).decode()}
 
 
 def _decoded(row: Record, kind: type[Shape]) -> Shape:
@@ -135,7 +156,9 @@ def _bubbles(db: ForeignDatabase, chat_id: str, chat: Composer, visit: Visit) ->
         return
     for bubble_id in filter(None, dict.fromkeys(chat.order)):
         key = f"bubbleId:{chat_id}:{bubble_id}"
-        rows = list(db.select(_TABLE, "key value", "", "where key = ?", [key], trim=_only(Bubble)))
+        rows = list(
+            db.select(_TABLE, "key value", "", "where key = ?", [key], trim=partial(_trim_bubble, db))
+        )
         visit.lines += len(rows)
         if rows and rows[0]["value"]:
             yield bubble_id, _decoded(rows[0], Bubble)
@@ -217,6 +240,8 @@ def _call(timeline: Timeline, native_id: str, ts: str | None, tool: Tool) -> Too
     raw, params = lenient.embedded(tool.raw_args), lenient.embedded(tool.params)
     arguments = raw or params
     call = tools.start(timeline, native_id, ts, tool.name, arguments)
+    if tool.hunks and isinstance(arguments, dict):
+        arguments = arguments | {"streamingContent": tool.hunks}
     said = (tool.user_decision, tool.status, tool.additional_data and tool.additional_data.status)
     if status := next((status for word, status in _OUTCOMES.items() if word in said), None):
         tools.finish(timeline, call, arguments, status, lenient.embedded(tool.result))

@@ -10,6 +10,7 @@ from ...reader_api import (
     Timeline,
     ToolCall,
     diffs,
+    exchanges,
     first_text,
     input_text,
     lenient,
@@ -46,6 +47,11 @@ def start(timeline: Timeline, native_id: str, ts: str | None, name: str | None, 
         call.mcp_server = named or first_text(arguments, "server")
     else:
         call.path, call.text = first_text(arguments, *_PATHS), first_text(arguments, *_SUMMARIES)
+    if action == "plan":
+        call.text = exchanges.checklist(arguments) or call.text
+        exchanges.say(timeline, call, ts, "plan", first_text(arguments, "plan"))
+    elif action == "wait":
+        exchanges.say(timeline, call, ts, "question", exchanges.questions(arguments))
     return call
 
 
@@ -75,7 +81,12 @@ def touch_files(timeline: Timeline, call: ToolCall, arguments: Any) -> None:
         patch = arguments if isinstance(arguments, str) else first_text(arguments, "patch", "input")
         old = first_text(arguments, "old_string", "oldString")
         new = first_text(arguments, "new_string", "newString", "contents", "content", "code_edit")
-        if patch:
+        streamed = first_text(arguments, "streamingContent")
+        if path and streamed:
+            is_diff = streamed.startswith(("@@", "--- "))
+            change = diffs.from_unified(path, streamed) if is_diff else diffs.replaced(path, "", streamed)
+            timeline.change_files(call, [change])
+        elif patch:
             timeline.change_files(call, diffs.patch_changes(patch, cwd))
         elif path and (old or new):
             timeline.change_files(call, [diffs.replaced(path, old or "", new or "")])

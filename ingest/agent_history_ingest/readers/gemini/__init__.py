@@ -15,6 +15,7 @@ class GeminiReader(Reader):
     runtime = "gemini"
     label = "Gemini CLI"
     takes = "the .gemini folder"
+    version = 2
     session_variables = ("GEMINI_SESSION_ID",)
     place_variables = ("GEMINI_CLI_HOME",)
     retention_setting = "general.sessionRetention"

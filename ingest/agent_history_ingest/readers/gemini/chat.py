@@ -138,6 +138,7 @@ class _Chat:
         elif native_id in state.seen:
             replies.finish_late(state.timeline, native_id, message)
         elif self._is_replaying and message.tokens is None:
+            self._reading.passed_over(message.type, "a copy that follows a compression")
             self._withheld = message if _is_prompt(message) else None
             self._remember(state, native_id, opens=False)
         else:
@@ -163,6 +164,8 @@ class _Chat:
             if len(self._pending) > _MOST_PENDING:
                 self._settle_oldest(state)
                 self._reading.emit(timeline.take_rows())
+        else:
+            self._reading.passed_over("user", "a copy of a call's result")
         self._remember(state, native_id, is_prompt)
 
     def _prompt(self, state: _State, native_id: str, ts: str | None, message: Line) -> None:

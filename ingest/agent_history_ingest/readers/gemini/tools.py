@@ -2,7 +2,19 @@
 
 import re
 
-from ...reader_api import Action, CallStatus, Timeline, ToolCall, diffs, first_text, images, input_text, times
+from ...reader_api import (
+    Action,
+    CallStatus,
+    Timeline,
+    ToolCall,
+    diffs,
+    exchanges,
+    first_text,
+    images,
+    input_text,
+    lenient,
+    times,
+)
 from .records import Call, Display, parts_of, pictures_in, text_of
 
 _TOOLS: dict[Action, str] = {
@@ -36,6 +48,10 @@ def start(timeline: Timeline, native_id: str, ts: str | None, record: Call) -> T
         call.mcp_server = server[1] if server else record.name.split("_")[1]
     elif action == "skill":
         call.skill = call.text = first_text(arguments, "name")
+    elif record.name == "write_todos":
+        call.text = exchanges.checklist(arguments)
+    elif record.name == "ask_user":
+        exchanges.say(timeline, call, ts, "question", exchanges.questions(arguments))
     else:
         call.text = first_text(arguments, "description", "instruction", "pattern", "query", "agent_name")
         if path := first_text(arguments, "file_path", "absolute_path", "dir_path", "path"):
@@ -62,10 +78,24 @@ def finish(timeline: Timeline, call: ToolCall, record: Call) -> None:
     estimates = [images.image_tokens(picture) for picture in pictures_in(record.result)]
     call.image_count, call.image_tokens = images.total(estimates)
     timeline.finish(call, times.normalised(record.timestamp), status, output)
+    _add_dialogue(timeline, call, record, output)
     if status == "ok" and call.path and call.action == "read":
         timeline.read_file(call, call.path)
     elif status == "ok" and call.path and call.action == "edit":
         timeline.change_files(call, [_change(call.path, record)])
+
+
+def _add_dialogue(timeline: Timeline, call: ToolCall, record: Call, output: str) -> None:
+    ts = times.normalised(record.timestamp) or call.ts
+    if record.name == "exit_plan_mode":
+        reason = output.partition("User feedback:")[2].partition("\n\nThe plan is stored at")[0]
+        exchanges.say(timeline, call, ts, "refusal", reason)
+    elif record.name == "ask_user" and isinstance(result := lenient.embedded(output), dict):
+        asked = enumerate(exchanges.listed(record.args, "questions"))
+        pairs = (
+            (first_text(each, "question"), first_text(result.get("answers"), str(n))) for n, each in asked
+        )
+        exchanges.say(timeline, call, ts, "answer", exchanges.answers(pairs))
 
 
 def _output(record: Call) -> str:

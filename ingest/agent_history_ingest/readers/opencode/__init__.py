@@ -1,4 +1,4 @@
-"""OpenCode: where its databases are."""
+"""OpenCode: where its stores are."""
 
 import os
 import re
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from ...reader_api import Reading
 
 _DATABASE = re.compile(r"opencode(?:-.+)?\.db")
+_SESSION_FILE = re.compile(r"storage/session/[^/]+/(ses_[^/]+)\.json")
 
 
 class OpenCodeReader(Reader):
@@ -19,6 +20,7 @@ class OpenCodeReader(Reader):
     label = "OpenCode"
     takes = "the data folder, or opencode.db"
     takes_files = True
+    version = 2
     # OpenCode itself sets none. This is the name that its shell plugins use.
     session_variables = ("OPENCODE_SESSION_ID",)
     place_variables = ("XDG_DATA_HOME", "OPENCODE_DB")
@@ -46,24 +48,23 @@ class OpenCodeReader(Reader):
         for name in root.files(depth=0):
             if _DATABASE.fullmatch(name):
                 yield from root.database(name, "database")
-        # The retired store has a file for every part, so the whole of it is one unit.
-        for unit in root.file("storage/session", "json-storage"):
-            yield unit._replace(size=0, selective=True)
+        # An upgrade copies these sessions into the database, and leaves the files.
+        for path in root.files("storage/session", depth=1):
+            if session := _SESSION_FILE.fullmatch(path):
+                for unit in root.file(path, "json-storage"):
+                    messages = [each.mtime_ns for each in root.file(f"storage/message/{session[1]}", "")]
+                    yield unit._replace(mtime_ns=max([unit.mtime_ns, *messages]), selective=True, stand_in=1)
 
     def watched(self, root: Path) -> tuple[str, ...]:
-        return (".",)
+        return ".", "storage/session/**"
 
     def read(self, reading: "Reading") -> None:
-        if reading.unit.format == "database":
-            from . import database
+        from . import database, json_store
 
-            database.read(reading)
-            return
-        storage = Folder(reading.path.parent)
-        reading.coverage.lines = sum(
-            1 for name in ("session", "message", "part") for _ in storage.files(name)
-        )
-        reading.only_count("the JSON files of OpenCode's retired store")
+        (database if reading.unit.format == "database" else json_store).read(reading)
+
+    def threads_named_by(self, path: str) -> set[str]:
+        return set(_SESSION_FILE.findall(path))
 
     def resume_command(self, thread_id: str) -> list[str]:
         return ["opencode", "--session", thread_id]

@@ -6,20 +6,29 @@ A fork copies messages under new ids but with their times, so copy keys are made
 import hashlib
 import re
 from collections import Counter
+from collections.abc import Iterable
+
+import msgspec
 
 from ...reader_api import (
+    Claim,
     Response,
+    Row,
+    Sighting,
     StartedBy,
     Timeline,
     TurnStatus,
+    Visit,
+    as_served,
     attribute,
     first_text,
     images,
+    lenient,
     plain,
     times,
 )
 from . import tools
-from .records import Entry, Failure, Part
+from .records import Entry, Failure, Part, Session
 
 _CONTEXT = frozenset(["system", "synthetic", "skill"])
 _SETTING_CHANGE = re.compile(r"(?:agent|model|location)[-_.](?:switched|changed|selected)")
@@ -27,8 +36,38 @@ _KNOWN_PARTS = frozenset(
     "text reasoning tool file patch compaction step-start step-finish subtask snapshot agent retry".split()  # noqa: SIM905
 )
 _OUTCOMES: dict[str | None, TurnStatus] = {"succeeded": "completed", "failed": "failed"}
+_PLACEHOLDER_TITLE = re.compile(r"(?:New|Child) session - \d{4}-\d\d-\d\dT[\d:.]+Z")
+_NO_ROW = {"step-finish": "a copy of its message's usage", "patch": "a copy of a call's changes"}
+_BY_THE_PERSON = "The following tool was executed by the user"
 _BRIEF_OPENING = "You are a subagent spawned by another session.\n"
 _LOST_ATTACHMENT = re.compile(r"\s*\[Attachment unavailable after migration: .*\]")
+
+
+def rows_of(session: Session, entries: list[Entry], claims: Iterable[Claim], visit: Visit) -> list[Row]:
+    if not entries:
+        return []
+    visit.last_at = times.from_epoch_ms(max(entry.created or 0 for entry in entries) or None)
+    sighting = Sighting(
+        session.id,
+        holds=True,
+        title=None if _PLACEHOLDER_TITLE.fullmatch(session.title or "") else session.title,
+        title_source="generated",
+        cwd=session.directory,
+        runtime_version=session.version,
+        role=session.agent if session.parent_id else None,
+        archived=bool(session.time_archived),
+        opened_at=times.from_epoch_ms(session.time_created),
+        last_at=visit.last_at,
+    )
+    timeline = Timeline(sighting)
+    timeline.rows.extend(claims)
+    conversation = Conversation(timeline, bool(session.parent_id), visit)
+    for entry in entries:
+        try:
+            conversation.add(entry)
+        except lenient.TooDeepError as error:
+            visit.problems.append(f"message {entry.id}: {error}")
+    return timeline.take_rows()
 
 
 def _key(*facts: object) -> str:
@@ -36,16 +75,21 @@ def _key(*facts: object) -> str:
 
 
 class Conversation:
-    def __init__(self, timeline: Timeline, is_subagent: bool) -> None:
+    def __init__(self, timeline: Timeline, is_subagent: bool, visit: Visit) -> None:
         self._timeline, self._is_subagent = timeline, is_subagent
         self._turns = 0
         self._opening = ""
         """What began the current turn. It tells apart messages that different sessions made in one millisecond."""
-        self.unknown: Counter[str] = Counter()
+        self._visit, self._runs_for_the_person = visit, False
 
     def add(self, entry: Entry) -> None:
         ts = times.from_epoch_ms(entry.created)
-        self.unknown.update(f"part/{p.type[:100]}" for p in entry.content if p.type not in _KNOWN_PARTS)
+        for part in entry.content:
+            if part.type not in _KNOWN_PARTS:
+                self._visit.unknown(f"part/{part.type}")
+            elif reason := _NO_ROW.get(part.type):
+                self._visit.passed_over(f"part/{part.type}", reason)
+        before = self._timeline.taken
         if entry.type == "user":
             self._user(entry, ts)
         elif entry.type == "assistant":
@@ -57,12 +101,16 @@ class Conversation:
         elif entry.type == "shell":
             output = first_text(entry.output, "output") or entry.output
             text = f"$ {entry.command or ''}\n{plain(output) if isinstance(output, str) else ''}"
-            self._timeline.say(entry.id, ts, "notice", text.strip(), _key(entry.created, entry.command))
+            self._shell(entry.id, ts, entry.command, key := _key(entry.created, entry.command))
+            self._timeline.say(entry.id, ts, "notice", text.strip(), key)
         elif entry.type in _CONTEXT:
             if entry.text:
                 self._timeline.say(entry.id, ts, "context", plain(entry.text))
         elif not _SETTING_CHANGE.fullmatch(entry.type):
-            self.unknown[entry.type[:100] or "(no type)"] += 1
+            self._visit.unknown(entry.type)
+            return
+        if self._timeline.taken == before:
+            self._visit.passed_over(entry.type, record=msgspec.json.encode(entry))
 
     @property
     def _is_between_turns(self) -> bool:
@@ -77,9 +125,14 @@ class Conversation:
         self._timeline.start_turn(entry.id, ts, started_by, self._turns, key)
         return key
 
+    def _shell(self, native_id: str, ts: str | None, command: str | None, key: str) -> None:
+        if command:
+            self._timeline.say(f"{native_id}:shell", ts, "prompt", f"! {command}", f"{key}:shell", "shell")
+
     def _user(self, entry: Entry, ts: str | None) -> None:
         timeline = self._timeline
         added = [part.text for part in entry.content if part.text and (part.synthetic or part.ignored)]
+        self._runs_for_the_person = added == [_BY_THE_PERSON]
         if entry.text or entry.files:
             key = self._start_turn(entry, ts, "parent" if self._is_subagent else "person")
             text = entry.text or "\n".join(file.name or file.mime for file in entry.files)
@@ -99,13 +152,18 @@ class Conversation:
         if tokens is None or not (tokens.all_input or tokens.all_output):
             return None
         variant = entry.variant or entry.model.variant
+        provider, model = entry.provider or entry.model.provider, entry.model_id or entry.model.id
+        # Other makers have models whose own names end so.
+        is_fast = provider in ("anthropic", "openai") and bool(model and model.endswith("-fast"))
         return self._timeline.add_response(
             Response(
                 self._timeline.thread_id,
                 entry.id,
                 ts,
-                entry.model_id or entry.model.id,
+                model.removesuffix("-fast") if model and is_fast else as_served(provider, model),
                 copy_key=key,
+                speed="fast" if is_fast and provider == "anthropic" else None,
+                service_tier="priority" if is_fast and provider == "openai" else None,
                 input_tokens=tokens.all_input,
                 cached_input_tokens=tokens.cache.read,
                 cache_write_input_tokens=tokens.cache.write,
@@ -142,6 +200,10 @@ class Conversation:
         if part.type == "tool":
             call = tools.add_call(timeline, native_id, ts, part)
             call.copy_key = key
+            if self._runs_for_the_person:
+                self._shell(native_id, ts, call.command, key)
+                self._runs_for_the_person = False
+            tools.add_dialogue(timeline, call, part)
             if response:
                 attribute(call, response)
         elif part.type in ("text", "reasoning") and part.text.strip():

@@ -1,27 +1,20 @@
 """OpenCode's database: which sessions have changed, and the messages of each from whichever tables hold them."""
 
-import hashlib
-import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import TypeVar
 
-from msgspec import Struct
-
 from ...reader_api import (
-    BadLine,
     Claim,
-    Coverage,
     ForeignDatabase,
     Reading,
     Record,
-    Sighting,
-    Timeline,
+    Revisits,
+    Visit,
     lenient,
-    times,
 )
-from .conversation import Conversation
-from .records import Attachment, Entry, Part, Session, as_text, without_http_details
+from .conversation import rows_of
+from .records import Entry, Part, Session, as_text, with_parts, without_http_details
 
 Shape = TypeVar("Shape")
 
@@ -34,84 +27,25 @@ _MESSAGE_COLUMNS = {
     "session_message": "id session_id type seq time_created time_updated data",
 }
 _KNOWN_MIGRATIONS = {"session": 38, "session_v2": 59}
-_PLACEHOLDER_TITLE = re.compile(r"(?:New|Child) session - \d{4}-\d\d-\d\dT[\d:.]+Z")
-_MOST_BAD_ROWS_LISTED = 100
-
-
-class _Seen(Struct, omit_defaults=True):
-    """A session as it was last read, with its share of the coverage."""
-
-    signature: str
-    rows: int = 0
-    last_at: str | None = None
-    unknown: dict[str, int] = {}
-    problems: list[str] = []
 
 
 def read(reading: Reading) -> None:
-    before = reading.resumed(dict[str, _Seen]) or {}
-    seen: dict[str, _Seen] = {}
+    revisits = Revisits(reading)
     with reading.database() as db:
         store = _Store(db, reading.is_replay)
         for session in store.sessions.values():
-            signature, known = store.signature(session), before.get(session.id)
-            if known is None or known.signature != signature:
-                known = _Seen(signature)
-                _read_session(reading, store, session, known)
-            seen[session.id] = known
+            if visit := revisits.begin(session.id, session, store.changes_of(session)):
+                visit.lines += 1
+                entries = store.entries(session, visit)
+                reading.emit(rows_of(session, entries, store.claims(session, entries), visit))
         migrations = sum(1 for _ in db.select("migration", "id")) if db.columns("migration") else None
         unread = db.peek("session_part", "select count(*) from session_part") if store.has_parts else []
-    reading.coverage = coverage = _coverage(reading.unit.format, list(seen.values()))
-    coverage.store_version = migrations
+    revisits.finish()
+    coverage = reading.coverage
+    coverage.store_version, coverage.present = migrations, list(store.sessions)
     coverage.known_store_version = _KNOWN_MIGRATIONS[store.session_tables[-1]]
     if unread and unread[0][0]:
         coverage.unknown_types["table session_part"] = unread[0][0]
-    reading.checkpoint(seen)
-
-
-def _coverage(format: str, sessions: list[_Seen]) -> Coverage:
-    problems = [problem for each in sessions for problem in each.problems]
-    unknown: Counter[str] = Counter()
-    for each in sessions:
-        unknown.update(each.unknown)
-    return Coverage(
-        format,
-        lines=sum(each.rows + 1 for each in sessions),
-        bad_lines=len(problems),
-        bad_positions=[BadLine(0, 0, problem) for problem in problems[:_MOST_BAD_ROWS_LISTED]],
-        unknown_types=dict(sorted(unknown.items())),
-        last_at=max(filter(None, (each.last_at for each in sessions)), default=None),
-    )
-
-
-def _read_session(reading: Reading, store: "_Store", session: Session, seen: _Seen) -> None:
-    entries = store.entries(session, seen)
-    if not entries:
-        return
-    seen.last_at = times.from_epoch_ms(max(entry.created or 0 for entry in entries) or None)
-    title = None if _PLACEHOLDER_TITLE.fullmatch(session.title or "") else session.title
-    sighting = Sighting(
-        session.id,
-        holds=True,
-        title=title,
-        title_source="generated",
-        cwd=session.directory,
-        runtime_version=session.version,
-        role=session.agent if session.parent_id else None,
-        archived=bool(session.time_archived),
-        opened_at=times.from_epoch_ms(session.time_created),
-        last_at=seen.last_at,
-    )
-    timeline = Timeline(sighting)
-    timeline.rows.extend(store.claims(session, entries))
-    conversation = Conversation(timeline, is_subagent=bool(session.parent_id))
-    for entry in entries:
-        try:
-            conversation.add(entry)
-        except lenient.TooDeepError as error:
-            seen.problems.append(f"message {entry.id}: {error}")
-    seen.unknown = dict(conversation.unknown)
-    reading.emit(timeline.take_rows())
 
 
 class _Store:
@@ -134,12 +68,11 @@ class _Store:
                 sql = f"select session_id, count(*), total(time_updated % 1000000007) from {table} group by 1"
                 self._changes[table] = {session_id: rest for session_id, *rest in db.peek(table, sql)}
 
-    def signature(self, session: Session) -> str:
-        facts = (session, [changes.get(session.id) for changes in self._changes.values()])
-        return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
+    def changes_of(self, session: Session) -> list[object]:
+        return [changes.get(session.id) for changes in self._changes.values()]
 
     def _rows(
-        self, table: str, session: Session, order: str, kind: type[Shape], seen: _Seen
+        self, table: str, session: Session, order: str, kind: type[Shape], seen: Visit
     ) -> Iterator[tuple[Record, Shape]]:
         if session.id not in self._changes.get(table, ()):
             return
@@ -147,19 +80,19 @@ class _Store:
         for row in self._db.select(
             table, _MESSAGE_COLUMNS[table], rest=rest, parameters=[session.id], trim=without_http_details
         ):
-            seen.rows += 1
+            seen.lines += 1
             try:
                 yield row, lenient.decode(row["data"] if isinstance(row["data"], str) else "", kind)
             except ValueError:
                 seen.problems.append(f"{table} {row['id']}: not a readable JSON object")
 
-    def entries(self, session: Session, seen: _Seen) -> list[Entry]:
+    def entries(self, session: Session, seen: Visit) -> list[Entry]:
         """An upgrade copies the old tables' messages and loses some usage, so the originals come first."""
         parts = defaultdict(list)
         for row, part in self._rows("part", session, "time_created, id", Part, seen):
             parts[row["message_id"]].append(part)
         old = [
-            _with_parts(_placed(entry, row, entry.role), parts[row["id"]])
+            with_parts(_placed(entry, row, entry.role), parts[row["id"]])
             for row, entry in self._rows("message", session, "time_created, id", Entry, seen)
         ]
         new = [
@@ -191,18 +124,4 @@ def _placed(entry: Entry, row: Record, kind: object) -> Entry:
     created = row["time_created"]
     entry.id, entry.type = str(row["id"]), str(kind or "")
     entry.created = created if isinstance(created, int) else entry.time.created
-    return entry
-
-
-def _with_parts(entry: Entry, parts: list[Part]) -> Entry:
-    """A 1.x message, whose words are all in its parts."""
-    entry.content = parts
-    if entry.type == "user":
-        typed = (part.text or part.prompt for part in parts if not part.synthetic and not part.ignored)
-        entry.text = "\n\n".join(filter(None, typed))
-        entry.files = [
-            Attachment(part.filename, part.mime, part.url) for part in parts if part.type == "file"
-        ]
-        if marker := next((part for part in parts if part.type == "compaction"), None):
-            entry.type, entry.reason = "compaction", "auto" if marker.auto else "manual"
     return entry

@@ -59,6 +59,7 @@ class Failure(Struct):
 class Model(Struct):
     id: str | None = None
     variant: str | None = None
+    provider: str | None = field(default=None, name="providerID")
 
 
 class Attachment(Struct):
@@ -115,6 +116,7 @@ class Entry(Struct):
     content: list[Part] = []
     model: Model = field(default_factory=Model)
     model_id: str | None = field(default=None, name="modelID")
+    provider: str | None = field(default=None, name="providerID")
     variant: str | None = None
     tokens: Tokens | None = None
     time: Times = field(default_factory=Times)
@@ -158,3 +160,17 @@ def _failure(error: object) -> dict[str, object] | None:
         "message": details.get("message"),
         "status": details.get("statusCode") or details.get("status"),
     }
+
+
+def with_parts(entry: Entry, parts: list[Part]) -> Entry:
+    """A 1.x message, whose words are all in its parts."""
+    entry.content = parts
+    if entry.type == "user":
+        typed = (part.text or part.prompt for part in parts if not part.synthetic and not part.ignored)
+        entry.text = "\n\n".join(filter(None, typed))
+        entry.files = [
+            Attachment(part.filename, part.mime, part.url) for part in parts if part.type == "file"
+        ]
+        if marker := next((part for part in parts if part.type == "compaction"), None):
+            entry.type, entry.reason = "compaction", "auto" if marker.auto else "manual"
+    return entry

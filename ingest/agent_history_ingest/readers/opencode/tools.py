@@ -3,7 +3,18 @@
 import re
 from typing import Any
 
-from ...reader_api import Action, CallStatus, Timeline, ToolCall, diffs, first_text, images, input_text, times
+from ...reader_api import (
+    Action,
+    CallStatus,
+    Timeline,
+    ToolCall,
+    diffs,
+    exchanges,
+    first_text,
+    images,
+    input_text,
+    times,
+)
 from .records import Failure, Part, ToolState
 
 _TOOLS: dict[Action, str] = {
@@ -35,6 +46,8 @@ def add_call(timeline: Timeline, native_id: str, ts: str | None, part: Part) -> 
     call.text = first_text(arguments, "description", "pattern", "query", "url")
     if action == "skill":
         call.skill = call.text = first_text(arguments, "name", "id")
+    elif tool == "todowrite":
+        call.text = exchanges.checklist(arguments)
     elif action == "delegate":
         call.spawned_thread_id = first_text(details, "sessionId", "sessionID")
     if state.status not in ("completed", "error"):
@@ -56,6 +69,20 @@ def add_call(timeline: Timeline, native_id: str, ts: str | None, part: Part) -> 
     elif status == "ok" and action == "edit":
         timeline.change_files(call, _changes(call.path, arguments, details, cwd))
     return call
+
+
+def add_dialogue(timeline: Timeline, call: ToolCall, part: Part) -> None:
+    state = part.state
+    ended = times.from_epoch_ms(part.time.completed or state.time.end) or call.ts
+    if call.tool == "question":
+        exchanges.say(timeline, call, call.ts, "question", exchanges.questions(state.input))
+        asked = (first_text(each, "question") for each in exchanges.listed(state.input, "questions"))
+        given = exchanges.listed(state.metadata or state.structured, "answers")
+        exchanges.say(timeline, call, ended, "answer", exchanges.answers(zip(asked, given, strict=False)))
+    if call.status == "denied":
+        exchanges.say(
+            timeline, call, ended, "refusal", (call.output or "").partition("following feedback:")[2]
+        )
 
 
 def _status(state: ToolState, failure: Failure, failed_anyway: bool) -> CallStatus:

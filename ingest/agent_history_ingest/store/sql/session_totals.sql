@@ -15,7 +15,7 @@ select
   sum(member.cached_input_tokens), sum(member.cache_write_input_tokens), sum(member.cache_write_1h_input_tokens),
   sum(member.output_tokens), sum(member.reasoning_output_tokens),
   sum(member.active_ms) filter (where member.relation is not 'subagent' or member.lineage_depth = 0),
-  min(member.source_gone), root.source_id
+  min(member.source_gone), root.source_id, sum(member.missing_output_tokens), round(sum(member.missing_usd), 10)
 from threads as member
 join threads as root on root.thread_id = member.lineage_id
 where member.lineage_id in chosen

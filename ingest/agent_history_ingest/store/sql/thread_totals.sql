@@ -2,7 +2,7 @@
 
 create temp table if not exists turn_usage (
   thread_id, turn_id, response_count, unpriced_responses, input_tokens, cached_input_tokens, output_tokens,
-  peak_input_tokens, usd, primary key (turn_id)
+  peak_input_tokens, usd, missing_output_tokens, missing_usd, primary key (turn_id)
 );
 create temp table if not exists turn_work (
   thread_id, turn_id, prompts, tool_calls, tool_errors, tool_ms, first_at, unique (thread_id, turn_id)
@@ -13,13 +13,15 @@ delete from turn_work;
 insert into turn_usage
 select
   thread_id, turn_id, count(*), count(*) - count(usd), sum(input_tokens), sum(cached_input_tokens),
-  sum(output_tokens), max(input_tokens), round(sum(usd), 10)
+  sum(output_tokens), max(input_tokens), round(sum(usd), 10), sum(missing_output_tokens), round(sum(missing_usd), 10)
 from usage_events where thread_id in chosen and turn_id is not null group by turn_id;
 
 insert into turn_work
 select
   thread_id, turn_id,
-  count(*) filter (where kind = 'prompt'),
+  count(*) filter (
+    where kind = 'prompt' and coalesce(form, '') not in ('refusal', 'approval', 'answer', 'shell', 'command')
+  ),
   count(*) filter (where kind = 'tool_call' and enclosing_item_id is null),
   count(*) filter (where status in ('failed', 'denied', 'aborted') and enclosing_item_id is null),
   sum(duration_ms) filter (where enclosing_item_id is null),
@@ -28,10 +30,10 @@ from main.items where thread_id in chosen and origin <> 'copied-context' group b
 
 update main.turns set
   (seq, undone, prompts, tool_calls, tool_errors, tool_ms, response_count, unpriced_responses, input_tokens,
-    cached_input_tokens, output_tokens, peak_input_tokens, usd)
+    cached_input_tokens, output_tokens, peak_input_tokens, usd, missing_output_tokens, missing_usd)
   = (totals.seq, totals.undone, totals.prompts, totals.tool_calls, totals.tool_errors, totals.tool_ms,
     totals.response_count, totals.unpriced_responses, totals.input_tokens, totals.cached_input_tokens,
-    totals.output_tokens, totals.peak_input_tokens, totals.usd)
+    totals.output_tokens, totals.peak_input_tokens, totals.usd, totals.missing_output_tokens, totals.missing_usd)
 from (
   select
     turns.turn_id,
@@ -48,7 +50,8 @@ from (
     work.tool_ms,
     coalesce(used.response_count, 0) as response_count,
     coalesce(used.unpriced_responses, 0) as unpriced_responses,
-    used.input_tokens, used.cached_input_tokens, used.output_tokens, used.peak_input_tokens, used.usd
+    used.input_tokens, used.cached_input_tokens, used.output_tokens, used.peak_input_tokens, used.usd,
+    used.missing_output_tokens, used.missing_usd
   from main.turns
   left join turn_usage as used on used.turn_id = turns.turn_id
   left join turn_work as work on work.thread_id = turns.thread_id and work.turn_id = turns.turn_id
@@ -63,17 +66,18 @@ select
   thread_id, substr(ts, 1, 14) || printf('%02d', substr(ts, 15, 2) / 15 * 15) || ':00.000Z' as quarter,
   model, basis, reasoning_effort, count(*), count(*) - count(usd), sum(input_tokens), sum(cached_input_tokens),
   sum(cache_write_input_tokens), sum(cache_write_1h_input_tokens), sum(output_tokens),
-  sum(reasoning_output_tokens), round(sum(usd), 10)
+  sum(reasoning_output_tokens), round(sum(usd), 10), git_branch, sum(missing_output_tokens), round(sum(missing_usd), 10)
 from usage_events where thread_id in chosen
-group by thread_id, quarter, model, basis, reasoning_effort;
+group by thread_id, quarter, model, basis, reasoning_effort, git_branch;
 
 update threads set
   (response_count, unpriced_responses, input_tokens, cached_input_tokens, cache_write_input_tokens,
-    cache_write_1h_input_tokens, output_tokens, reasoning_output_tokens, usd) = (
+    cache_write_1h_input_tokens, output_tokens, reasoning_output_tokens, usd, missing_output_tokens, missing_usd) = (
     select
       coalesce(sum(response_count), 0), coalesce(sum(unpriced_responses), 0), sum(input_tokens),
       sum(cached_input_tokens), sum(cache_write_input_tokens), sum(cache_write_1h_input_tokens),
-      sum(output_tokens), sum(reasoning_output_tokens), round(sum(usd), 10)
+      sum(output_tokens), sum(reasoning_output_tokens), round(sum(usd), 10),
+      sum(missing_output_tokens), round(sum(missing_usd), 10)
     from usage_totals where thread_id = threads.thread_id
   ),
   (prompts, tool_calls, tool_errors) = (
