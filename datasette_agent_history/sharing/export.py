@@ -67,7 +67,10 @@ def _entry(entry: Record) -> Iterator[str]:
         text = entry["text"] or ""
         # As a quotation, an unclosed fence or tag ends with its message.
         is_prose = entry["kind"] in (*DIALOGUE_KINDS, "reasoning")
-        yield inert(re.sub(r"(?m)^", "> ", text.replace("\r", ""))) if is_prose else _fenced(text)
+        quoted = re.sub(r"(?m)^", "> ", text.replace("\r", ""))
+        safe = inert(quoted) if is_prose else None
+        # The person's own words are never respelled: what would need escapes is fenced.
+        yield safe if safe and (safe == quoted or entry["kind"] != "prompt") else _fenced(text)
 
 
 def _plain(text: str) -> str:

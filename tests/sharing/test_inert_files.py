@@ -101,3 +101,10 @@ def test_code_and_ordinary_links_stay():
 
     assert inert(text) == text
     assert inert(f"{text}<b>") == f"{text}&lt;b>"
+
+
+def test_a_prompt_that_looks_like_a_tag_is_exported_as_typed(history):
+    session = history.claude.session()
+    session.prompt("Name it <commit>-<hash>")
+    history.sync()
+    assert "```\nName it <commit>-<hash>\n```" in history.run("export", session.id).stdout
