@@ -1,6 +1,7 @@
 """Write the reference pages under docs/, and metadata.yaml, from the code."""
 
 import argparse
+import json
 import sqlite3
 import sys
 from collections import ChainMap
@@ -18,6 +19,7 @@ from agent_history_ingest.machine.migrating import empty_database
 from agent_history_ingest.store.tables import TABLES
 from datasette_agent_history.base.capabilities import INDEX, Capability, named
 from datasette_agent_history.base.parameters import FILTERS, Parameter, Surface
+from datasette_agent_history.cli import cli
 from datasette_agent_history.cli.derived import flag_names
 from datasette_agent_history.questions.question import Question
 from datasette_agent_history.questions.registry import CHECK_PREFIX, built_in, invariants_in, questions_in
@@ -83,7 +85,6 @@ def table_section(db: sqlite3.Connection, name: str, table: dict[str, Any]) -> I
 
 
 def commands_page() -> Iterator[str]:
-    from datasette_agent_history.cli import cli
 
     yield "# Commands"
     yield "This is the help of every command. Your own copy prints the same:"
@@ -183,6 +184,13 @@ def spelling(parameter: Parameter, surface: Surface) -> str:
     return name + f", default {there.default}" * bool(there.default) + most
 
 
+def summaries_file() -> str:
+    context = click.Context(cli)
+    return (
+        json.dumps({name: cli.summary(context, name) for name in cli.list_commands(context)}, indent=2) + "\n"
+    )
+
+
 # Each function yields its page's Markdown blocks.
 PAGES: dict[str, Callable[[], Iterator[str]]] = {
     "schema.md": schema_page,
@@ -192,16 +200,20 @@ PAGES: dict[str, Callable[[], Iterator[str]]] = {
 }
 
 
+def files() -> Iterator[tuple[str, str]]:
+    # The page of commands shows the summaries, so they are written first.
+    yield "datasette_agent_history/cli/summaries.json", summaries_file()
+    yield "metadata.yaml", metadata_file()
+    for name, blocks in PAGES.items():
+        yield f"docs/{name}", "\n\n".join([f"<!-- {NOTICE} -->", *blocks()]) + "\n"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--check", action="store_true", help="write nothing, and exit 1 if a page is stale")
     check = parser.parse_args().check
     stale = []
-    texts = {
-        f"docs/{name}": "\n\n".join([f"<!-- {NOTICE} -->", *blocks()]) + "\n"
-        for name, blocks in PAGES.items()
-    }
-    for name, text in {**texts, "metadata.yaml": metadata_file()}.items():
+    for name, text in files():
         path = ROOT / name
         if not check:
             path.write_text(text, encoding="utf-8", newline="\n")

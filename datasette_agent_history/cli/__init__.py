@@ -2,10 +2,12 @@
 
 import gc
 import io
+import json
 import sqlite3
 import sys
 from importlib import import_module
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any, cast
 
 import click
@@ -57,11 +59,15 @@ class _Commands(click.Group):
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        # `make docs` writes them, so that listing the commands imports none.
+        known = json.loads(Path(__file__).with_name("summaries.json").read_bytes())
         for title, section in _SECTIONS.items():
             names = [entry.partition(":")[0] for entry in section.split()] + _unlisted() * (title == "Read")
-            commands = [(name, command) for name in names if (command := self.get_command(ctx, name))]
             with formatter.section(title):
-                formatter.write_dl([(name, command.get_short_help_str(120)) for name, command in commands])
+                formatter.write_dl([(name, known.get(name) or self.summary(ctx, name)) for name in names])
+
+    def summary(self, ctx: click.Context, name: str) -> str:
+        return cast(click.Command, self.get_command(ctx, name)).get_short_help_str(120)
 
     def invoke(self, ctx: click.Context) -> Any:
         for stream in (sys.stdout, sys.stderr):

@@ -62,6 +62,10 @@ class _Description:
     format: int = FORMAT
 
 
+def _as_written(described: dict[str, Any]) -> bytes:
+    return json.dumps({"format": FORMAT} | described, indent=1).encode()
+
+
 def name_of(path: str) -> str:
     """What a unit's manifest is called, without the ending."""
     return hashlib.sha256(as_text(path).encode()).hexdigest()[:32]
@@ -101,16 +105,18 @@ class Archive:
             )
         return described
 
-    def describe_source(self, source_id: str, described: dict[str, Any]) -> None:
+    def is_described_as(self, source_id: str, described: dict[str, Any]) -> bool:
         path = self.source_folder(source_id) / "source.json"
-        content = json.dumps({"format": FORMAT} | described, indent=1).encode()
-        if path.exists() and path.read_bytes() == content:
+        return path.is_file() and path.read_bytes() == _as_written(described)
+
+    def describe_source(self, source_id: str, described: dict[str, Any]) -> None:
+        if self.is_described_as(source_id, described):
             return
         try:
             self.source(source_id)
         except DamagedArchiveError:
             write_private_file(self.folder / "README.md", Path(__file__).with_name("FORMAT.md").read_bytes())
-        write_private_file(path, content)
+        write_private_file(self.source_folder(source_id) / "source.json", _as_written(described))
 
     def manifest(self, source_id: str, path: str) -> Manifest | None:
         location = self.manifest_path(source_id, path)

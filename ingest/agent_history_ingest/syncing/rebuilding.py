@@ -35,10 +35,12 @@ def describe_again(db: sqlite3.Connection, archive: Archive) -> list[str]:
     """Write each `source.json` that is damaged or missing, from what the database knows. Returns warnings."""
     warnings = []
     for source_id in archive.source_ids():
+        described = description(db, source_id)
         try:
-            archive.source(source_id)
+            if not (described and archive.is_described_as(source_id, described)):
+                archive.source(source_id)
         except DamagedArchiveError as error:
-            if described := description(db, source_id):
+            if described:
                 archive.describe_source(source_id, described)
                 warnings.append(f"T{str(error)[1:]}, so it was written again.")
     return warnings
