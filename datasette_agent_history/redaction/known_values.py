@@ -8,7 +8,7 @@ from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 LONG = 16
 """A value of this length is no accident, so it is removed even from inside a longer word."""
-_HEAD, _TELLING_START = 8, 20
+_HEAD, _TELLING_START, _RUN = 8, 20, 256
 _ESCAPE = re.compile(rb"(?:\\[nrt]|%[0-9A-Fa-f]{2}|\[[0-9;]*[mK])$")
 _CUT_MARKS = ("…".encode(), b"...", b" (")
 
@@ -52,13 +52,16 @@ class KnownValues:
             is_small = sum(sizes) < 100_000 and max(sizes) < 4000
             kind = Implementation.DFA if is_small else Implementation.ContiguousNFA
             self._automaton = BytesAhoCorasick(self._patterns, implementation=kind)
-        lowered = text.lower()
+        lowered, last_at = text.lower(), dict[int, int]()
         for number, start, end in self._automaton.find_matches_as_indexes(lowered, overlapping=True):
             pattern = self._patterns[number]
             finding = self._findings.get(pattern)
             if finding and (len(pattern) >= LONG or (not only_long and _stands_alone(text, start, end))):
                 yield start, end, finding
-            if not only_long:
+            period, last_at[number] = start - last_at.get(number, start), start
+            # Inside a long run of repeats each place is like the last, and comparing them all would take minutes.
+            repeats = 0 < period < _RUN and lowered.startswith(lowered[start - period : start + _RUN], start)
+            if not (only_long or repeats):
                 yield from self._cut_short(lowered, start, self._heads.get(pattern, []))
                 yield from self._begun_late(lowered, end, self._tails.get(pattern, []))
 
@@ -88,6 +91,8 @@ def _is_telling(part: bytes) -> bool:
 def _shared_length(value: bytes, text: bytes, start: int) -> int:
     """By halving: a long value that repeats itself is compared at each repeat, too often to go byte by byte."""
     view, low, high = memoryview(value), 0, min(len(value), len(text) - start)
+    if differing := int.from_bytes(value[:64].ljust(64)) ^ int.from_bytes(text[start : start + 64].ljust(64)):
+        return min(64 - (differing.bit_length() + 7) // 8, high)  # Most differ early, and this is one step.
     while low < high:
         middle = (low + high + 1) // 2
         if text.startswith(view[low:middle], start + low):

@@ -9,6 +9,7 @@ from agent_history_ingest.machine.config import Redaction, load_config
 from agent_history_ingest.model.errors import BadInputError
 from agent_history_ingest.reading import shell
 from datasette_agent_history.questions.question import parse
+from datasette_agent_history.redaction import known_values
 from datasette_agent_history.redaction.redactor import Redactor
 
 
@@ -62,11 +63,17 @@ def test_a_probe_of_an_empty_measure_lists_the_columns(demo, tmp_path):
     assert "no column ''" in demo.run("ask", "--probes", path).output
 
 
-def test_a_long_secret_that_repeats_itself_is_redacted_at_once():
-    redactor, started = Redactor(Redaction()), time.process_time()
+@pytest.mark.parametrize(
+    ("start", "repeat"), [("-----BEGIN PRIVATE KEY-----", "/home/"), ("password=Kq7", "x")]
+)
+def test_a_long_secret_that_repeats_itself_is_not_compared_at_each_repeat(monkeypatch, start, repeat):
+    compared, compare = [], known_values._shared_length
+    monkeypatch.setattr(known_values, "_shared_length", lambda *given: compared.append(1) or compare(*given))
+    redactor = Redactor(Redaction())
+    redactor.clean(f"password={repeat * 10_000}Kq7")
 
-    assert "/home/" not in redactor.clean("-----BEGIN PRIVATE KEY-----" + "/home/" * 10_000)
-    assert time.process_time() - started < 3
+    assert repeat * 20 not in redactor.clean(start + repeat * 10_000)
+    assert 0 < len(compared) < 2_000
 
 
 def test_a_question_header_may_have_no_break_spaces():
