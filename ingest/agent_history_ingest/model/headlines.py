@@ -16,15 +16,19 @@ _NO_WORDS = re.compile(
     r"</?[a-z]+(?:[_-][a-z]+)+(?: [^<>]{0,200})?>|\[(?:Image(?: #\d+)?|\d+ images|Pasted text[^\]]{0,30})\]"
     r"|(?<!\S)(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{32,64})(?!\S)"
 )
-_SMALL_TALK = re.compile(r"(?:hi|hello|hey|test|ok|okay|yes|y|no|continue|go on|proceed|thanks)\W*", re.I)
+_SMALL_TALK = re.compile(r"(?:hi|hello|hey|test|ok|okay|yes|y|no|continue|go on|proceed|thanks|\d+)\W*", re.I)
+_NUMBER = re.compile(r"#?\d+")
 _SECTIONS = ("plan", "implementation plan", "context", "summary", "overview", "goal", "problem", "background")
 
 
 def headline(requests: Iterable[str]) -> str:
     """From the first that says what is wanted. Failing that, the first as it is."""
-    first = ""
-    for request in requests:
-        first, words = first or request, _wanted(request.strip()[:20_000]).split()
+    first = before = ""
+    for request in map(str.strip, requests):
+        # A command that was given no argument asks for one.
+        if _COMMAND.fullmatch(before) and _NUMBER.fullmatch(request):
+            request = f"{before} {request}"
+        first, before, words = first or request, request, _wanted(request[:20_000]).split()
         if words and not _SMALL_TALK.fullmatch(" ".join(words[:3])):
             return _shortened(words)
     return _shortened(first.split())
@@ -37,7 +41,7 @@ def _wanted(request: str) -> str:
         request = request[heading.end() :] if heading[1].strip(" :").lower() in _SECTIONS else heading[1]
     # A number or a single word says little without its command.
     if (command := _COMMAND.match(request)) and len(request[command.end() :].split()) != 1:
-        request = request[command.end() :]
+        request = request[command.end() :].removeprefix("- ")
     return _NO_WORDS.sub(" ", request).lstrip("# \n")
 
 
