@@ -128,4 +128,4 @@ def test_a_record_with_words_that_gives_no_row_is_named(history):
 
     found = history.ask("unaccounted_records")
     assert [(row["record_type"], row["records"]) for row in found] == [("attachment/hologram", 1)]
-    assert "progress/bash_progress: a copy" in history.value("select ignored_records from coverage")
+    assert "progress/bash_progress: the live status" in history.value("select ignored_records from coverage")

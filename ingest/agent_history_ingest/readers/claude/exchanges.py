@@ -1,11 +1,15 @@
 """Which of Claude Code's calls and results hold dialogue."""
 
+import re
 from typing import Any
 
 from ...reader_api import Form, ToolCall, exchanges, first_text
 from .records import ToolResult
 
 _REASONS = ("the user said:", "reason for the rejection:")
+# Claude Code's wording when the person leaves its questions to talk about them. Only the answers are theirs.
+_TO_CLARIFY = "The user wants to clarify these questions."
+_ANSWERED = re.compile(r'^- "(.*)"\n +Answer: ((?s:.*?))(?=\n- "|\Z)', re.M)
 
 
 def proposal(tool: str, arguments: Any) -> tuple[Form, str] | None:
@@ -27,5 +31,8 @@ def reply(call: ToolCall, detail: ToolResult | None) -> tuple[Form, str] | None:
         )
     for marker in _REASONS if call.status == "denied" else ():
         if reason := (call.output or "").partition(marker)[2].partition("<system-reminder>")[0].strip():
-            return "refusal", reason
+            if not reason.startswith(_TO_CLARIFY):
+                return "refusal", reason
+            given = exchanges.answers(_ANSWERED.findall(reason))
+            return ("answer", given) if given else None
     return None

@@ -45,6 +45,10 @@ def text_and_images(content: str | list[Block] | list[Part] | Part | None) -> tu
     return "\n".join(texts), estimates
 
 
+def is_from_a_task(text: str) -> bool:
+    return text[:200].lstrip().startswith(_FROM_A_TASK)
+
+
 def classify(line: Line, text: str, has_images: bool, in_subagent: bool) -> UserText:
     start, origin = text[:200].lstrip(), line.origin and line.origin.kind
     if line.is_compact_summary:
@@ -62,7 +66,7 @@ def classify(line: Line, text: str, has_images: bool, in_subagent: bool) -> User
         )
     if line.is_meta or _FROM_THE_CLI.match(start):
         return UserText("context", text)
-    if start.startswith(_FROM_A_TASK) or origin == "task-notification":
+    if is_from_a_task(text) or origin == "task-notification":
         return UserText("notice", text, "task")
     if start.startswith("[Request interrupted by user"):
         return UserText("notice", text, interrupts=True)

@@ -5,6 +5,7 @@ import hashlib
 from msgspec import Struct
 
 from ...reader_api import first_text
+from .prompts import is_from_a_task
 from .records import Line
 
 _MOST_WAITING = 32
@@ -28,10 +29,17 @@ class Queue(Struct):
             self.waiting = [*self.waiting[-_MOST_WAITING:], Typed(text, f"queued-{key}")]
         elif line.operation == "popAll":
             self.waiting = []  # The person took it all back.
-        elif left := next((each for each in self.waiting if text in ("", each.text)), None):
+        elif meant := [each for each in self.waiting if text in ("", each.text)]:
+            # A running turn takes what was typed first: a task's notice can wait for the turn's end.
+            left = min(meant, key=lambda each: line.operation == "remove" and is_from_a_task(each.text))
             self.waiting.remove(left)
             if line.operation == "remove":
                 self.taken = [*self.taken[-_MOST_WAITING:], left]
+
+    def note_delivered(self, text: str) -> None:
+        """In some releases a task's notice leaves the queue without a line that says so."""
+        if self.waiting and is_from_a_task(text):
+            self.waiting = [each for each in self.waiting if each.text.strip() != text.strip()]
 
     def note_attached(self, text: str) -> None:
         for entries in (self.taken, self.waiting):

@@ -216,6 +216,7 @@ class _Transcript:
                 kind="prompt" if is_typed else "context", starts=None, form="approval" if is_typed else None
             )
         else:
+            conversation.queue.note_delivered(text)
             conversation.take_queued(ts)
         if said.starts:
             if not is_result and conversation is self.state.main:
@@ -264,6 +265,7 @@ class _Transcript:
         sighting.opened_at = sighting.opened_at or ts
         if line.type == "queue-operation":
             conversation.queue.note(line)
+            self.reading.passed_over(*why_no_row(line))
         elif line.type == "custom-title" and line.custom_title:
             sighting.title, sighting.title_source = line.custom_title, "custom"
         elif line.type == "ai-title" and line.ai_title and sighting.title_source != "custom":
