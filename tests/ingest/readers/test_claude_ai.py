@@ -152,3 +152,23 @@ def test_what_is_no_export_is_named(history, tmp_path, content, said):
 def test_a_zip_past_the_limit_is_refused(history, tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "DECOMPRESSED_BYTES", 100)
     assert "past the limit" in history.run("sync", "--claude-ai", export(tmp_path / "a.zip", LATER)).output
+
+
+def test_a_block_that_gives_no_row_is_accounted_for(history, tmp_path):
+    stray = {"type": "tool_result", "name": "web_search", "content": "noon"}
+    history.sync({"claude-ai": export(tmp_path / "data.zip", chat(ASK, message("a1", 0, "h1", stray)))})
+    assert [(row["record_type"], row["records"]) for row in history.ask("unaccounted_records")] == [
+        ("tool_result", 1)
+    ]
+    assert "injected_prompt_block: " in history.value("select ignored_records from coverage")
+
+
+def test_a_prompt_that_is_only_an_image_says_so_and_replaces_no_words(history, tmp_path):
+    image = {"files": [{"file_name": "chart.png"}]}
+    history.sync({"claude-ai": export(tmp_path / "a.zip", chat(message("h1", 0, ROOT, "Why?") | image))})
+    later = chat(message("h1", 0, ROOT) | image, message("h2", 1, "h1") | image, day=2)
+    history.sync({"claude-ai": export(tmp_path / "b.zip", later)})
+    texts = history.column("select text from items order by seq")
+    assert "Why?" in texts
+    assert texts[-1] == "[Image]"
+    checks.assert_checks_pass(history)

@@ -152,13 +152,17 @@ class _Telling:
         for block in blocks:
             if block.type not in ("text", "voice_note", *_BOOKKEEPING):
                 self._reading.unknown(block.type)
+            elif block.type in _BOOKKEEPING:
+                self._pass_over(block)
         text = "\n\n".join(
             each.text for each in blocks if each.text and each.type in ("text", "voice_note")
         ).strip()
         names = [upload.file_name for upload in message.files if upload.file_name]
-        if text:
-            prompt = timeline.say(message.uuid or "", self._ts, "prompt", text)
-            prompt.image_count = sum(name.lower().endswith(_IMAGES) for name in names) or None
+        shown = sum(name.lower().endswith(_IMAGES) for name in names)
+        if text or shown:
+            # Images alone have an id of their own, since the words may only have been blanked.
+            native_id = (message.uuid or "") if text else self._id("images")
+            timeline.say(native_id, self._ts, "prompt", text).image_count = shown or None
         else:
             timeline.items += 1
         for upload in message.attachments:
@@ -183,9 +187,16 @@ class _Telling:
             return self._call(block, ts)
         elif block.type == "tool_result":
             self._result(block, ended_at)
-        elif block.type not in _BOOKKEEPING:
+        elif block.type in _BOOKKEEPING:
+            self._pass_over(block)
+        else:
             self._reading.unknown(block.type)
         return None
+
+    def _pass_over(self, block: Block) -> None:
+        is_injected = block.type == "injected_prompt_block"
+        reason = "the service's own addition, which can hold memories" if is_injected else None
+        self._reading.passed_over(block.type, reason, msgspec.json.encode(block))
 
     def _call(self, block: Block, ts: str | None) -> ToolCall:
         tool, arguments = block.name or "unknown", block.input
@@ -203,6 +214,7 @@ class _Telling:
         by_id = [n for n, (use, _) in enumerate(self._open) if use.id and use.id == block.tool_use_id]
         by_name = [n for n, (use, _) in enumerate(self._open) if block.name in (None, use.name)]
         if not (by_id or by_name):
+            self._pass_over(block)
             return
         use, call = self._open.pop((by_id or by_name)[0])
         output = block.content
