@@ -223,3 +223,28 @@ def test_a_session_whose_id_is_empty_gets_a_name(history, file):
 
     assert history.rows("select thread_id, text from items") == [("unnamed-session", "Dig")]
     assert_sound(history)
+
+
+def test_an_item_of_a_session_that_gives_no_row_is_accounted_for(history, tmp_path):
+    items = [
+        {"role": "user", "content": "Weed the bed"},
+        {"type": "function_call", "name": "transfer_to_gardener", "call_id": "over"},
+        {"type": "function_call_output", "call_id": "over", "output": "Gardener"},
+        {"type": "function_call_output", "call_id": "lost", "output": "Three weeds"},
+        {"type": "mcp_approval_response", "approve": False, "reason": "Not the roses"},
+    ]
+    write_session(tmp_path / "sessions.db", "bed", items)
+    synced(history, tmp_path / "sessions.db")
+
+    assert [(row["record_type"], row["records"]) for row in history.ask("unaccounted_records")] == [
+        ("function_call_output", 1)
+    ]
+    assert history.column("select text from items where form = 'refusal'") == ["Not the roses"]
+
+
+def test_a_span_that_gives_no_row_is_accounted_for(history, file):
+    spoken = made.span("t", "voice", "agent", 1, type="speech", input="Hello")
+    file.write_text(lines([spoken, spoken, *simple_run("t", "Hm?")]))
+    ignored = json.loads(synced(history, file).value("select ignored_records from coverage"))
+
+    assert [count for reason, count in ignored.items() if reason.startswith("span/speech")] == [1, 1]

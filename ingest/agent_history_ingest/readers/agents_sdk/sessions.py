@@ -8,6 +8,8 @@ from datetime import datetime, timedelta
 from itertools import count, groupby, takewhile
 from typing import Any, NamedTuple
 
+import msgspec
+
 from ...reader_api import (
     ForeignDatabase,
     Reading,
@@ -100,6 +102,7 @@ def _tell_session(reading: Reading, session_id: str, entries: list[_Entry]) -> N
     reading.coverage.last_at = max(filter(None, (reading.coverage.last_at, last_at)), default=None)
     # Dated after all its runs, so that a trace of one of them, which has the usage, owns what the two share.
     timeline = Timeline(Sighting(session_id, holds=True, opened_at=_second_after(last_at), last_at=last_at))
+    handoffs: set[str | None] = set()
     for run in _runs(entries):
         first = run[0]
         key = dialogue.run_key([dialogue.answer_in([entry.item for entry in run])])
@@ -107,12 +110,12 @@ def _tell_session(reading: Reading, session_id: str, entries: list[_Entry]) -> N
             first.native_id, first.ts, "person" if first.is_prompt else "system", first.number, key
         )
         for entry in run:
-            _tell(reading, timeline, entry)
+            _tell(reading, timeline, entry, handoffs)
             timeline.advance(entry.ts, "completed" if entry.item.get("role") == "assistant" else "running")
     reading.emit(timeline.rows)
 
 
-def _tell(reading: Reading, timeline: Timeline, entry: _Entry) -> None:
+def _tell(reading: Reading, timeline: Timeline, entry: _Entry, handoffs: set[str | None]) -> None:
     item, ts, native_id = entry.item, entry.ts, entry.native_id
     kind, role = first_text(item, "type") or "", item.get("role")
     call_id, answer = first_text(item, "call_id"), dialogue.answer_in(item)
@@ -134,18 +137,27 @@ def _tell(reading: Reading, timeline: Timeline, entry: _Entry) -> None:
         name = first_text(item, "name") or kind.removesuffix("_call")
         if name.startswith("transfer_to_"):
             timeline.say(native_id, ts, "notice", f"Handed over to {name.removeprefix('transfer_to_')}")
+            handoffs.add(call_id)
         else:
             given = next(
                 (item[key] for key in ("arguments", "input", "action", "operation") if key in item), None
             )
             timeline.open_calls[call_id or native_id] = dialogue.call(timeline, native_id, ts, name, given)
     elif kind.endswith("_output"):
+        output = dialogue.text_of(item.get("output")) or input_text(item.get("output")) or ""
         if answered := timeline.open_calls.pop(call_id or "", None):
-            output = dialogue.text_of(item.get("output")) or input_text(item.get("output")) or ""
             timeline.finish(answered, None, "failed" if output.startswith(_FAILURE) else "ok", output)
+        elif call_id in handoffs:
+            reading.passed_over(kind, "a copy of the handoff's notice")
+        else:
+            reading.passed_over(kind, record=msgspec.json.encode({"output": output or None}))
     elif kind == "compaction":
         timeline.event(native_id, ts, "compaction")
-    elif not kind.startswith("mcp_") and kind != "item_reference":
+    elif kind == "mcp_approval_response" and (reason := first_text(item, "reason")):
+        timeline.say(native_id, ts, "prompt", reason, form="approval" if item.get("approve") else "refusal")
+    elif kind.startswith("mcp_") or kind == "item_reference":
+        reading.passed_over(kind, "a list of tools, an approval or a pointer to another item")
+    else:
         reading.unknown(kind)
 
 

@@ -3,16 +3,23 @@
 from collections.abc import Iterable
 from contextlib import closing
 
+import msgspec
 from msgspec import Struct
 
 from ...reader_api import Lines, Reading, Response, Sighting, Timeline, Turn, open_utf8, read_document
 from .runs import Run, Tree, has_work
 from .sessions import SessionsBeside
-from .spans import KNOWN, Item, Line, Span, span_of
+from .spans import KNOWN, MODEL_CALLS, Item, Line, Span, span_of
 
 # Nothing marks the end of a trace, so the one that has been quiet the longest is taken to be over.
 _MOST_OPEN_TRACES = 2000
 _CHECKPOINT_BYTES = 16 * 1024**2
+_TOLD = (*MODEL_CALLS, "function", "handoff", "agent", "guardrail")
+_REASONS = {
+    **dict.fromkeys(("task", "turn"), "a sum of the usage of the model calls in it"),
+    **dict.fromkeys(("transcription", "speech", "speech_group"), "audio, whose words the agent's run holds"),
+    "custom": "the application's own data",
+}
 _LINES = Lines(Line, lambda value: value.get("object") in ("trace", "trace.span") or _is_body(value))
 
 
@@ -84,7 +91,7 @@ class _TraceFile:
                 trace = self._trace(item.id)
                 self._name(trace, str(item.group_id or item.id), item.workflow_name)
             elif item.object == "trace.span" and item.id and item.trace_id:
-                self._span(item.trace_id, span_of(item.id, item))
+                self._span(item.trace_id, span_of(item.id, item), item)
             elif item.object in ("trace", "trace.span"):
                 self._reading.bad_line("a trace or span without its id")
             else:
@@ -120,12 +127,16 @@ class _TraceFile:
     def _thread(self, thread_id: str) -> _Thread:
         return self._state.threads.setdefault(thread_id, _Thread())
 
-    def _span(self, trace_id: str, span: Span) -> None:
+    def _span(self, trace_id: str, span: Span, item: Item) -> None:
         trace = self._trace(trace_id)
         if span.id in trace.placed or span.id in trace.waiting:
+            self._reading.passed_over(f"span/{span.kind}", "a copy that was sent again")
             return
         if span.kind not in KNOWN:
             self._reading.unknown(f"span/{span.kind}")
+        elif span.kind not in _TOLD:
+            record = msgspec.json.encode(item.span_data)
+            self._reading.passed_over(f"span/{span.kind}", _REASONS.get(span.kind), record)
         trace.waiting[span.id] = span
         if trace.thread_id:
             self._note(trace.thread_id, [span])
