@@ -335,3 +335,17 @@ def test_an_edit_behind_content_ids_is_archived_as_its_difference(history, store
 
     assert history.rows("select lines_added, lines_deleted from file_touches") == [(2, 1)]
     checks.assert_archive_gives_the_same_rows(history, path.unlink)
+
+
+def test_what_gives_no_row_is_accounted_for(history, store):
+    stray = {"role": "tool", "content": [{"type": "tool-result", "toolCallId": "lost", "result": "words"}]}
+    cli(store, [{"role": "assistant", "content": "Cut off"}, *MESSAGES, stray], chat="terminal")
+    ide(
+        store, [*BUBBLES, bubble("odd", 6, toolFormerData={"result": "words"}, tokenCount={"inputTokens": 9})]
+    )
+    transcript(store, name="old.txt").write_text("Hm\nuser:\nList it\nassistant:\n[Tool result] a.py\n")
+    history.sync({"cursor": store})
+    found = sorted(row["record_type"] for row in history.ask("unaccounted_records"))
+    assert found == ["(no role)", "bubble/tool", "tool", "tool result"]
+    ignored = history.column("select key from coverage, json_each(ignored_records) order by key")
+    assert [key.partition(":")[0] for key in ignored] == ["assistant", "bubble/tokenCount", "system", "user"]

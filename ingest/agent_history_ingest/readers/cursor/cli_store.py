@@ -19,6 +19,7 @@ from ...reader_api import (
     ToolCall,
     UnreadableError,
     Visit,
+    input_text,
     lenient,
     object_in,
     text_of,
@@ -31,6 +32,7 @@ from .workspaces import small_document
 _ID_FIELD = b"\x0a\x20"  # Protobuf's field 1, 32 bytes long.
 _FIXED_SIZES = {1: 8, 5: 4}
 _ITEMS_PER_TURN = 100_000
+_CUT_OFF = "the end of a turn whose prompt a compaction has cut off"
 
 
 class _Meta(Struct, rename="camel", omit_defaults=True):
@@ -150,10 +152,11 @@ def _play(timeline: Timeline, messages: Iterator[tuple[str, Said]], model: str |
             timeline.items = position * _ITEMS_PER_TURN
             dialogue.prompt(timeline, native_id, position, said)
         elif said.role == "assistant":
-            # What precedes the first prompt is the end of a turn that compaction has cut off.
             if timeline.turn:
                 for block, call in dialogue.reply(timeline, said, model, visit.unknown):
                     calls[block.tool_call_id] = (call, block.args)
+            else:
+                visit.passed_over("assistant", _CUT_OFF)
         elif said.role == "tool":
             for block in said.blocks:
                 if block.tool_call_id in calls:
@@ -161,5 +164,10 @@ def _play(timeline: Timeline, messages: Iterator[tuple[str, Said]], model: str |
                     tools.finish(
                         timeline, call, arguments, "failed" if block.is_error else "ok", block.result
                     )
-        elif said.role not in ("user", "system"):
+                else:
+                    record = msgspec.json.encode({"output": input_text(block.result) or block.text})
+                    visit.passed_over("tool", None if timeline.turn else _CUT_OFF, record)
+        elif said.role in ("user", "system"):
+            visit.passed_over(said.role, "instructions or context that Cursor adds")
+        else:
             visit.unknown(said.role)

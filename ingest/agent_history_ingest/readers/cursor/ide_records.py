@@ -33,6 +33,11 @@ class Tool(_Value):
     """Ours: the difference between the two contents that the result names."""
 
 
+class Tokens(_Value):
+    input_tokens: Integer | None = None
+    output_tokens: Integer | None = None
+
+
 class Bubble(_Value):
     bubble_id: str | None = None
     type: Integer | None = None
@@ -41,6 +46,7 @@ class Bubble(_Value):
     thinking: Detail | None = None
     model_info: Detail | None = None
     tool_former_data: Tool | None = None
+    token_count: Tokens | None = None
 
 
 class Listed(_Value):

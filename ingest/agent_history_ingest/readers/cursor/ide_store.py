@@ -27,6 +27,7 @@ from ...reader_api import (
     diffs,
     digest,
     first_text,
+    input_text,
     lenient,
     object_in,
     text_of,
@@ -186,6 +187,12 @@ def _read_chat(
     for bubble_id, bubble in _bubbles(db, chat_id, chat, visit):
         if bubble.type in (_USER, _ASSISTANT):
             _add(timeline, bubble_id, bubble, model)
+            if (tokens := bubble.token_count) and (tokens.input_tokens or tokens.output_tokens):
+                visit.passed_over("bubble/tokenCount", "usage that too few bubbles have to give a total")
+            if (tool := bubble.tool_former_data) and not tool.name:
+                visit.passed_over(
+                    "bubble/tool", record=msgspec.json.encode({"output": input_text(tool.result)})
+                )
         else:
             visit.unknown(f"bubble/{bubble.type}")
     if timeline.turn and chat.status == "aborted":

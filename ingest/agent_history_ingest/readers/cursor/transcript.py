@@ -5,6 +5,7 @@ import re
 from pathlib import PurePosixPath
 from typing import Any
 
+import msgspec
 from msgspec import Struct
 
 from ...reader_api import Claim, Lines, Reading, Sighting, Timeline, TurnStatus, input_text, open_utf8, times
@@ -88,7 +89,9 @@ def read_text(reading: Reading) -> None:
     def flush() -> None:
         if role:
             text = "".join(lines)
-            transcript.take(_Line(role, Said(role, text if role == "user" else _blocks(text))))
+            transcript.take(_Line(role, Said(role, text if role == "user" else _blocks(reading, text))))
+        elif "".join(lines).strip():
+            reading.passed_over("(no role)", record=msgspec.json.encode({"text": "".join(lines).strip()}))
         lines.clear()
 
     with open_utf8(reading.path, reading.damaged) as file:
@@ -103,7 +106,7 @@ def read_text(reading: Reading) -> None:
     transcript.finish()
 
 
-def _blocks(text: str) -> list[Block]:
+def _blocks(reading: Reading, text: str) -> list[Block]:
     opening, *pieces = _MARKER.split(text)
     blocks = [Block("text", opening)]
     for marker, piece in zip(pieces[::2], pieces[1::2], strict=True):
@@ -113,5 +116,7 @@ def _blocks(text: str) -> list[Block]:
         elif marker == "Tool call":
             name, *pairs = (part.strip() for part in _ARGUMENT.split(section))
             blocks.append(Block("tool_use", name=name, input=dict(zip(pairs[::2], pairs[1::2], strict=True))))
+        else:
+            reading.passed_over("tool result", record=msgspec.json.encode({"output": section.strip()}))
         blocks.append(Block("text", prose))
     return blocks
