@@ -7,7 +7,7 @@ import click
 
 from agent_history_ingest.model.periods import time_zone
 
-from ..base.formatting import counted, local_time
+from ..base.formatting import counted, local_time, shortfall
 from ..base.history import History
 from ..base.identifiers import shortest
 from ..base.records import Record
@@ -88,6 +88,7 @@ def recent_command(found: Record, history: History) -> None:
     rows = [row | {"id": shortest(history.db, row["id"]), "title": _title(row)} for row in found["results"]]
     if rows:
         columns = ("id", "updated_at", "project", "runtime", "prompts", "usd", "title")
-        terminal.print_records(columns, rows, _zone(found))
+        is_low = any(map(shortfall, rows))
+        terminal.print_records((*columns[:-1], *["missing_usd"] * is_low, "title"), rows, _zone(found))
     else:
         click.echo("No session matches.", err=True)

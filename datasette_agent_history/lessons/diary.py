@@ -92,7 +92,7 @@ def _corrections(turns: list[Record]) -> Iterator[Record]:
                 reason = (item["output"] or "").partition(_REASON)[2].strip()
                 text = cut(" ".join([call_summary(item), *[f"({reason})"] * bool(reason)]), None, 300)
                 yield {"item_id": item["item_id"], "text": text, "why": f"refused {item['tool']}"}
-            elif item["kind"] == "prompt":
+            elif item["kind"] == "prompt" and item["form"] != "refusal":
                 if after or (before and _CORRECTION.search((item["text"] or "")[:400])):
                     yield _quoted(item) | {"why": f"after {after}" if after else "its wording"}
                 before, after = before or turn, None

@@ -32,7 +32,7 @@ _UNITS = f"""
     from sizes join sessions using (lineage_id) group by 1 order by started_at, lineage_id
 """
 _PASSAGES = f"""
-    select items.thread_id, items.turn_id, items.ts, items.kind, items.text, threads.relation
+    select items.thread_id, items.turn_id, items.ts, items.kind, items.form, items.text, threads.relation
     from threads join items using (thread_id) left join turns on turns.turn_id = items.turn_id
     where lineage_id = ? and {_IS_MATERIAL}
     order by items.thread_id, coalesce(turns.seq, 0), items.seq, items.item_id
@@ -89,15 +89,21 @@ def read_turns(db: sqlite3.Connection, unit_id: str, redactor: Redactor) -> list
         for _, of_thread in groupby(db.execute(_PASSAGES, [unit_id]), lambda row: row["thread_id"])
     ]
     said = [
-        [Passage(_speaker(row), cleaned(row["text"], redactor)) for row in turn]
+        [Passage(_speaker(row), cleaned(_own_words(row), redactor)) for row in turn]
         for turn in heapq.merge(*threads, key=lambda turn: turn[0]["ts"] or "")
     ]
     titles = [Passage("title", cleaned(title, redactor)) for (title,) in db.execute(_TITLES, [unit_id])]
     return [*said, titles] if titles else said
 
 
+def _own_words(row: sqlite3.Row) -> str:
+    """An answer quotes its question, which is there already as the agent's."""
+    return re.sub(r"(?m)^> .*\n*", "", row["text"]) if row["form"] == "answer" else str(row["text"])
+
+
 def _speaker(row: sqlite3.Row) -> Speaker:
-    if row["kind"] == "prompt":
+    # The person accepts a plan, but the agent wrote it.
+    if row["kind"] == "prompt" and row["form"] != "plan":
         return "person"
     return "sub-agent" if row["relation"] == "subagent" else "agent"
 

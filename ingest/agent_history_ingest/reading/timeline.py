@@ -166,6 +166,8 @@ class Timeline(Struct, dict=True):
             call.output_chars = len(output)
             if call.command:
                 self.rows.extend(git_refs.printed_by(call, call.command, output))
+                if branch := git_refs.branch_after(call, call.command, output, self.sighting.cwd):
+                    self.sighting.git_branch = branch
         set_status(call, status)
 
     def read_file(self, call: ToolCall, path: str) -> None:

@@ -62,7 +62,7 @@ def test_a_message_that_was_taken_back_is_accounted_for(history):
 
 @pytest.mark.parametrize(
     ("first", "said"),
-    [("Answer: Blue", [("prompt", "answer", "> Which colour?\n\nBlue")]), ("(No answer provided)", [])],
+    [("Answer: Blue", "\n\n> Which colour?\n\nBlue"), ("(No answer provided)", "")],
 )
 def test_of_a_wish_to_talk_about_questions_only_the_answers_are_the_persons(history, first, said):
     refusal = (
@@ -74,4 +74,5 @@ def test_of_a_wish_to_talk_about_questions_only_the_answers_are_the_persons(hist
     result = {"type": "tool_result", "tool_use_id": "ask", "is_error": True, "content": refusal}
     sync(history, user("Paint it"), asked, user([result]))
 
-    assert history.rows(SAID)[1:] == said
+    wording = "> The user wants to clarify these questions. Ask them."
+    assert history.rows(SAID)[1:] == [("prompt", "answer", wording + said)]

@@ -74,3 +74,16 @@ def test_opening_a_page_is_no_search(history, session):
     session.reply("Done.")
     history.sync()
     assert history.value("select sum(web_searches) from usage_events") == 1
+
+
+def test_spend_follows_the_branch_that_the_agent_checks_out(history, session):
+    session.run("git status")
+    session.run("cd ../other && git switch far", "Switched to branch 'far'")
+    session.reply("Still here.")
+    session.prompt("Now on a branch")
+    session.run("git switch -c ink", "Switched to a new branch 'ink'")
+    session.reply("Done.")
+    history.sync()
+
+    branches = history.column("select git_branch from usage_events order by ts")
+    assert (branches[:3], branches[-1]) == (["main"] * 3, "ink")

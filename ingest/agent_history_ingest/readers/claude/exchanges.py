@@ -7,7 +7,7 @@ from ...reader_api import Form, ToolCall, exchanges, first_text
 from .records import ToolResult
 
 _REASONS = ("the user said:", "reason for the rejection:")
-# Claude Code's wording when the person leaves its questions to talk about them. Only the answers are theirs.
+# Claude Code's wording when the person leaves its questions to talk about them. It is quoted, as a question is.
 _TO_CLARIFY = "The user wants to clarify these questions."
 _ANSWERED = re.compile(r'^- "(.*)"\n +Answer: ((?s:.*?))(?=\n- "|\Z)', re.M)
 
@@ -33,6 +33,6 @@ def reply(call: ToolCall, detail: ToolResult | None) -> tuple[Form, str] | None:
         if reason := (call.output or "").partition(marker)[2].partition("<system-reminder>")[0].strip():
             if not reason.startswith(_TO_CLARIFY):
                 return "refusal", reason
-            given = exchanges.answers(_ANSWERED.findall(reason))
-            return ("answer", given) if given else None
+            wording = " ".join(reason.partition("\n\n")[0].split())
+            return "answer", f"> {wording}\n\n{exchanges.answers(_ANSWERED.findall(reason))}".strip()
     return None
