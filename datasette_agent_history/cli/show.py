@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import click
 
-from ..base.formatting import duration, local_time, money
+from ..base.formatting import duration, local_time, money, shortfall
 from ..base.history import History
 from ..base.identifiers import shortest
 from ..base.records import Record
@@ -118,6 +118,9 @@ def lineage_command(tree: Record, history: History) -> None:
         named = terminal.identifier(short[thread["thread_id"]])
         click.echo(f"{money(thread['usd']):>8}  {branch}{named}  {title}  {terminal.dim(facts)}")
     click.echo(terminal.bold(f"{money(tree['threads'][0]['total_usd']):>8}  in all, at list prices"))
+    summed = ("usd", "missing_usd", "output_tokens", "missing_output_tokens")
+    if low := shortfall({name: sum(each[name] or 0 for each in tree["threads"]) for name in summed}):
+        click.echo(terminal.dim(f"{'':>8}  {low}"))
 
 
 @command("resume")

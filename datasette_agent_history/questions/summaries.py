@@ -61,14 +61,14 @@ def condensed(answer: Answer) -> tuple[Answer, list[str]]:
             )
         else:
             dropped.add("unpriced_share")
-    if "missing_usd" in values and "usd" in values:
-        usd, missing = answer.columns.index("usd"), answer.columns.index("missing_usd")
-        if any((row[missing] or 0) * 100 > (row[usd] or 0) for row in answer.rows):
-            notes.append(
-                "Some output was never counted. `missing_usd` is an estimate of what `usd` leaves out."
-            )
+    for missing in sorted(values.keys() & {"missing_usd", "missing_output_tokens"}):
+        totals = [
+            name for name in values if name.endswith(missing.removeprefix("missing_")) and name != missing
+        ]
+        if any((row[missing] or 0) * 100 > sum(row[name] or 0 for name in totals) for row in answer.records):
+            notes.append(f"Some output was never counted. `{missing}` is an estimate of what is left out.")
         else:
-            dropped.add("missing_usd")
+            dropped.add(missing)
     kept = [index for index, name in enumerate(answer.columns) if name not in dropped]
     rows = [tuple(row[index] for index in kept) for row in answer.rows]
     return Answer([answer.columns[index] for index in kept], rows, answer.truncated), notes

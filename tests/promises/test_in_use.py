@@ -8,6 +8,7 @@ import duckdb
 import pytest
 
 import scripted_model
+from agent_history_ingest.machine.database import in_todays_schema
 from agent_history_ingest.readers import reader_for
 from agent_history_ingest.syncing.sources import Source
 from promises.in_use import BILL, HOST, PYTHON, answers, succeeds, thaw
@@ -121,3 +122,12 @@ def test_an_installed_hook_still_syncs_and_can_be_removed(machine, tmp_path):
     assert "Then restart it" in History(tmp_path).column("select text from items")
     succeeds("hook", "uninstall", "--claude", settings.parent, "--db", machine.db)
     assert json.loads(settings.read_bytes()) == {"model": "opus"}
+
+
+def test_the_copy_through_which_an_old_history_is_read_goes_with_the_upgrade(machine):
+    before, copy = machine.db.read_bytes(), in_todays_schema(machine.db)
+    assert machine.db.read_bytes() == before
+    machine.sync(save=False)
+
+    assert in_todays_schema(machine.db) == machine.db
+    assert copy == machine.db or not copy.exists()

@@ -22,10 +22,18 @@ def test_the_estimate_is_in_every_total(history, session, table):
 async def test_each_surface_marks_it(history, session):
     history.sync()
     assert history.ask("understated_output")[0]["missing_output_tokens"] == 998
-    for command in (["status"], ["show", session.id], ["export", session.id]):
+    for command in (["status"], ["show", session.id], ["export", session.id], ["lineage", session.id]):
         assert "about 998 more out ($0.01) not recorded" in " ".join(history.run(*command).stdout.split())
     assert "missing_usd" in history.run("recent").stdout
-    for question in ("cost_by_day", "cost_by_branch", "cost_by_project", "lineages", "models_and_effort"):
+    assert "missing_output_tokens" in history.run("ask", "reasoning_share").stdout
+    for question in (
+        "cost_by_day",
+        "cost_by_branch",
+        "cost_by_project",
+        "lineages",
+        "models_and_effort",
+        "spend_by_action",
+    ):
         assert history.ask(question)[0]["missing_usd"] == pytest.approx(0.01497)
     client = (await history.serve()).client
     for page in ("?period=all", "sessions", f"session/{session.id}", f"lineage/{session.id}"):

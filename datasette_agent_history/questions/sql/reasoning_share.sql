@@ -4,7 +4,7 @@
 --   does not count reasoning apart from other output.
 -- chart: circle x=model y=reasoning_share color=reasoning_effort
 -- columns: model text, reasoning_effort text, reasoning_share number, reasoning_tokens integer,
---   output_tokens integer, responses integer
+--   output_tokens integer, responses integer, missing_output_tokens integer
 
 select
   used.model,
@@ -13,7 +13,8 @@ select
     / nullif(sum(used.output_tokens) filter (where used.reasoning_output_tokens is not null), 0) as reasoning_share,
   sum(used.reasoning_output_tokens) as reasoning_tokens,
   sum(used.output_tokens) as output_tokens,
-  sum(used.response_count) as responses
+  sum(used.response_count) as responses,
+  sum(used.missing_output_tokens) as missing_output_tokens
 from usage_totals as used
 join chosen using (thread_id)
 where in_period(used.ts)

@@ -4,7 +4,7 @@
 --   counts under its first tool call, or as talk if it made none; Codex reads files by running commands.
 -- chart: bar x=usd:quantitative y=action:nominal color=role
 -- columns: role text, action text, usd number, share_of_role number, responses integer, input_tokens integer,
---   output_tokens integer, unpriced_share number, pricing_version text
+--   output_tokens integer, unpriced_share number, pricing_version text, missing_usd number
 
 select
   chosen.role,
@@ -15,7 +15,8 @@ select
   sum(used.input_tokens) as input_tokens,
   sum(used.output_tokens) as output_tokens,
   1.0 * (count(*) - count(used.usd)) / count(*) as unpriced_share,
-  pricing_version() as pricing_version
+  pricing_version() as pricing_version,
+  round(sum(used.missing_usd), 8) as missing_usd
 from usage_events as used
 join chosen using (thread_id)
 where in_period(used.ts)

@@ -4,11 +4,12 @@
 --   long the parent spent in calls that delegate or wait, with overlaps counted once. Filters choose the parent.
 -- param: limit (integer, default 50) How many parents.
 -- columns: thread_id text, title text, children integer, child_token_share number, child_tokens integer,
---   child_usd number, parent_usd number, wait_ms integer, unpriced_share number, pricing_version text
+--   child_usd number, parent_usd number, wait_ms integer, unpriced_share number, pricing_version text,
+--   missing_usd number
 
 with spent as (
   select
-    thread_id, sum(input_tokens + output_tokens) as tokens, sum(usd) as usd,
+    thread_id, sum(input_tokens + output_tokens) as tokens, sum(usd) as usd, sum(missing_usd) as missing_usd,
     sum(response_count) as responses, sum(unpriced_responses) as unpriced
   from usage_totals
   where in_period(ts)
@@ -17,7 +18,8 @@ with spent as (
 families as materialized (
   select
     chosen.thread_id, chosen.title, chosen.started_at, count(*) as children, sum(spent.tokens) as tokens,
-    sum(spent.usd) as usd, sum(spent.responses) as responses, sum(spent.unpriced) as unpriced
+    sum(spent.usd) as usd, sum(spent.responses) as responses, sum(spent.unpriced) as unpriced,
+    sum(spent.missing_usd) as missing_usd
   from chosen
   join threads as child on child.parent_thread_id = chosen.thread_id and child.relation = 'subagent'
   left join spent on spent.thread_id = child.thread_id
@@ -59,7 +61,8 @@ select
   waits.wait_ms,
   1.0 * (coalesce(families.unpriced, 0) + coalesce(own.unpriced, 0))
     / nullif(coalesce(families.responses, 0) + coalesce(own.responses, 0), 0) as unpriced_share,
-  pricing_version() as pricing_version
+  pricing_version() as pricing_version,
+  round(coalesce(families.missing_usd + own.missing_usd, families.missing_usd, own.missing_usd), 8) as missing_usd
 from families
 left join spent as own on own.thread_id = families.thread_id
 left join waits on waits.thread_id = families.thread_id

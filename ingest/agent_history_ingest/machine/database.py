@@ -89,12 +89,15 @@ def open_to_read(path: Path) -> sqlite3.Connection:
 
 
 def in_todays_schema(path: Path) -> Path:
-    """The file itself, or a migrated copy of one from an earlier release. The copy lasts as long as this process.
+    """The file itself, or a migrated copy of one from an earlier release. The copy goes with this process.
 
     Only a writer migrates a file in place, and a published copy never has one.
     """
     with closing(connect_read_only(path)) as db:
         if not 0 < schema_version(db, path) < SCHEMA_VERSION:
+            with _copying:
+                if outdated := _copies.pop(path.absolute(), None):
+                    outdated[2].close()
             return path
         from .scratch import scratch_folder
 

@@ -248,3 +248,20 @@ def test_a_span_that_gives_no_row_is_accounted_for(history, file):
     ignored = json.loads(synced(history, file).value("select ignored_records from coverage"))
 
     assert [count for reason, count in ignored.items() if reason.startswith("span/speech")] == [1, 1]
+
+
+def test_a_span_whose_trace_never_came_is_counted_once(history):
+    data = {"type": "generation", "model": "gpt-5", "usage": {"input_tokens": 9, "output_tokens": 1}}
+    span = {
+        "object": "trace.span",
+        "id": "span_1",
+        "trace_id": "trace_1",
+        "parent_id": "lost",
+        "span_data": data,
+    }
+    (path := history.folder / "traces.jsonl").write_text("")
+    for _ in range(2):
+        path.write_text(path.read_text() + json.dumps(span) + "\n")
+        history.sync({"agents-sdk": path})
+        found = history.ask("unaccounted_records")
+        assert [(row["record_type"], row["records"]) for row in found] == [("span without its trace", 1)]

@@ -79,6 +79,14 @@ class _TraceFile:
                 plain.seek(reading.offset - 1)
                 if plain.read(1) == b"\n":
                     reading.checkpoint(self._state)
+        # After the checkpoint, since their trace may yet come.
+        for trace in self._state.traces.values():
+            self._count_if_unnamed(trace)
+
+    def _count_if_unnamed(self, trace: _Trace) -> None:
+        if trace.thread_id is None and has_work(trace.waiting.values()):
+            counts, kind = self._reading.coverage.unaccounted, "span without its trace"
+            counts[kind] = counts.get(kind, 0) + len(trace.waiting)
 
     def _take(self, line: Line) -> None:
         if self._reading.offset - self._saved_at > _CHECKPOINT_BYTES:
@@ -103,6 +111,7 @@ class _TraceFile:
         traces[trace_id] = self._touched[trace_id] = trace
         if len(traces) > _MOST_OPEN_TRACES:
             oldest = next(iter(traces))
+            self._count_if_unnamed(traces[oldest])
             self._tell_so_far(oldest, traces.pop(oldest))
             self._touched.pop(oldest, None)
             self._state.threads.pop(oldest, None)
