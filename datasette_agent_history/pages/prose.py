@@ -11,6 +11,7 @@ from markupsafe import Markup, escape
 
 _WEB_LINK = re.compile(r"https?://|mailto:", re.I)
 _LONGEST_HIGHLIGHTED = 6000
+_LONGEST_RENDERED = 50_000  # The parser takes seconds over much more.
 _DIFF_MARKUP = {
     "+": "<ins>{}\n</ins>",
     "-": "<del>{}\n</del>",
@@ -73,8 +74,9 @@ def _parser(breaks: bool) -> MarkdownIt:
 
 
 def markdown(text: str | None, breaks: bool = False) -> Markup:
-    html = _parser(breaks).render(text or "")
-    return Markup("<pre>{}</pre>").format(text) if _is_swollen(html, text or "") else Markup(html)
+    text = text or ""
+    html = _parser(breaks).render(text) if len(text) <= _LONGEST_RENDERED else None
+    return Markup("<pre>{}</pre>").format(text) if html is None or _is_swollen(html, text) else Markup(html)
 
 
 def _is_swollen(html: str, text: str) -> bool:
@@ -93,10 +95,10 @@ def clip(text: str | None, characters: int) -> str:
 def diff(text: str) -> Markup:
     lines = []
     source = text.split("\n")
-    for line, following in zip(source, [*source[1:], ""], strict=True):
+    for before, line, following in zip(["", *source], source, [*source[1:], ""], strict=False):
         if line.startswith("--- ") and following == f"+++ {line[4:]}":
             continue
-        is_name = line.startswith("+++ ") and f"--- {line[4:]}\n{line}" in text
+        is_name = line.startswith("+++ ") and before == f"--- {line[4:]}"
         kind = "file" if is_name else line[:1]
         shown = escape(line[4:] if is_name else line)
         lines.append(_DIFF_MARKUP.get(kind, "{}\n").format(shown))

@@ -136,7 +136,7 @@ def run(event: bytes, database: Path) -> None:
 
 
 def _home_of(event: bytes) -> Path:
-    with suppress(ValueError, KeyError, TypeError, IndexError):
+    with suppress(ValueError, KeyError, TypeError, IndexError, RuntimeError):
         projects = Path(json.loads(event)["transcript_path"]).expanduser().parents[1]
         if projects.name == "projects" and projects.is_absolute():
             return projects.parent

@@ -7,10 +7,14 @@ import pytest
 
 from agent_history_ingest.machine.config import Redaction, load_config
 from agent_history_ingest.model.errors import BadInputError
+from agent_history_ingest.model.repositories import repo_of_remote
+from agent_history_ingest.pricing.names import ModelNames
 from agent_history_ingest.reading import shell
+from datasette_agent_history.pages import prose
 from datasette_agent_history.questions.question import parse
 from datasette_agent_history.redaction import known_values
 from datasette_agent_history.redaction.redactor import Redactor
+from datasette_agent_history.upkeep import hook
 
 
 @pytest.mark.parametrize("odd", ["0001-01-01T00:00:00.000Z", "9999-12-31T23:59:59.999Z"])
@@ -122,3 +126,16 @@ def test_a_description_of_a_source_with_an_odd_value_is_written_again(history, o
 
     assert "written again" in " ".join(history.sync().warnings)
     assert json.loads(path.read_bytes()) == sound
+
+
+def test_a_huge_remote_or_model_name_is_not_looked_into():
+    assert repo_of_remote("https://example.com/" + "a/" * 2000 + "acme/shop") is None
+    assert ModelNames(["gpt-5"]).find("a/" * 2000 + "gpt-5") is None
+
+
+def test_a_huge_message_is_shown_as_plain_text():
+    assert prose.markdown("*a* " * 20_000).startswith("<pre>*a* ")
+
+
+def test_a_hooks_event_that_is_nested_too_deep_names_the_usual_home():
+    assert hook._home_of(b'{"a":' * 20_000) == hook._home_of(b"{}")

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
+_LONGEST_REMOTE, _DEEPEST_CHECKOUT = 2048, 64
 _REMOTE = re.compile(r"(?:[a-z][a-z0-9+.-]*://(?:.*@)?[^/]+/|(?:[^/]*@)?[^/:\\]{2,}:(?!//))(.+)", re.I)
 _NESTED_WORKTREE = re.compile(r"/(?:\.claude/worktrees|\.worktrees)/.*|(?<=[^/])\.worktrees/.*")
 _GROUPED_WORKTREE = re.compile(r"(/conductor/workspaces/[^/]+)/.*")
@@ -20,7 +21,7 @@ _HOME = re.compile(r"(?:[A-Z]:|/mnt/[a-z])?(?:/|/root|/(?:home|Users)(?:/[^/]+)?
 
 def repo_of_remote(url: str | None) -> str | None:
     """`owner/name` for any spelling of a remote. The host, and any credentials with it, are dropped."""
-    match = _REMOTE.fullmatch(url.strip()) if url else None
+    match = _REMOTE.fullmatch(url.strip()) if url and len(url) <= _LONGEST_REMOTE else None
     if not match:
         return None
     path = re.split(r"[?#]", match[1])[0].strip("/").removesuffix(".git")
@@ -60,7 +61,7 @@ def projects_of(places: Mapping[Place, bool], named: Mapping[str, Sequence[str]]
         if place.repo or not place.folder:
             return place.repo
         parts = place.folder.split("/")
-        above = ["/".join(parts[:count]) for count in range(len(parts), 0, -1)]
+        above = ["/".join(parts[:count]) for count in range(min(len(parts), _DEEPEST_CHECKOUT), 0, -1)]
         within = [folder for folder in above if (place.host_id, folder) in checkouts]
         if repo := next(filter(None, (checkouts[place.host_id, folder] for folder in within)), None):
             return repo

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from ..model.providers import LOCAL
 
+_LONGEST_NAME = 2048
 _CONTEXT_SIZE = re.compile(r"\[\d+[km]\]$")
 _BEDROCK = re.compile(r"(?:[a-z-]+\.)?(?:anthropic|openai)\.(.+?)(?:(?:-v\d+)?:\d+|-v\d+)?")
 _REGION = re.compile(r"(?:^|/)(?:us|eu|apac|jp|au|ca|in)\.(?:anthropic|openai)\.")
@@ -28,7 +29,7 @@ class ModelNames:
         self._sole_release = {bare: found[0] for bare, found in releases.items() if len(found) == 1}
 
     def find(self, model: str) -> str | None:
-        spellings = list(_spellings(model))
+        spellings = list(_spellings(model[:_LONGEST_NAME]))
         for spelling in spellings:
             if spelling in self._names:
                 return self._names[spelling]
