@@ -66,8 +66,10 @@ def try_lines(folder, chance):
     content = damaged(b"".join(frames), chance)
     found = numbers_in(reading := reading_of(folder / "packed.jsonl.zst", content))
     whole = {n for n, frame in enumerate(frames) if frame in content}
+    if content.startswith(b'{"'):
+        return  # The damage has made it look like a file that is not compressed.
     assert whole <= set(found) or (reading.damage and frames[0] not in content and not found)
-    assert reading.damage or set(found) <= set(range(12)) or content.startswith(b'{"')
+    assert reading.damage or set(found) <= set(range(12))
 
 
 def try_an_export(folder, chance):
