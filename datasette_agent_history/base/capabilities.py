@@ -49,7 +49,7 @@ Function = TypeVar("Function", bound=Callable[..., Record])
 _declared: dict[str, "Capability"] = {}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Capability:
     name: str
     """Two words make a command in a group. The route and the tool take the last word."""

@@ -50,7 +50,7 @@ _CHOSEN = """chosen as materialized (
 )"""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Dialect:
     macros: Mapping[str, str]
     chosen: str

@@ -65,7 +65,7 @@ class Hit(NamedTuple):
     thread_id: str
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Candidate:
     """A session that matches."""
 
@@ -79,7 +79,7 @@ class Candidate:
         self.best, self.count = max(hit, self.best or hit), self.count + count
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Retrieval:
     db: sqlite3.Connection
     query: Query

@@ -51,7 +51,7 @@ class Manifest:
         return [name for version in self.versions for name in version.pieces]
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class _Description:
     runtime: str
     root: str

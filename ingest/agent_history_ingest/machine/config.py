@@ -8,7 +8,6 @@ from typing import Annotated, Any, Literal, get_args
 
 from ..model.errors import BadInputError
 from . import locations
-from .config_file import ConfigFile
 from .documents import read_yaml
 
 DEFAULT_WINDOW_DAYS = 183
@@ -76,6 +75,8 @@ def load_config(path: Path | None = None) -> Config:
     path = path or locations.config_file()
     if not named and not path.exists():
         return Config()
+    from .config_file import ConfigFile
+
     config: Config = ConfigFile(path).converted("", read_yaml(path), Config)
     return config
 

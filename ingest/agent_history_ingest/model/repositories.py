@@ -7,21 +7,22 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 _LONGEST_REMOTE, _DEEPEST_CHECKOUT = 2048, 64
-_REMOTE = re.compile(r"(?:[a-z][a-z0-9+.-]*://(?:.*@)?[^/]+/|(?:[^/]*@)?[^/:\\]{2,}:(?!//))(.+)", re.I)
-_NESTED_WORKTREE = re.compile(r"/(?:\.claude/worktrees|\.worktrees)/.*|(?<=[^/])\.worktrees/.*")
-_GROUPED_WORKTREE = re.compile(r"(/conductor/workspaces/[^/]+)/.*")
+# Every sync imports this file, so its patterns are compiled only when they are used.
+_REMOTE = r"(?i)(?:[a-z][a-z0-9+.-]*://(?:.*@)?[^/]+/|(?:[^/]*@)?[^/:\\]{2,}:(?!//))(.+)"
+_NESTED_WORKTREE = r"/(?:\.claude/worktrees|\.worktrees)/.*|(?<=[^/])\.worktrees/.*"
+_GROUPED_WORKTREE = r"(/conductor/workspaces/[^/]+)/.*"
 # Where tools keep worktrees apart from their checkout. The first group that matches is the checkout's name.
-_KEPT_APART = re.compile(
+_KEPT_APART = (
     r"/\.(?:codex|cursor|gemini)/worktrees/[0-9a-f]{4,}/([^/]+)"
     r"|/[.\w-]*worktrees?/[\w-]+\.(?:com|org|io|dev|net)/[^/]+/([^/]+)/."
     r"|/(?:\.?(?:[a-z]+-)?worktrees|\.[\w-]+/(?:worktrees?|workspaces))/([^/]+)/."
 )
-_HOME = re.compile(r"(?:[A-Z]:|/mnt/[a-z])?(?:/|/root|/(?:home|Users)(?:/[^/]+)?)?")
+_HOME = r"(?:[A-Z]:|/mnt/[a-z])?(?:/|/root|/(?:home|Users)(?:/[^/]+)?)?"
 
 
 def repo_of_remote(url: str | None) -> str | None:
     """`owner/name` for any spelling of a remote. The host, and any credentials with it, are dropped."""
-    match = _REMOTE.fullmatch(url.strip()) if url and len(url) <= _LONGEST_REMOTE else None
+    match = re.fullmatch(_REMOTE, url.strip()) if url and len(url) <= _LONGEST_REMOTE else None
     if not match:
         return None
     path = re.split(r"[?#]", match[1])[0].strip("/").removesuffix(".git")
@@ -33,7 +34,7 @@ def main_folder(cwd: str) -> str:
     folder = cwd.removeprefix("\\\\?\\").replace("\\", "/").rstrip("/") or "/"
     if folder[1:2] == ":":
         folder = folder[0].upper() + folder[1:]
-    return _NESTED_WORKTREE.sub("", _GROUPED_WORKTREE.sub(r"\1", folder)) or folder
+    return re.sub(_NESTED_WORKTREE, "", re.sub(_GROUPED_WORKTREE, r"\1", folder)) or folder
 
 
 def folder_name(folder: str) -> str:
@@ -54,7 +55,7 @@ def projects_of(places: Mapping[Place, bool], named: Mapping[str, Sequence[str]]
     checkouts = {
         (place.host_id, place.folder): place.repo
         for place in sorted(places, key=lambda place: place.repo or "")
-        if (place.repo or places[place]) and not _HOME.fullmatch(place.folder or "")
+        if (place.repo or places[place]) and not re.fullmatch(_HOME, place.folder or "")
     }
 
     def project(place: Place) -> str | None:
@@ -65,7 +66,7 @@ def projects_of(places: Mapping[Place, bool], named: Mapping[str, Sequence[str]]
         within = [folder for folder in above if (place.host_id, folder) in checkouts]
         if repo := next(filter(None, (checkouts[place.host_id, folder] for folder in within)), None):
             return repo
-        apart = _KEPT_APART.search(place.folder)
+        apart = re.search(_KEPT_APART, place.folder)
         name = apart[apart.lastindex or 0] if apart else folder_name(within[-1] if within else place.folder)
         repos = repos_by_name[name.casefold()]
         return min(repos) if len(repos) == 1 else name if name.strip(".") else None

@@ -54,7 +54,7 @@ class Job(NamedTuple):
         return self.unit.size - ((self.before.watermark or 0) if grown and self.before else 0)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Choices:
     full: bool = False
     verify_hashes: bool = False
@@ -62,7 +62,7 @@ class Choices:
     archive: bool = False
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Survey:
     """One source as it is now."""
 

@@ -19,7 +19,7 @@ from ..machine.locations import as_text
 from ..machine.scratch import clear_abandoned
 from ..model import times
 from ..readers import reader_for
-from ..store import prices, projects, search_index
+from ..store import prices, search_index
 from ..store.connection import transaction
 from ..withholding import record
 from ..withholding.exclusion import Exclusion
@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 _BULK_BYTES = 64 * 1024**2
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Sync:
     path: Path
     host: Host
@@ -64,7 +64,7 @@ class Sync:
         report.sources, report.units_found = len(surveys), sum(len(found.units) for found in surveys)
         with transaction(db):
             prices.keep_current(db, self.config.prices)
-            projects.follow_config(db, self.config.projects)
+            self._follow_projects()
             for found in surveys:
                 self._note(found)
                 plan(db, found, self.choices)
@@ -83,6 +83,12 @@ class Sync:
             report.seconds = time.monotonic() - started
             bookkeeping.note_run(db, report, started_at, "full" if self.choices.full else "incremental")
         return report
+
+    def _follow_projects(self) -> None:
+        if self.config.projects or setting(self._db, "project_names") != "{}":
+            from ..store import projects
+
+            projects.follow_config(self._db, self.config.projects)
 
     def _leave_out_forgotten(self, surveys: list[Survey]) -> None:
         forgotten, self._exclusion = record.load(self.path, with_keys=False), Exclusion(self.config.exclude)

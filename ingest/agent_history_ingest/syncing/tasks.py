@@ -19,7 +19,7 @@ _TASK_BYTES = 40 * 1024**2
 _TASK_UNITS = 1000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Setup:
     """What holds for every task of a sync."""
 
@@ -34,7 +34,7 @@ class Setup:
     exclusion: Exclusion
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Task:
     source_id: str
     runtime: str
@@ -43,7 +43,7 @@ class Task:
     retried: bool = False
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Outcome:
     """What goes with a batch."""
 
