@@ -64,10 +64,10 @@ def _entry(entry: Record) -> Iterator[str]:
                 yield _fenced(entry[name], language)
     else:
         yield f"**{speaker(entry)}**"
-        text = entry["text"] or ""
+        text = re.sub(r"\r\n?", "\n", entry["text"] or "")
         # As a quotation, an unclosed fence or tag ends with its message.
         is_prose = entry["kind"] in (*DIALOGUE_KINDS, "reasoning")
-        quoted = re.sub(r"(?m)^", "> ", text.replace("\r", ""))
+        quoted = re.sub(r"(?m)^", "> ", text)
         safe = inert(quoted) if is_prose else None
         # The person's own words are never respelled: what would need escapes is fenced.
         yield safe if safe and (safe == quoted or entry["kind"] != "prompt") else _fenced(text)

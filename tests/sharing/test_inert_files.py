@@ -105,6 +105,6 @@ def test_code_and_ordinary_links_stay():
 
 def test_a_prompt_that_looks_like_a_tag_is_exported_as_typed(history):
     session = history.claude.session()
-    session.prompt("Name it <commit>-<hash>")
+    session.prompt("Name it\r<commit>-<hash>")
     history.sync()
-    assert "```\nName it <commit>-<hash>\n```" in history.run("export", session.id).stdout
+    assert "```\nName it\n<commit>-<hash>\n```" in history.run("export", session.id).stdout
