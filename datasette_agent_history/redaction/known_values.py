@@ -9,6 +9,8 @@ from ahocorasick_rs import BytesAhoCorasick, Implementation
 LONG = 16
 """A value of this length is no accident, so it is removed even from inside a longer word."""
 _HEAD, _TELLING_START, _RUN = 8, 20, 256
+_LONGEST_PATTERN = 4000
+"""Building an automaton takes time quadratic in the length of a value that repeats itself."""
 _ESCAPE = re.compile(rb"(?:\\[nrt]|%[0-9A-Fa-f]{2}|\[[0-9;]*[mK])$")
 _CUT_MARKS = ("…".encode(), b"...", b" (")
 
@@ -32,12 +34,14 @@ class KnownValues:
         self._findings: dict[bytes, Finding] = {}
         self._automaton: BytesAhoCorasick | None = None
         self._patterns: list[bytes] = []
+        self._openings: dict[bytes, list[bytes]] = {}
         self._heads: dict[bytes, list[bytes]] = {}
         self._tails: dict[bytes, list[bytes]] = {}
 
     def add(self, value: bytes, finding: Finding) -> None:
         if (value := value.lower()) not in self._findings:
             self._findings[value], self._automaton = finding, None
+            self._openings.setdefault(value[:_LONGEST_PATTERN], []).append(value)
             if finding.is_secret and len(value) > _HEAD:
                 self._heads.setdefault(value[:_HEAD], []).append(value)
                 self._tails.setdefault(value[-_HEAD:], []).append(value)
@@ -46,18 +50,18 @@ class KnownValues:
         if not self._findings:
             return
         if self._automaton is None:
-            self._patterns = list(self._findings | self._heads | self._tails)
-            # Building a DFA takes time quadratic in the length of a value that repeats itself.
+            self._patterns = list(self._openings | self._heads | self._tails)
             sizes = list(map(len, self._patterns))
-            is_small = sum(sizes) < 100_000 and max(sizes) < 4000
+            is_small = sum(sizes) < 100_000 and max(sizes) < _LONGEST_PATTERN
             kind = Implementation.DFA if is_small else Implementation.ContiguousNFA
             self._automaton = BytesAhoCorasick(self._patterns, implementation=kind)
         lowered, last_at = text.lower(), dict[int, int]()
         for number, start, end in self._automaton.find_matches_as_indexes(lowered, overlapping=True):
             pattern = self._patterns[number]
-            finding = self._findings.get(pattern)
-            if finding and (len(pattern) >= LONG or (not only_long and _stands_alone(text, start, end))):
-                yield start, end, finding
+            for value in self._openings.get(pattern, ()):
+                counts = len(value) >= LONG or (not only_long and _stands_alone(text, start, end))
+                if counts and lowered.startswith(value, start):
+                    yield start, start + len(value), self._findings[value]
             period, last_at[number] = start - last_at.get(number, start), start
             # Inside a long run of repeats each place is like the last, and comparing them all would take minutes.
             repeats = 0 < period < _RUN and lowered.startswith(lowered[start - period : start + _RUN], start)

@@ -13,6 +13,7 @@ from agent_history_ingest.reading import shell
 from datasette_agent_history.pages import prose
 from datasette_agent_history.questions.question import parse
 from datasette_agent_history.redaction import known_values
+from datasette_agent_history.redaction.known_values import Finding, KnownValues
 from datasette_agent_history.redaction.redactor import Redactor
 from datasette_agent_history.upkeep import hook
 
@@ -139,3 +140,14 @@ def test_a_huge_message_is_shown_as_plain_text():
 
 def test_a_hooks_event_that_is_nested_too_deep_names_the_usual_home():
     assert hook._home_of(b'{"a":' * 20_000) == hook._home_of(b"{}")
+
+
+def test_two_huge_secrets_that_open_alike_are_told_apart():
+    known = KnownValues()
+    for ending in (b"one", b"two"):
+        value = b"key-" + b"x" * 125_000 + ending
+        known.add(value, Finding(ending.decode(), value, b"[gone]", is_secret=True))
+
+    found = known.find(b"a key-" + b"X" * 125_000 + b"two b", only_long=True)
+
+    assert [(start, end, finding.kind) for start, end, finding in found] == [(2, 125_009, "two")]
