@@ -467,6 +467,39 @@ databases:
           shared_rows: Turns, responses and events that both threads hold.
           source_id: The source that this was read from.
           origin: 'Where it came from: file, database, server, or copied-context for another thread''s history, which totals and search leave out.'
+      commits:
+        description: The commits of the projects' repositories since their first session, without merges. No author is stored.
+        label_column: subject
+        facets:
+        - project
+        - state
+        sort_desc: authored_at
+        columns:
+          sha: The commit's whole hash.
+          subject: The first line of its message, if a session is linked to it.
+          project: The project of the sessions that worked in its repository.
+          authored_at: When it was first made (UTC). A rebase keeps this.
+          committed_at: When it was last rewritten (UTC).
+          state: main (on the default branch), branch (only on others) or gone (amended, rebased or deleted).
+          pull_request: The number of the pull request that merged it.
+          files_changed: Files that it changed.
+          lines_added: Lines added, without those of files that were skipped.
+          lines_deleted: Lines deleted, without those of files that were skipped.
+          git_folder: The git directory that it was read from.
+      commit_links:
+        description: One row for each turn behind a commit. The row with rank 1 names the session that made it.
+        facets:
+        - evidence
+        columns:
+          sha: The commit.
+          thread_id: The thread it belongs to.
+          turn_id: The turn that wrote its lines, or made it.
+          rank: Its place among the commit's links, from 1.
+          evidence: hash (the turn printed it), command (it ran git commit with this subject), lines (it wrote some of them) or files (it edited them just before).
+          lines_matched: The commit's added and deleted lines that this turn's edits explain.
+          lines_added: The added ones among lines_matched.
+          strength: The weight of all its session's evidence, by which links are ranked.
+          ts: When the turn last worked on the commit (UTC).
       coverage:
         description: How much of each file or other unit of a store was understood.
         facets:
@@ -678,6 +711,14 @@ databases:
           folder: The working directory, with a worktree folded into its main checkout.
           repo: The repository, as owner/name.
           evidence: 'How it is known: git, origin (the transcript) or pull request.'
+      checkouts:
+        description: The git repository of each folder that sessions worked in, and how far it has been linked.
+        hidden: true
+        columns:
+          folder: A folder on this machine.
+          git_folder: The git directory that all the repository's worktrees share.
+          stamp: The state of the branches when they were last read.
+          last_item: The greatest items.id at that time.
       ingest_ledger:
         description: How far each unit has been read, so that a sync reads only what is new.
         hidden: true

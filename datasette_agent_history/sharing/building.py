@@ -25,6 +25,7 @@ _WANTED_TURNS = " union ".join(
     f"select turn_id from original.{table} where {_ROW}" for table in facts("turn_id", "ts")
 )
 _IS_WHOLE = "(:since is null and :until is null)"
+_LINKS = f"thread_id in wanted and {_IN_PERIOD.format('ts')} and turn_id in (select turn_id from main.turns)"
 _ROWS = {
     **dict.fromkeys(facts("ts"), _ROW),
     "provenance": "source_id in (select source_id from original.threads where thread_id in wanted)",
@@ -34,6 +35,8 @@ _ROWS = {
     "logs": f":level = 'full' and {_ROW}",
     "request_shapes": f"shape_id in (select shape_id from original.responses where {_ROW})",
     "fork_edges": "child_thread_id in wanted",
+    "commits": f"sha in (select sha from original.commit_links where {_LINKS})",
+    "commit_links": _LINKS,
     "prices": "model in (select priced_as from original.model_rates)",
     "model_rates": "model in (select model from original.usage_totals where thread_id in wanted)",
     "settings": f"key in {PUBLIC_SETTINGS}",

@@ -65,9 +65,14 @@ _OF_THREADS = {
         select thread_id, min(stand_in) as stand_in from sightings where holds and thread_id in {_LISTED} group by 1
     )""",
 }
+_OF_ITS_THREADS = "thread_id in (select thread_id from threads where source_id = :source)"
 _OF_SOURCE = {
     "provenance": "provenance where source_id = :source",
     "request_shapes": "request_shapes where source_id = :source",
+    # Linking changes no thread, so links go with their source and leave the months alone.
+    "commit_links": f"commit_links where {_OF_ITS_THREADS}",
+    "commits": f"""commits where project in (select project from threads where source_id = :source)
+        or sha in (select sha from commit_links where {_OF_ITS_THREADS})""",
     "model_rates": """model_rates where model in (
         select usage_totals.model from usage_totals join threads using (thread_id) where source_id = :source
     )""",

@@ -269,6 +269,25 @@ join pushed.versions using (thread_id, source_id)
 left join items on items.item_id = row.item_id
 qualify rank() over (partition by row.thread_id, ref_id order by place) = 1;
 
+create or replace view commit_links as
+with links_once as (
+  select distinct on (sha, turn_id) * exclude (month, source_id) from pushed.commit_links
+  order by sha, turn_id, strength desc, lines_matched desc
+)
+select * replace (
+  row_number() over (partition by sha order by strength desc, lines_matched desc, ts desc, turn_id) as rank
+)
+from links_once;
+
+create or replace view commits as
+select
+  sha, max(subject) as subject, max(project) as project, max(authored_at) as authored_at,
+  max(committed_at) as committed_at,
+  case when bool_or(state = 'main') then 'main' else min(state) end as state, max(pull_request) as pull_request,
+  max(files_changed) as files_changed, max(lines_added) as lines_added, max(lines_deleted) as lines_deleted,
+  max(git_folder) as git_folder
+from pushed.commits group by sha;
+
 create or replace view item_blobs as
 select * exclude (month, source_id, thread_id) from pushed.item_blobs semi join items using (item_id, source_id);
 

@@ -13,7 +13,7 @@ from ..archive.sweeping import sweep_if_due
 from ..machine.database import setting
 from ..machine.scratch import scratch_folder
 from ..model.errors import BadInputError
-from ..store import batch, prices, projects, search_index
+from ..store import batch, commit_links, prices, projects, search_index
 from ..store.connection import transaction, writing
 from ..store.statements import column
 from ..store.writer import Writer
@@ -86,6 +86,7 @@ def merge(
                     writer.write()
                 with transaction(db):
                     archives.count(db, taken)
+                    commit_links.settle(db)
                 db.execute("detach other")
                 report.warnings += [
                     f"Not all of {other}'s archive could be taken in: {each}." for each in damage

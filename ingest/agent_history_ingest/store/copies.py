@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ..machine.locations import make_private_file
-from . import search_index
+from . import commit_links, search_index
 from .connection import connect
 from .statements import column, set_setting
 from .totals import total_sessions, total_threads
@@ -58,6 +58,7 @@ def finish(db: sqlite3.Connection, published_level: str) -> None:
         "update main.request_shapes set source_id = (select min(source_id) from main.provenance) "
         "where source_id not in (select source_id from main.provenance)"
     )
+    commit_links.settle(db)
     threads = column(db, "select thread_id from main.threads")
     total_threads(db, threads)
     total_sessions(db, threads)

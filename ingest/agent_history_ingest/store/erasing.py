@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Iterable
 
-from . import search_index
+from . import commit_links, search_index
 from .removal import remove_facts, remove_items
 from .settling import settle
 from .statements import choose, column
@@ -40,6 +40,7 @@ def remove_copies(db: sqlite3.Connection, keys: Iterable[str], heirs: Iterable[s
     for table in {*facts("turn_id")} - {"turns"}:
         db.execute(f"delete from main.{table} where {copied if table in facts('copy_key') else in_turns}")
         db.execute(f"update main.{table} set turn_id = null where {in_turns}")
+    db.execute(f"delete from main.commit_links where {in_turns}")
     db.execute("delete from main.turns where thread_id in chosen and copy_key in keys")
     db.execute("update main.sightings set title = null, title_source = null where thread_id in chosen")
     db.execute("delete from main.sightings where thread_id in keys")
@@ -67,6 +68,7 @@ def remove_threads(db: sqlite3.Connection, thread_ids: set[str], keys: set[str],
     _reclaim_copies(db)
     settle(db, relatives, None)
     total_sessions(db, relatives, lineages)
+    commit_links.follow_removal(db)
 
 
 def _reclaim_copies(db: sqlite3.Connection) -> None:

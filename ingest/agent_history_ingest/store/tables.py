@@ -2,7 +2,7 @@
 
 from typing import Any, get_args
 
-from ..model import derived, provenance, rows
+from ..model import commits, derived, provenance, rows
 from ..model.columns import Stamp, columns_of
 from ..model.rules import USAGE, Merge
 from ..pricing.rates import PastRate, Rate
@@ -74,6 +74,17 @@ _DECLARED = (
         shared=True,
     ),
     Table("fork_edges", derived.ForkEdge, shared=True, facets=["kind", "evidence", "ambiguous"]),
+    Table(
+        "commits",
+        commits.Commit,
+        key="sha",
+        shared=True,
+        label_column="subject",
+        facets=["project", "state"],
+        sort_desc="authored_at",
+    ),
+    # Not a fact, which is dropped when its transcript is read again: the checkout may be gone by then.
+    Table("commit_links", commits.CommitLink, key="sha turn_id", shared=True, facets=["evidence"]),
     COVERAGE := Table(
         "coverage", provenance.UnitCoverage, key="source_id path", facets=["format", "modelled"]
     ),
@@ -102,6 +113,7 @@ _DECLARED = (
         hidden=True,
     ),
     Table("folders", provenance.KnownFolder, hidden=True),
+    Table("checkouts", commits.Checkout, hidden=True),
     LEDGER := Table("ingest_ledger", provenance.UnitProgress, key="source_id path", hidden=True),
 )
 # A batch holds a call whole, with the words to index. The writer then stores its long texts apart.
