@@ -9,6 +9,8 @@ from importlib import import_module
 from inspect import cleandoc
 from typing import Any, TypeVar
 
+from agent_history_ingest.model.periods import read_as_minutes
+
 from .history import History
 from .parameters import Parameter, Surface
 from .records import Record
@@ -97,7 +99,10 @@ class Capability:
         values |= {each.name: each.value(given.get(name), name) for name, each in offered.items()}
         if self.filters is not None:
             values["filters"] = {name: value for name, value in given.items() if name not in offered}
-        return self.function(history, **values) | {"_given": values}
+        found = self.function(history, **values) | {"_given": values}
+        if doubts := read_as_minutes(given):
+            found["warnings"] = [*doubts, *found.get("warnings", ())]
+        return found
 
 
 def capability(name: str, *parameters: Parameter, **details: Any) -> Callable[[Function], Function]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
-from agent_history_ingest.model.errors import BadInputError
+from agent_history_ingest.model.errors import BadValueError
 from agent_history_ingest.model.periods import moment, time_zone
 
 KINDS = ("text", "integer", "number", "time")
@@ -72,7 +72,7 @@ class Parameter:
             least = min(int(self.default or 0), 1)
             if not re.fullmatch("[0-9]{0,10}", text) or not least <= int(text or 0) <= self.most:
                 wanted = f"a whole number from {least} to {self.most:,}"
-                raise BadInputError(f"{called} must be {wanted}, not {text[:40]!r}.")
+                raise BadValueError(called, f"{called} must be {wanted}, not {text[:40]!r}.")
             return int(text or 0)
         if self.kind not in ("text", "pasted"):
             replace(self, name=called).check(text)
@@ -88,20 +88,24 @@ class Parameter:
 
     def check(self, value: str) -> None:
         if len(value) > LONGEST_VALUE or "\0" in value:
-            raise BadInputError(f"{self.name} must be plain text of at most {LONGEST_VALUE:,} characters.")
+            raise BadValueError(
+                self.name, f"{self.name} must be plain text of at most {LONGEST_VALUE:,} characters."
+            )
         if value and self.choices and value not in self.choices:
-            raise BadInputError(f"{self.name} must be one of {', '.join(self.choices)}, not {value!r}.")
+            raise BadValueError(
+                self.name, f"{self.name} must be one of {', '.join(self.choices)}, not {value!r}."
+            )
         if value and self.kind in _SHAPES and not _SHAPES[self.kind][0].fullmatch(value):
-            raise BadInputError(f"{self.name} must be {_SHAPES[self.kind][1]}, not {value!r}.")
+            raise BadValueError(self.name, f"{self.name} must be {_SHAPES[self.kind][1]}, not {value!r}.")
 
 
 FILTERS = {
     parameter.name: parameter
     for parameter in (
         Parameter(
-            "since", "From this time: 7d, 12h, today, yesterday, this-month, last-month, 2026-03 or a date."
+            "since", "From this time: 7d, 12h, 3mo, 1y, today, this-week, last-month, 2026-03 or a date."
         ),
-        Parameter("until", "Up to this time. A date or a month includes all of itself."),
+        Parameter("until", "Up to this time. A date, a week or a month includes all of itself."),
         Parameter("tz", "The time zone of dates, such as Europe/Paris. Default: this machine's."),
         Parameter("runtime", "One runtime, such as claude or codex."),
         Parameter("project", "One project, with or without its owner."),
@@ -134,11 +138,11 @@ def checked(parameters: Mapping[str, Parameter], given: Mapping[str, object], su
             parameters[name].check(text)
             values[name] = text
         elif text:
-            raise BadInputError(
-                f"{subject} takes no parameter {name!r}. It takes: {', '.join(taken) or 'none'}."
+            raise BadValueError(
+                name, f"{subject} takes no parameter {name!r}. It takes: {', '.join(taken) or 'none'}."
             )
     zone = time_zone(values.get("tz", ""))
     since, until = (moment(values.get(name, ""), zone, name) for name in ("since", "until"))
     if since and until and since > until:
-        raise BadInputError(f"since ({values['since']}) is after until ({values['until']}).")
+        raise BadValueError("since", f"since ({values['since']}) is after until ({values['until']}).")
     return values

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from agent_history_ingest.model.errors import BadInputError
-from agent_history_ingest.model.periods import time_zone
+from agent_history_ingest.model.periods import read_as_minutes, time_zone
 
 from ..base.capabilities import for_json
 from ..base.history import History
@@ -67,6 +67,7 @@ def ask_command(
 
             wanted = read_probes(probes, registry_for(history))
             found = run_probes(history.db, wanted, given).document
+            found["warnings"] = read_as_minutes(given)
         elif question is None:
             found = questions(history)
         elif show_sql:

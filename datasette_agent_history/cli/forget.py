@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from agent_history_ingest.model.errors import HistoryError, NotFoundError
+from agent_history_ingest.model.periods import read_as_minutes
 from agent_history_ingest.store.connection import writing
 
 from ..base.formatting import counted, money
@@ -45,6 +46,7 @@ def forget_command(
     ids = chosen.pop("prefixes") + chosen.pop("sessions")
     if not (ids or chosen["project"] or chosen["before"]):
         raise click.UsageError("Say what to forget: an ID, --project or --before.")
+    terminal.warn(*read_as_minutes(chosen))
     with reading(db) as connection:
         if not (threads := threads_to_forget(connection, ids, chosen, with_forks)):
             raise NotFoundError("No session matches, so nothing was forgotten.")

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from agent_history_ingest.machine.config import LEVELS, load_config
+from agent_history_ingest.model.periods import read_as_minutes
 
 from ..base.formatting import counted
 from ..sharing.selection import Selection
@@ -52,6 +53,7 @@ def publish_command(
         return
     if out is None:
         raise click.UsageError("Name the folder to write: OUT.")
+    terminal.warn(*read_as_minutes(chosen))
     report = publish(db, out, level, Selection(**chosen), settings, anonymize)
     if as_json:
         terminal.print_json(report)

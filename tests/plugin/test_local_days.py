@@ -21,3 +21,15 @@ async def test_a_response_falls_on_the_same_local_day_on_every_surface(history, 
     assert len((await page("/-/history/history/sessions.json?"))["results"]) == 1
     assert len(history.json("recent", *flags)["results"]) == 1
     assert len(history.json("search", "walruses", *flags)["results"]) == 1
+
+
+async def test_every_surface_says_that_3m_is_minutes(history, session):
+    history.sync()
+    client = (await history.serve()).client
+    said = "3m was read as minutes"
+
+    for command in (["recent"], ["search", "cart"], ["errors"], ["ask", "cost_by_day"]):
+        assert said in history.run(*command, "--since", "3m").stderr, command
+        assert said not in history.run(*command, "--since", "3mo").stderr, command
+    assert said in history.run("forget", "--before", "3m", "--dry-run").stderr
+    assert said in (await client.get("/-/history/history/sessions?since=3m")).text

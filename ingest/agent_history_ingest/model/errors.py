@@ -13,6 +13,17 @@ class BadInputError(HistoryError):
     exit_code = 2
 
 
+class BadValueError(BadInputError):
+    """The same, of one parameter, so that a page can say it beside that field."""
+
+    def __init__(self, parameter: str, message: str) -> None:
+        super().__init__(parameter, message)
+        self.parameter, self.message = parameter, message
+
+    def __str__(self) -> str:
+        return self.message
+
+
 class NotFoundError(HistoryError):
     """An id or a name matches nothing."""
 
