@@ -9,6 +9,7 @@ from ..base.records import Record
 ROW_HEIGHT = 48
 MOST_ROWS = 520
 _MOST_SIBLINGS = 12
+_SUMMED = ("unpriced_responses", "output_tokens", "missing_output_tokens", "missing_usd")
 _PAUSE_SECONDS = 1800
 _PAUSE_SHARE, _ALL_PAUSES_SHARE = 0.05, 0.4
 _LEAST_TICK_GAP, _LEAST_WIDTH = 19, 0.5
@@ -84,23 +85,32 @@ def lay_out(tree: Record, show_all: bool) -> Record:
 
 
 def _folded(tree: Record) -> list[Record]:
-    """Of many childless sub-agents under one parent, the costliest keep their rows and the rest share one."""
-    parents = {thread["under"] for thread in tree["threads"]}
-    leaves = defaultdict(list)
-    for thread in tree["threads"]:
-        if thread["relation"] == "subagent" and thread["thread_id"] not in (*parents, tree["thread_id"]):
-            leaves[thread["under"]].append(thread)
+    """Of many sub-agents under one parent, the costliest keep their rows. The rest, and all below them, share one."""
+    branches = {thread["thread_id"]: [thread] for thread in tree["threads"]}
+    for thread in reversed(tree["threads"]):
+        if thread["under"]:
+            branches[thread["under"]] += branches[thread["thread_id"]]
+    foldable = defaultdict(list)
+    for thread_id, branch in branches.items():
+        if all(each["relation"] == "subagent" and each["thread_id"] != tree["thread_id"] for each in branch):
+            foldable[branch[0]["under"]].append(thread_id)
     replacements: dict[str, Record | None] = {}
-    for siblings in leaves.values():
-        rest = sorted(siblings, key=lambda thread: -(thread["usd"] or 0))[_MOST_SIBLINGS:]
-        if len(rest) > 1:
-            replacements |= dict.fromkeys(thread["thread_id"] for thread in rest)
-            first = min(rest, key=lambda thread: thread["started_at"] or "")
-            costs = [thread["usd"] for thread in rest if thread["usd"] is not None]
-            replacements[first["thread_id"]] = first | {
-                "folded": len(rest),
-                "spans": [span for thread in rest for span in thread["spans"]],
-                "updated_at": max(thread["updated_at"] or "" for thread in rest),
-                **dict.fromkeys(["usd", "total_usd"], sum(costs) if costs else None),
-            }
+    for parent, siblings in foldable.items():
+        rest = sorted(siblings, key=lambda each: -(branches[each][0]["total_usd"] or 0))[_MOST_SIBLINGS:]
+        if len(rest) > 1 and parent not in replacements:
+            hidden = [thread for each in rest for thread in branches[each]]
+            first = min((branches[each][0] for each in rest), key=lambda thread: thread["started_at"] or "")
+            replacements |= dict.fromkeys(thread["thread_id"] for thread in hidden)
+            replacements[first["thread_id"]] = first | _together(hidden)
     return [shown for thread in tree["threads"] if (shown := replacements.get(thread["thread_id"], thread))]
+
+
+def _together(threads: list[Record]) -> Record:
+    costs = [thread["usd"] for thread in threads if thread["usd"] is not None]
+    return {
+        "folded": len(threads),
+        "spans": [span for thread in threads for span in thread["spans"]],
+        "updated_at": max(thread["updated_at"] or "" for thread in threads),
+        **dict.fromkeys(["usd", "total_usd"], sum(costs) if costs else None),
+        **{name: sum(thread[name] or 0 for thread in threads) for name in _SUMMED},
+    }

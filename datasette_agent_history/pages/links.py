@@ -31,9 +31,11 @@ class Links:
     """Datasette's `base_url`, which ends in a slash."""
     route: str
     """The database's name as it stands in a path."""
+    zone: str | None = None
+    """The time zone that the reader asked for, which goes with them from page to page."""
 
     def page(self, name: str = "", /, **arguments: object) -> str:
-        return with_query(f"{self.base}-/history/{self.route}/{name}", **arguments)
+        return with_query(f"{self.base}-/history/{self.route}/{name}", **{"tz": self.zone} | arguments)
 
     def about(self, page: str, subject_id: str, ending: str = "", /, **arguments: object) -> str:
         return self.page(f"{page}/{quote(subject_id, safe=':')}{ending}", **arguments)

@@ -58,12 +58,20 @@ def _cell(renderer: Any, tokens: Sequence[Token], index: int, *_: object) -> str
     return f'<{token.tag} class="n">' if "right" in str(token.attrs.get("style", "")) else f"<{token.tag}>"
 
 
+def _strong(renderer: Any, tokens: Sequence[Token], index: int, *_: object) -> str:
+    """Agents write bold with stars. Between underscores is a name such as __init__.py."""
+    token = tokens[index]
+    return token.markup if token.markup == "__" else "<strong>" if token.nesting > 0 else "</strong>"
+
+
 @cache
 def _parser(breaks: bool) -> MarkdownIt:
     options = {"html": False, "breaks": breaks, "highlight": _highlighted, "maxNesting": 60}
     parser = MarkdownIt("commonmark", options).enable(["table", "strikethrough"])
     parser.disable(["image", "reference"])
     parser.add_render_rule("link_open", _link)
+    parser.add_render_rule("strong_open", _strong)
+    parser.add_render_rule("strong_close", _strong)
     parser.add_render_rule("th_open", _cell)
     parser.add_render_rule("td_open", _cell)
     parser.add_render_rule("table_open", lambda *_: '<table tabindex="0">')

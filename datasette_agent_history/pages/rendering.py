@@ -13,9 +13,10 @@ from ..base import formatting
 from ..base.shipped import TEMPLATES
 from ..sessions.excerpts import pieces
 from ..sessions.turns import event_summary
-from ..sessions.wording import RELATIONS, speaker
-from . import cards, prose
+from ..sessions.wording import DESCENTS, RELATIONS, cause_of, inheritance, speaker
+from . import cards, exchanges, prose
 from .links import anchor
+from .typed import typed
 
 _WEB_ADDRESS = re.compile(r"https?://[^\s]+", re.I)
 
@@ -89,7 +90,9 @@ def environment() -> jinja2.Environment:
     jinja.filters.update(
         {each.__name__: each for each in (*of_turns, prose.markdown, prose.diff, prose.clip, pieces)}
     )
-    jinja.globals.update(speaker=speaker, relations=RELATIONS)
+    of_exchanges = (exchanges.answers_in, exchanges.questions_in, exchanges.plan_title, exchanges.unwrapped)
+    jinja.filters.update({each.__name__: each for each in (*of_exchanges, exchanges.gist, typed, cause_of)})
+    jinja.globals.update(speaker=speaker, inheritance=inheritance, relations=RELATIONS, descents=DESCENTS)
     jinja.tests["web_address"] = lambda value: bool(isinstance(value, str) and _WEB_ADDRESS.fullmatch(value))
     return jinja
 

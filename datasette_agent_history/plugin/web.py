@@ -5,7 +5,7 @@ import hmac
 import os
 import sqlite3
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 from urllib.parse import unquote
 
@@ -150,6 +150,8 @@ class Visit:
     ) -> Response:
         shared = {"links": self.links, "args": self.args, "here": self.here, "history": self.history}
         zone = time_zone(self.args.get("tz", "")) if status < 400 else None
+        if status < 400:
+            shared["links"] = replace(self.links, zone=self.args.get("tz"))
         shared |= {"zone": zone, "may_sql": await self.may("execute-sql")}
         database = self.datasette.get_database(self.history.name)
         # Highlighting a long session takes long enough to hold up other requests.

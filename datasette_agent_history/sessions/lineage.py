@@ -10,10 +10,12 @@ from ..base.parameters import ID, On, Parameter
 from ..base.records import Record, records
 from ..notes.tags import annotate
 from .activity import add_spans
+from .thread import TITLE
 
-_MEMBERS = """
+_MEMBERS = f"""
     select
-        thread_id, title, runtime, role, model, started_at, updated_at, threads.parent_thread_id, relation, evidence,
+        thread_id, {TITLE} as title, runtime, role, model, started_at, updated_at,
+        threads.parent_thread_id, relation, evidence,
         coalesce(ambiguous, 0) as ambiguous, shared_rows, prompts, tool_calls, tool_errors, response_count,
         unpriced_responses, input_tokens, output_tokens, usd, missing_output_tokens, missing_usd, source_gone,
         (select min(item_id) from items where spawned_thread_id = threads.thread_id and origin <> 'copied-context')

@@ -17,8 +17,8 @@ from ..base.records import Record, record, records
 from ..notes.tags import annotate
 from .activity import revision
 from .excerpts import cut
-from .thread import resume, thread_record
-from .turns import IN_ORDER, as_turns, load_items
+from .thread import TITLE, WITH_SUBAGENTS, parent_of, resume, thread_record
+from .turns import IN_ORDER, WITHOUT_ITEMS, as_turns, load_items
 
 _WITH_ITS_PROMPT = """
     {0} or (kind in ('prompt', 'brief') and items.turn_id in (
@@ -41,6 +41,7 @@ _WEIGHT = f"""
     case
         when kind in {DIALOGUE_KINDS} then 600 + 2 * min(length(coalesce(text, '')), {_INLINE["dialogue"]})
         when kind <> 'tool_call' then 700 + iif(length(text) <= {_INLINE["text"]}, length(text), 0)
+        when action = 'plan' then 2500
         else 900 + iif(output_chars <= {_INLINE["output"]}, output_chars, 0)
             + 90 * min(coalesce(lines_added + lines_deleted, 0), 60)
     end
@@ -49,11 +50,13 @@ _MOST_IN_OUTLINE, _MOST_POINTS, _MOST_LISTED = 200, 160, 40
 
 
 class _Slot(NamedTuple):
-    row_id: int
-    item_id: str
+    row_id: int | None
+    """None for a turn that has no item."""
+    item_id: str | None
     turn_id: str | None
     ts: str | None
     weight: int
+    turn_seq: int
 
 
 @capability(
@@ -79,8 +82,9 @@ def session_page(history: History, subject: str, page: int, only: str, query: st
         page = next(holding, 1)
     if (page := page or 1) > len(pages):
         raise NotFoundError(f"This session has no page {page}: the last is {len(pages)}.")
-    items = _items(db, [slot.row_id for slot in pages[page - 1]], subject, query)
-    turns = as_turns(db, thread["id"], items, inherited)
+    slots = pages[page - 1]
+    items = _items(db, [slot.row_id for slot in slots if slot.row_id is not None], subject, query)
+    turns = as_turns(db, thread["id"], items, inherited, (slot.turn_id for slot in slots if slot.turn_id))
     _cut_at_the_edges(turns, pages, page)
     children = _children(db, thread["id"])
     by_id = {child["thread_id"]: child for child in children}
@@ -92,9 +96,10 @@ def session_page(history: History, subject: str, page: int, only: str, query: st
     return {
         "record": thread,
         "resume": command,
-        "parent": _parent(db, thread),
+        "parent": parent_of(db, thread),
         "children": children[:_MOST_LISTED],
         "child_count": len(children),
+        "total_usd": _total([thread["usd"], *(child["total_usd"] for child in children)]),
         "target": subject if place else None,
         "page": page,
         "pages": len(pages),
@@ -113,10 +118,15 @@ def _place(db: sqlite3.Connection, subject: str) -> Record | None:
 
 
 def _pages(db: sqlite3.Connection, thread_id: str, only: str, inherited: bool) -> list[list[_Slot]]:
-    sql = f"select id, item_id, items.turn_id, ts, {_WEIGHT} {IN_ORDER.format(VIEWS[only])}"
+    sql = f"select id, item_id, items.turn_id, ts, {_WEIGHT}, coalesce(turns.seq, 0) "
+    values = {"thread": thread_id, "inherited": inherited}
+    slots = list(map(_Slot._make, db.execute(sql + IN_ORDER.format(VIEWS[only]), values)))
+    if not only:
+        sql = f"select null, null, turn_id, started_at, 300, coalesce(seq, 0) {WITHOUT_ITEMS}"
+        slots = sorted([*slots, *map(_Slot._make, db.execute(sql, values))], key=lambda slot: slot.turn_seq)
     pages: list[list[_Slot]] = [[]]
     weight = 0
-    for slot in map(_Slot._make, db.execute(sql, {"thread": thread_id, "inherited": inherited})):
+    for slot in slots:
         starts_turn = not pages[-1] or pages[-1][-1].turn_id != slot.turn_id
         if weight > (_PAGE_WEIGHT * 0.7 if starts_turn else _PAGE_WEIGHT):
             pages.append([])
@@ -190,27 +200,26 @@ def whole_item(
     }
 
 
-def _parent(db: sqlite3.Connection, thread: Record) -> Record | None:
-    if not thread["parent_thread_id"]:
-        return None
-    sql = """
-        select
-            :parent as thread_id, (select title from threads where thread_id = :parent) as title,
-            exists (select 1 from threads where thread_id = :parent) as seen,
-            (select count(*) from turns where thread_id = :thread and origin = 'copied-context') as inherited_turns,
-            (select min(item_id) from items where spawned_thread_id = :thread and origin <> 'copied-context') as item_id
-    """
-    found = records(db, sql, {"parent": thread["parent_thread_id"], "thread": thread["id"]})
-    annotate(db, found, "thread", "thread_id")
-    return found[0]
-
-
 def _children(db: sqlite3.Connection, thread_id: str) -> list[Record]:
-    sql = "select thread_id, title, relation, role, usd, tool_calls, tool_errors from threads "
-    sql += "where parent_thread_id = ? order by relation = 'subagent', started_at, thread_id"
-    children = records(db, sql, [thread_id])
+    """Each with `total_usd`, which includes everything that descends from it."""
+    sql = f"""
+        with recursive below (child_id, thread_id, usd) as (
+            select thread_id, thread_id, usd from threads where parent_thread_id = :thread
+            union select child_id, threads.thread_id, threads.usd
+            from below join threads on parent_thread_id = below.thread_id
+        )
+        select thread_id, {TITLE} as title, relation, role, usd, tool_calls, tool_errors, total_usd
+        from (select child_id, round(sum(usd), 10) as total_usd from below group by 1)
+        cross join threads on thread_id = child_id order by relation = 'subagent', started_at, thread_id
+    """
+    children = records(db, sql, {"thread": thread_id})
     annotate(db, children, "thread", "thread_id")
     return children
+
+
+def _total(costs: list[float | None]) -> float | None:
+    known = [usd for usd in costs if usd is not None]
+    return round(sum(known), 10) if known else None
 
 
 def _outline(db: sqlite3.Connection, thread_id: str, around: int) -> list[Record]:
@@ -225,12 +234,13 @@ def _outline(db: sqlite3.Connection, thread_id: str, around: int) -> list[Record
 
 
 def _files(db: sqlite3.Connection, thread_id: str) -> list[Record]:
-    sql = """
+    """Every file that the thread or its sub-agents changed, the most changed first."""
+    sql = f"""
         select path, sum(lines_added) as lines_added, sum(lines_deleted) as lines_deleted, item_id, min(ts) as first_at
-        from file_touches where thread_id = ? and access = 'write' and origin <> 'copied-context'
-        group by path order by lines_added + lines_deleted desc, path limit ?
+        from file_touches where thread_id in ({WITH_SUBAGENTS}) and access = 'write' and origin <> 'copied-context'
+        group by path order by sum(lines_added) + sum(lines_deleted) desc, path
     """
-    return records(db, sql, [thread_id, _MOST_LISTED])
+    return records(db, sql, {"thread": thread_id})
 
 
 def _usage(db: sqlite3.Connection, thread_id: str) -> list[Record]:

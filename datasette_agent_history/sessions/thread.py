@@ -23,10 +23,26 @@ DESCENDANTS = """
     )
     select thread_id from below
 """
+WITH_SUBAGENTS = """
+    with recursive below (thread_id) as (
+        select :thread union select threads.thread_id from below
+        join threads on parent_thread_id = below.thread_id and relation = 'subagent'
+    )
+    select thread_id from below
+"""
+# A sub-agent's brief often opens with boilerplate. The call that started it names the task.
+TITLE = """
+    coalesce(iif(threads.relation = 'subagent' and coalesce(threads.title_source, 'prompt') = 'prompt', (
+        select text from items
+        where spawned_thread_id = threads.thread_id and length(text) between 1 and 100 order by seq limit 1
+    ), null), threads.title)
+"""
 
 
 def thread_record(db: sqlite3.Connection, prefix: str) -> Record:
-    thread = record(db, "select * from threads where thread_id = ?", [resolve(db, prefix)]) or {}
+    sql = f"select *, {TITLE} as named from threads where thread_id = ?"
+    thread = record(db, sql, [resolve(db, prefix)]) or {}
+    thread["title"] = thread.pop("named")
     thread = {"id": thread["thread_id"]} | {
         name: value for name, value in thread.items() if name not in _MACHINERY
     }
@@ -46,6 +62,21 @@ def thread_record(db: sqlite3.Connection, prefix: str) -> Record:
         {"thread": thread["id"]},
     )
     return thread
+
+
+def parent_of(db: sqlite3.Connection, thread: Record) -> Record | None:
+    if not thread["parent_thread_id"]:
+        return None
+    sql = f"""
+        select
+            :parent as thread_id, (select {TITLE} from threads where thread_id = :parent) as title,
+            exists (select 1 from threads where thread_id = :parent) as seen,
+            (select count(*) from turns where thread_id = :thread and origin = 'copied-context') as inherited_turns,
+            (select min(item_id) from items where spawned_thread_id = :thread and origin <> 'copied-context') as item_id
+    """
+    found = records(db, sql, {"parent": thread["parent_thread_id"], "thread": thread["id"]})
+    annotate(db, found, "thread", "thread_id")
+    return found[0]
 
 
 @capability("resume", ID, example='eval "$(agent-history resume 9f53)"')

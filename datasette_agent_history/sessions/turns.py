@@ -2,13 +2,15 @@
 
 import json
 import sqlite3
-from collections.abc import Sequence
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
 
 from agent_history_ingest.machine.database import COPIED
 
-from ..base.formatting import compact
+from ..base.formatting import compact, counted, money
 from ..base.records import Record, records
 from ..notes.tags import annotate
+from .todos import add_todos
 
 # What comes before the first turn belongs to none.
 IN_ORDER = """
@@ -33,6 +35,16 @@ _EVENTS = """
         and kind in ('compaction', 'interrupt', 'api_error', 'undo')
     order by ts, event_id
 """
+_SIDE_REQUESTS = """
+    select turn_id, ts, 'side_request' as kind, null as cause, null as message, input_tokens as tokens_before,
+        null as tokens_after, usd
+    from usage_events where thread_id = :thread and (basis = 'side_request' or turn_id is null) order by ts
+"""
+# Such as a compaction, which costs money and says nothing.
+WITHOUT_ITEMS = """
+    from turns where thread_id = :thread and (:inherited or origin <> 'copied-context')
+        and not exists (select 1 from items where items.turn_id = turns.turn_id)
+"""
 
 
 def item_ids(
@@ -56,34 +68,55 @@ def load_items(db: sqlite3.Connection, ids: Sequence[int], tool_text: bool = Tru
 
 
 def as_turns(
-    db: sqlite3.Connection, thread_id: str, items: list[Record], inherited: bool = False
+    db: sqlite3.Connection,
+    thread_id: str,
+    items: list[Record],
+    inherited: bool = False,
+    without_items: Iterable[str] = (),
 ) -> list[Record]:
-    """The turns of these items. One with no `turn_id` holds what came before the first."""
+    """The turns of these items, and those named. One with no `turn_id` holds what came before the first."""
     values = {"thread": thread_id, "inherited": inherited, "copied": COPIED}
-    known = records(
-        db,
-        f"select {', '.join(_TURN_COLUMNS)}, origin = :copied as inherited from turns where thread_id = :thread",
-        values,
-    )
+    sql = f"select {', '.join(_TURN_COLUMNS)}, origin = :copied as inherited from turns "
+    known = records(db, f"{sql} where thread_id = :thread and (:inherited or origin <> :copied)", values)
     by_id = {turn["turn_id"]: turn for turn in known}
     turns: dict[str | None, Record] = {}
+    for turn_id in dict.fromkeys([*(item["turn_id"] for item in items), *without_items]):
+        turn = by_id.get(turn_id) or dict.fromkeys([*_TURN_COLUMNS, "inherited"])
+        turns[turn_id] = turn | {"items": [], "events": []}
     for item in items:
-        if item["turn_id"] not in turns:
-            turn = by_id.get(item["turn_id"]) or dict.fromkeys([*_TURN_COLUMNS, "inherited"])
-            turns[item["turn_id"]] = turn | {"items": [], "events": []}
         turns[item["turn_id"]]["items"].append(item)
-    for event in records(db, _EVENTS, values):
-        if event["turn_id"] in turns:
-            turns[event["turn_id"]]["events"].append(event)
+    for turn_id, event in _placed(records(db, _EVENTS, values) + records(db, _SIDE_REQUESTS, values), known):
+        if turn_id is None:
+            turns.setdefault(None, dict.fromkeys([*_TURN_COLUMNS, "inherited"]) | {"items": [], "events": []})
+        if turn_id in turns:
+            turns[turn_id]["events"].append(event)
+    add_todos(db, thread_id, items)
     annotate(db, items, "item", "item_id")
     annotate(db, turns.values(), "turn", "turn_id")
-    return list(turns.values())
+    return sorted(turns.values(), key=lambda turn: turn["seq"] or 0)
+
+
+def _placed(events: list[Record], turns: list[Record]) -> Iterator[tuple[str | None, Record]]:
+    """Each after the turn to show it in. One that belongs to none goes with the turn before it."""
+    starts = sorted((turn["started_at"] or "", turn["turn_id"]) for turn in turns)
+    for event in sorted(events, key=lambda event: event["ts"] or ""):
+        later = bisect_right(starts, event["ts"] or "", key=lambda start: start[0])
+        yield event["turn_id"] or (starts[max(later - 1, 0)][1] if starts else None), event
 
 
 def whole_thread(
     db: sqlite3.Connection, thread_id: str, where: str = "true", inherited: bool = False
 ) -> list[Record]:
-    return as_turns(db, thread_id, load_items(db, item_ids(db, thread_id, where, inherited)), inherited)
+    values = {"thread": thread_id, "inherited": inherited}
+    silent = db.execute(f"select turn_id {WITHOUT_ITEMS}", values).fetchall() if where == "true" else []
+    items = load_items(db, item_ids(db, thread_id, where, inherited))
+    return as_turns(db, thread_id, items, inherited, (turn_id for (turn_id,) in silent))
+
+
+def is_blank(entry: Record) -> bool:
+    """Agents write empty messages between calls. A text that is None was left out of a published copy."""
+    text = entry.get("text")
+    return entry["kind"] != "tool_call" and text is not None and not text.strip() and not entry["image_count"]
 
 
 def call_summary(call: Record) -> str:
@@ -104,6 +137,10 @@ def event_summary(event: Record) -> str:
             compact(event[name]) for name in ("tokens_before", "tokens_after") if event[name] is not None
         ]
         return "Context compacted" + (f": {' → '.join(sizes)} tokens" if sizes else "")
+    if event["kind"] == "side_request":
+        what = counted(event["times"], "side request") if event.get("times", 1) > 1 else "Side request"
+        counted_in = "part of this turn's cost" if event["turn_id"] else "outside any turn"
+        return f"{what}: {compact(event['tokens_before'])} in, {money(event['usd'])}, {counted_in}"
     if event["kind"] == "api_error":
         return ": ".join(filter(None, ["API error", event["cause"], (event["message"] or "")[:300]]))
     return (

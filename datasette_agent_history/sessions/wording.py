@@ -5,11 +5,11 @@ from ..base.records import Record
 
 _SPEAKERS = {
     "prompt": "You",
-    "brief": "Brief",
+    "brief": "Task from the parent agent",
     "message": "Agent",
     "reasoning": "Reasoning",
     "compaction": "Summary of earlier work",
-    "context": "Injected context",
+    "context": "Added context",
     "notice": "Notice",
     "unknown": "Unknown speaker",
 }
@@ -28,6 +28,34 @@ _FORMS = {
     ("notice", "agent"): "Another agent",
 }
 RELATIONS = {"subagent": "Sub-agent", "fork": "Fork", "continued": "Continuation"}
+DESCENTS = {"subagent": "A sub-agent of", "fork": "Forked from", "continued": "Continues"}
+_CAUSES = {
+    "task": "a background task",
+    "hook": "a hook",
+    "shell": "a shell command",
+    "review": "a review",
+    "compaction": "a compaction",
+    "system": "the agent itself",
+    "agent": "another agent",
+    "parent": "its parent",
+    "person": "you",
+}
+
+
+def cause_of(turn: Record) -> str:
+    return f"Started by {_CAUSES.get(turn['started_by'], turn['started_by'])}"
+
+
+def inheritance(thread: Record, parent: Record) -> str:
+    """What an export says of the history that its thread began with."""
+    name = f"“{parent['title']}” ({parent['thread_id']})" if parent["title"] else parent["thread_id"]
+    start = f"{DESCENTS.get(thread['relation'], 'Follows')} {name}."
+    if count := parent["inherited_turns"]:
+        return f"{start} It inherited {counted(count, 'turn')}, marked below and billed there."
+    if thread["relation"] == "subagent":
+        return start
+    where = "Export that session to read it" if parent["seen"] else "That session was never synced"
+    return f"{start} It inherited that conversation up to then, which is not repeated here. {where}."
 
 
 def speaker(item: Record) -> str:

@@ -9,9 +9,9 @@ from agent_history_ingest.model.terms import DIALOGUE_KINDS
 from ..base.markdown import inert
 from ..base.records import Record
 from ..sessions.lineage import tree_of
-from ..sessions.thread import thread_record
-from ..sessions.turns import call_summary, event_summary, in_time_order, whole_thread
-from ..sessions.wording import RELATIONS, facts_of, speaker, usage_of
+from ..sessions.thread import parent_of, thread_record
+from ..sessions.turns import call_summary, event_summary, in_time_order, is_blank, whole_thread
+from ..sessions.wording import RELATIONS, facts_of, inheritance, speaker, usage_of
 
 DEPTHS = {"prompts": "kind = 'prompt'", "dialogue": f"kind in {DIALOGUE_KINDS}", "full": "true"}
 
@@ -19,7 +19,8 @@ DEPTHS = {"prompts": "kind = 'prompt'", "dialogue": f"kind in {DIALOGUE_KINDS}",
 def export(db: sqlite3.Connection, prefix: str, depth: str = "dialogue") -> Record:
     """The first thread comes with the history it inherited, so that it can be read alone."""
     tree = tree_of(db, prefix)
-    below, threads = {tree["thread_id"]}, []
+    below = {tree["thread_id"]}
+    threads: list[Record] = []
     for member in tree["threads"]:
         is_first = member["thread_id"] == tree["thread_id"]
         if is_first or member["under"] in below:
@@ -27,7 +28,8 @@ def export(db: sqlite3.Connection, prefix: str, depth: str = "dialogue") -> Reco
             turns = whole_thread(db, member["thread_id"], DEPTHS[depth], inherited=is_first)
             if turns or is_first:
                 threads.append({"record": thread_record(db, member["thread_id"]), "turns": turns})
-    return {"depth": depth, **threads[0], "descendants": threads[1:]}
+    parent = parent_of(db, threads[0]["record"])
+    return {"depth": depth, **threads[0], "parent": parent, "descendants": threads[1:]}
 
 
 def as_markdown(document: Record) -> str:
@@ -44,6 +46,8 @@ def _thread(thread: Record, number: int) -> Iterator[str]:
     relation = f"{RELATIONS.get(record['relation'], 'Thread')}: " if number else ""
     yield f"# {relation}{_plain(record['title'] or record['id'])}"
     yield " · ".join([_code(record["id"]), *map(_plain, [*facts_of(record), record["started_at"] or ""])])
+    if thread.get("parent"):
+        yield _plain(inheritance(record, thread["parent"]))
     for turn in thread["turns"]:
         if turn["turn_id"]:
             marks = [name for name in ("inherited", "undone") if turn[name]]
@@ -62,7 +66,7 @@ def _entry(entry: Record) -> Iterator[str]:
         for name, language in (("input", ""), ("diff", "diff"), ("output", "")):
             if entry[name] and (name != "input" or entry[name] != call_summary(entry) or "\n" in entry[name]):
                 yield _fenced(entry[name], language)
-    else:
+    elif not is_blank(entry):
         yield f"**{speaker(entry)}**"
         text = re.sub(r"\r\n?", "\n", entry["text"] or "")
         # As a quotation, an unclosed fence or tag ends with its message.

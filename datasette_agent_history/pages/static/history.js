@@ -58,7 +58,7 @@ function patch(old, fresh) {
   const copy = fresh.cloneNode(true);
   for (const fold of old.querySelectorAll("details[id][open]")) {
     const same = copy.querySelector(`#${fold.id}`);
-    if (same && !fold.matches(".run, .running")) same.replaceWith(fold);
+    if (same && !fold.matches(".run, .todos, .running, #more-files")) same.replaceWith(fold);
     else if (same) same.open = true;
     // More calls may have made it part of a run.
     copy.querySelector(`#${fold.id}`)?.closest(".run")?.setAttribute("open", "");

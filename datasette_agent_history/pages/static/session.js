@@ -5,33 +5,64 @@ document.addEventListener("toggle", async ({ target }) => {
   const holder = target.open && all("[data-load]", target).find((each) => each.closest("details") === target);
   if (!holder) return;
   holder.removeAttribute("data-load");
-  const response = await fetch(`${holder.querySelector("a").href}?part=1`).catch(() => null);
+  const address = new URL(holder.querySelector("a").href);
+  address.searchParams.set("part", 1);
+  const response = await fetch(address).catch(() => null);
   if (response?.ok) holder.innerHTML = await response.text();
 }, true);
 
 const turns = () => all("#turns > .turn:not(.before)");
-const currentTurn = () =>
-  document.activeElement.closest("#turns > .turn") ?? turns().findLast((turn) => turn.getBoundingClientRect().top < 120);
+const READING_LINE = 120;
+const topOf = (element) => element.getBoundingClientRect().top;
+const atReadingLine = () => turns().findLast((turn) => topOf(turn) < READING_LINE);
+
+// The last turns of a page never reach its top, so a turn that a key chose stays current until the reader scrolls.
+let chosen = {};
+function currentTurn() {
+  if (chosen.turn?.isConnected && Math.abs(chosen.at - scrollY) < 2) return chosen.turn;
+  const focus = document.activeElement;
+  const inView = !focus.matches(".turn") && topOf(focus) > 0 && topOf(focus) < innerHeight;
+  return (inView && focus.closest("#turns > .turn:not(.before)")) || atReadingLine();
+}
+
+function choose(turn, scroll = true) {
+  if (!turn) return;
+  turn.focus({ preventScroll: true });
+  if (scroll) turn.scrollIntoView();
+  chosen = { turn, at: scrollY };
+}
+
+function move(step) {
+  const current = currentTurn();
+  const next = step < 0 && current && topOf(current) < 0 ? current : turns()[turns().indexOf(current) + step];
+  if (next) return choose(next);
+  const link = document.querySelector(`.pager [rel=${step > 0 ? "next" : "prev"}]`);
+  if (link) location.assign(link.href + (step > 0 ? "#first" : "#last"));
+}
+
+function unfold(turn) {
+  if (!turn) return;
+  const folds = all(".run, .step, .todos, .subagent, .more, .plan > details", turn);
+  // What a sub-agent brought with it when it opened must not keep the turn from folding again.
+  const open = folds.some((fold) => !fold.open && !fold.parentElement.closest(".subagent"));
+  for (const fold of folds) fold.open = open;
+  choose(turn, !open && topOf(turn) < 0);
+}
 
 document.addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.target.closest("input, textarea, select")) return;
-  const step = { j: 1, k: -1 }[event.key];
-  if (step) {
-    const next = turns()[turns().indexOf(currentTurn()) + step];
-    if (!next) return document.querySelector(`.pager [rel=${step > 0 ? "next" : "prev"}]`)?.click();
-    next.focus({ preventScroll: true });
-    next.scrollIntoView();
-  } else if (event.key === "o") {
-    const folds = all(".run, .step", currentTurn() ?? turns()[0]);
-    const open = folds.some((fold) => !fold.open);
-    for (const fold of folds) fold.open = open;
-  } else if (event.key === "Escape") {
-    for (const menu of all(".menu[open]")) menu.open = false;
-  }
+  if (event.ctrlKey || event.metaKey || event.altKey || event.target.closest("input, textarea, select, dialog")) return;
+  if (event.key === "j" || event.key === "k") move(event.key === "j" ? 1 : -1);
+  else if (event.key === "o") unfold(currentTurn() ?? turns()[0]);
+  else if (event.key === "Escape") for (const menu of all(".menu[open]")) menu.open = false;
 });
 
+if (["#first", "#last"].includes(location.hash)) {
+  choose(turns().at(location.hash === "#first" ? 0 : -1));
+  history.replaceState(null, "", location.pathname + location.search);
+}
+
 document.addEventListener("scroll", () => {
-  const id = turns().findLast((turn) => turn.getBoundingClientRect().top < 120)?.id;
+  const id = atReadingLine()?.id;
   for (const link of all(".outline a")) link.ariaCurrent = link.hash === `#${id}` ? "true" : null;
 }, { passive: true });
 
