@@ -63,6 +63,11 @@ def local_time(ts: str | None, zone: tzinfo | None = None, pattern: str = "%Y-%m
         return ts
 
 
+def relative(text: str, cwd: str | None) -> str:
+    """A path within the session's folder, from there."""
+    return text[len(cwd) + 1 :] if cwd and text.startswith((f"{cwd}/", f"{cwd}\\")) else text
+
+
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 

@@ -5,10 +5,11 @@ from functools import partial
 
 import click
 
-from ..base.formatting import counted, local_time
+from ..base.formatting import counted, local_time, relative
 from ..base.history import History
 from ..base.identifiers import shortest
 from ..base.records import Record
+from ..lessons.remedies import telling_calls
 from . import terminal
 from .derived import command
 
@@ -20,6 +21,9 @@ def errors_command(found: Record, history: History) -> None:
         _print_error(result, partial(shortest, history.db), in_full)
     if not found["results"]:
         click.echo("No error matches.", err=True)
+    elif found["page"] < found["pages"]:
+        shown = f"{len(found['results'])} of {counted(found['total'], 'error')}"
+        click.echo(f"{shown}. --page {found['page'] + 1} shows more.", err=True)
 
 
 def _print_error(result: Record, short: Callable[[str], str], in_full: bool) -> None:
@@ -33,9 +37,11 @@ def _print_error(result: Record, short: Callable[[str], str], in_full: bool) -> 
         line = f"{terminal.identifier(short(example['thread_id']))}  {terminal.one_line(example['line'])}"
         click.echo(terminal.wrapped(line, "  "))
     for fix in result["what_worked_next"][: None if in_full else 1]:
-        calls = fix["calls"] if in_full else fix["calls"][-3:]
-        after = f"{counted(fix['call_count'], 'call')}:" if calls else "only trying again"
-        click.echo(f"  worked in {terminal.identifier(short(fix['thread_id']))} after {after}")
+        calls = fix["calls"] if in_full else telling_calls(fix)[-3:]
+        click.echo(
+            f"  worked in {terminal.identifier(short(fix['thread_id']))} {fix['how']}{':' * bool(calls)}"
+        )
         for call in calls:
-            click.echo("    " + terminal.fit_line(terminal.one_line(f"{call['tool']} {call['summary']}"), 4))
+            summary = relative(call["summary"], fix["cwd"])
+            click.echo("    " + terminal.fit_line(terminal.one_line(f"{call['tool']} {summary}"), 4))
     click.echo()

@@ -4,16 +4,17 @@ import re
 import sqlite3
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 
 from ..base.capabilities import capability
 from ..base.formatting import counted
 from ..base.history import History
 from ..base.markdown import inert
 from ..base.parameters import ID
-from ..base.records import Record
+from ..base.records import Record, records
 from ..sessions.excerpts import cut
-from ..sessions.thread import thread_record
-from ..sessions.turns import call_summary, whole_thread
+from ..sessions.thread import TITLE, WITH_SUBAGENTS, thread_record
+from ..sessions.turns import call_summary, load_items, whole_thread
 from .remedies import remedy
 from .signatures import TAIL_CHARACTERS, telling_line
 
@@ -23,7 +24,12 @@ _CORRECTION = re.compile(
     r"|\b(?:that'?s (?:not|wrong)|not what i|i (?:said|meant|asked|told you)|you (?:forgot|missed|broke|shouldn'?t)"
     r"|(?:still|doesn'?t|didn'?t) (?:work|fail|broken))"
 )
-_REASON = "reason for the rejection:"
+_FAILURES = f"""
+    select id, iif(thread_id = :thread, null, coalesce({TITLE}, 'Untitled')) as subagent
+    from threads cross join items using (thread_id)
+    where thread_id in ({WITH_SUBAGENTS}) and status = 'failed' and items.origin <> 'copied-context'
+    order by ts, seq
+"""
 
 
 @capability("playbook reflect", ID, example="agent-history playbook reflect 9f53")
@@ -33,14 +39,26 @@ def reflect(history: History, id: str) -> Record:
     turns = whole_thread(db, thread["id"], "kind in ('prompt', 'brief', 'message') or kind = 'tool_call'")
     items = [item for turn in turns for item in turn["items"]]
     asked = [item for item in items if item["kind"] in ("prompt", "brief")]
-    answers = [item for item in items if item["kind"] == "message"]
-    failed = [item for item in items if item["status"] == "failed"]
+    answers = [item for item in items if item["kind"] == "message" and (item["text"] or "").strip()]
+    failed = records(db, _FAILURES, {"thread": thread["id"]})
+    listed = failed[-_MOST_LISTED:]
+    calls = load_items(db, [each["id"] for each in listed])
+    tried, corrections = [turn for turn in turns if turn["tool_calls"]], list(_corrections(turns))
     return {
         "record": thread,
         "goal": _quoted(asked[0], 1000) if asked else None,
-        "tried": [_attempt(turn) for turn in turns if turn["tool_calls"]][-_MOST_LISTED:],
-        "failures": [_failure(db, item) for item in failed[-_MOST_LISTED:]],
-        "corrections": list(_corrections(turns))[-_MOST_LISTED:],
+        "tried": [_attempt(turn) for turn in tried[-_MOST_LISTED:]],
+        "failures": [
+            _failure(db, call) | {"subagent": each["subagent"]}
+            for call, each in zip(calls, listed, strict=True)
+        ],
+        "corrections": corrections[-_MOST_LISTED:],
+        "counts": {
+            "tried": len(tried),
+            "failures": len(failed),
+            "subagent_failures": sum(each["subagent"] is not None for each in failed),
+            "corrections": len(corrections),
+        },
         "outcome": {
             "status": turns[-1]["status"] if turns else None,
             "answer": _quoted(answers[-1], 1500) if answers else None,
@@ -83,16 +101,23 @@ def _failure(db: sqlite3.Connection, call: Record) -> Record:
 def _corrections(turns: list[Record]) -> Iterator[Record]:
     """Where the person stepped in: by an interrupt, a refusal or an undo, or in so many words."""
     before: Record | None = None
+    items = [item for turn in turns for item in turn["items"]]
+    following = {item["item_id"]: after for item, after in pairwise(items) if after["kind"] == "prompt"}
     for turn in turns:
         after = "an interrupt" if before and before["status"] == "interrupted" else None
         if before and before["undone"] and not turn["undone"]:
             after = "an undo"
         for item in turn["items"]:
             if item["status"] == "denied":
-                reason = (item["output"] or "").partition(_REASON)[2].strip()
-                text = cut(" ".join([call_summary(item), *[f"({reason})"] * bool(reason)]), None, 300)
+                said = following.get(item["item_id"], {"form": None})
+                # Accepting a plan, or talking about a question, is recorded as refusing the call.
+                if said["form"] in ("plan", "answer"):
+                    continue
+                reason = [f"({said['text']})"] if said["form"] == "refusal" and said["text"] else []
+                what = cut(" ".join(call_summary(item).split()), None, 120)
+                text = cut(" ".join([what, *reason]), None, 400)
                 yield {"item_id": item["item_id"], "text": text, "why": f"refused {item['tool']}"}
-            elif item["kind"] == "prompt" and item["form"] != "refusal":
+            elif item["kind"] == "prompt" and item["form"] not in ("refusal", "plan", "shell", "command"):
                 if after or (before and _CORRECTION.search((item["text"] or "")[:400])):
                     yield _quoted(item) | {"why": f"after {after}" if after else "its wording"}
                 before, after = before or turn, None
@@ -110,8 +135,9 @@ def as_markdown(diary: Record) -> str:
         tried += [f"  - ran {line(command)}" for command in each["commands"]]
     for each in diary["failures"]:
         fix = each["what_worked_next"]
-        mended = f" (worked after {counted(fix['call_count'], 'more call')})" if fix else ""
-        failures.append(f"- {each['summary']}: {line(each['line']) or 'failed'}{mended}")
+        mended = f" (worked {fix['how']})" if fix else ""
+        where = f"In the sub-agent “{line(each['subagent'])}”, " if each["subagent"] else ""
+        failures.append(f"- {where}{each['summary']}: {line(each['line']) or 'failed'}{mended}")
     outcome = diary["outcome"]
     refs = [f"- {ref['url'] or 'commit ' + (ref['sha'] or '')[:7]}" for ref in outcome["git_refs"]]
     answer = (outcome["answer"] or {}).get("text", "")
@@ -122,6 +148,13 @@ def as_markdown(diary: Record) -> str:
         "Corrections": [f"- {line(each['text'])} ({each['why']})" for each in diary["corrections"]],
         "Outcome": [f"The last turn: {outcome['status'] or 'none'}.", *refs, "", answer],
     }
+    for title, name in (
+        ("What was tried", "tried"),
+        ("Failures", "failures"),
+        ("Corrections", "corrections"),
+    ):
+        if diary["counts"][name] > len(diary[name]):
+            sections[title].insert(0, f"The last {len(diary[name])} of {diary['counts'][name]}:\n")
     blocks = [f"## {title}\n\n" + ("\n".join(lines).strip() or "None.") for title, lines in sections.items()]
     heading = f"# {line(diary['record']['title']) or diary['record']['id']}"
     return inert("\n\n".join([heading, *blocks]) + "\n")

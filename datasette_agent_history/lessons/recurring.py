@@ -4,7 +4,6 @@ import re
 import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from itertools import islice
 
 from agent_history_ingest.machine.database import setting
 from agent_history_ingest.model import times
@@ -22,6 +21,7 @@ from .templates import FAILED, Clustering, clustering
 
 WEEKS = 8
 _EXAMPLES, _REMEDIES, _TRIED_FOR_REMEDIES = 3, 2, 25
+_SHORT_REMEDY = 20
 _LEAST_LIKENESS = 0.5
 _LONGEST_COMMAND = 300
 _WEEK_MS = 7 * 86400 * 1000
@@ -40,12 +40,15 @@ _OCCURRENCES = f"""
     Parameter(
         "limit", "How many errors.", "integer", "20", cli=LIMIT_FLAG, web=On(most=40), mcp=On("", "5", 20)
     ),
+    Parameter("page", "Which page of them.", "integer", "1", mcp=None),
     filters=PARAMETERS,
     example="pytest 2>&1 | agent-history errors --like -",
     for_agents="Give an error's text for its past cases, with the calls that got past it.",
     more="Call show with an example's thread_id, its line as the query, and include_tools.",
 )
-def errors(history: History, filters: Mapping[str, object], id: str, like: str, limit: int) -> Record:
+def errors(
+    history: History, filters: Mapping[str, object], id: str, like: str, limit: int, page: int
+) -> Record:
     """List the errors that keep coming back, and what worked next."""
     db, clean = history.db, history.clean
     values = values_of(db, filters, "errors")
@@ -63,15 +66,19 @@ def errors(history: History, filters: Mapping[str, object], id: str, like: str, 
         likeness = _likeness(like, clusters)
         alike = [each for each in ranked if likeness[each] >= _LEAST_LIKENESS]
         ranked = sorted(alike, key=lambda each: -likeness[each])
-    results = [_described(db, each, clusters, occurrences[each], clean) for each in ranked[:limit]]
-    return {"results": results, "warnings": warnings}
+    pages = max(-(-len(ranked) // limit), 1)
+    if page > pages:
+        raise NotFoundError(f"The errors have no page {page}: the last is {pages}.")
+    shown = ranked[(page - 1) * limit : page * limit]
+    results = [_described(db, each, clusters, occurrences[each], clean) for each in shown]
+    return {"results": results, "total": len(ranked), "page": page, "pages": pages, "warnings": warnings}
 
 
 def _named(db: sqlite3.Connection, clusters: Clustering, subject: str, warnings: list[str]) -> list[str]:
     if case := clusters.cases.get(subject):
         return [case[0]]
     if db.execute("select 1 from items where item_id = ?", [subject]).fetchone():
-        warnings.append("That call's output shows no sign of an error, so it is in no template.")
+        warnings.append("That call's output shows no sign of an error, so there is nothing to compare.")
         return []
     found = [template_id for template_id in clusters.templates if template_id.startswith(subject)]
     if not found:
@@ -102,7 +109,6 @@ def _described(
 ) -> Record:
     tool, template = clusters.templates[template_id]
     moments = [each["ts"] for each in newest_first if each["ts"]]
-    remedies = (remedy(db, each["item_id"], clean) for each in newest_first[:_TRIED_FOR_REMEDIES])
     one_per_session = {each["lineage_id"]: each for each in reversed(newest_first)}
     examples = sorted(one_per_session.values(), key=lambda each: each["ts"] or "", reverse=True)[:_EXAMPLES]
     shown = [_example(db, each, clean) for each in examples]
@@ -121,8 +127,19 @@ def _described(
         "last_seen": max(moments, default=None),
         "trend": _trend(moments),
         "examples": shown,
-        "what_worked_next": list(islice(filter(None, remedies), _REMEDIES)),
+        "what_worked_next": _remedies(db, newest_first, clean),
     }
+
+
+def _remedies(db: sqlite3.Connection, newest_first: list[Record], clean: Clean) -> list[Record]:
+    """The latest that are safe to copy, and short if any is. One success is one remedy, however many failures."""
+    found: dict[str, Record] = {}
+    for case in newest_first[:_TRIED_FOR_REMEDIES]:
+        if (fix := remedy(db, case["item_id"], clean)) and not fix["discards_work"]:
+            found.setdefault(fix["succeeded_item_id"], fix)
+        if sum(fix["call_count"] <= _SHORT_REMEDY for fix in found.values()) == _REMEDIES:
+            break
+    return sorted(found.values(), key=lambda fix: max(fix["call_count"], _SHORT_REMEDY))[:_REMEDIES]
 
 
 def _example(db: sqlite3.Connection, case: Record, clean: Clean) -> Record:

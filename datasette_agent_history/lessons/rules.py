@@ -78,7 +78,7 @@ def add_rule(
         raise BadInputError(f"A tag or category must be one line of at most {LONGEST_KEY} characters.")
     # From the words, so that one rule added on two machines is one rule after a merge.
     rule_id = hashlib.sha256(f"{negative} {text.casefold().rstrip('.')}".encode()).hexdigest()[:8]
-    similar = [rule for rule in _rules(db) if _are_near(_words(rule["text"]), _words(text))]
+    similar = near_duplicates(db, text)
     thread_id = resolve(db, session) if session else None
     row = [rule_id, text, category or None, json.dumps(tags), negative, thread_id]
     with changing_notes(history.path) as notes:
@@ -92,6 +92,10 @@ def add_rule(
     ]
     rule = dict(zip(("id", "text", "category", "tags", "negative", "thread_id"), row, strict=True), tags=tags)
     return {"rule": rule, "near_duplicates": similar, "warnings": warnings}
+
+
+def near_duplicates(db: sqlite3.Connection, text: str) -> list[Record]:
+    return [rule for rule in _rules(db) if _are_near(_words(rule["text"]), _words(text))]
 
 
 def _are_near(one: list[str], other: list[str]) -> bool:

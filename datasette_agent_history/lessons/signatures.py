@@ -2,16 +2,22 @@
 
 import re
 
-VERSION = 1
+VERSION = 2
 """Raise it when the same output gets another signature: the cache is then made again."""
 HEAD_CHARACTERS, TAIL_CHARACTERS = 4000, 12_000
 _LONGEST_LINE, _MOST_WORDS = 400, 28
-_NOISE = re.compile(r"</?tool_use_error>|^(?:Error: )?Exit code -?\d+$|^E {2,}|^\[[^\]\n]{1,40}\] +\|", re.M)
+_NOISE = re.compile(
+    r"</?tool_use_error>|^(?:Error: )?Exit code -?\d+$|^E {2,}|^\[[^\]\n]{1,40}\] +\|"
+    # A task runner's label, and a call that was only cancelled because the one beside it failed.
+    r"|^\[[a-z][\w:-]{1,30}\] (?=\S+:\d+:\d+: |--- FAIL)|Sibling tool call errored",
+    re.M,
+)
 _SUMMARY = re.compile(
     r"(?i)(?:found )?\d+ (?:errors?|failed|problems?)|make(?:\[\d+\])?: \*\*\*"
     r"|error: (?:could not compile|aborting due)"
     r"|npm (?:ERR!|error) (?:A complete log|code|errno|path|command)"
-    r"|[=_ -]{4}|(?:except|raise|class|def|return) |#|FAILED "
+    r"|FAIL(?:$|\t)|(?:\[[\w:-]+\] )?ERROR task failed|error: script .* exited with|(?:--- PASS|=== RUN)\b"
+    r"|.*: too many errors$|(?!--- FAIL)[=_ -]{4}|(?:except|raise|class|def|return) |#|FAILED "
 )
 # In order of how much they tell. Of the lines with the best kind of sign, the last is taken.
 _SIGNS = [
@@ -19,6 +25,7 @@ _SIGNS = [
         r"(?:[a-z_][\w.]*\.)?[A-Z]\w*(?:Error|Exception|Violation|Timeout)(?: \[\w+\])?: \S|assert .* (?:==|in|is|>|<) "
         r"|(?:\w+: )?(?:fatal|panic|error|ERROR|FATAL|Error)(?:\[[\w-]+\]| TS\d+)?: +\S|thread '.*' panicked"
         r"|\S+[:(]\d+[:,]\d+\)?(?::| -) (?:error\b|[A-Z]+\d+ )|\S+:\d+: error\b|npm (?:ERR!|error) \S"
+        r"|\S+\.go:\d+:\d+: \S|--- FAIL: |\(fail\) "
     ).match,
     re.compile(
         r"(?i)no such file|not found|permission denied|not permitted|timed out|connection refused"

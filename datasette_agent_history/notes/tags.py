@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+from collections import defaultdict
 from collections.abc import Iterable
 
 from agent_history_ingest.machine.database import is_published
@@ -29,6 +30,7 @@ _SUBJECTS = {
 def set_tag(
     history: History, kind: str, subject: str, key: str, value: str = "", author: str | None = None
 ) -> Record:
+    key, value = key.strip(), value.strip()
     _check(history.db, kind, key, value)
     subject_id, thread_id = find_subject(history.db, kind, subject)
     return _store(history, (kind, subject_id, key, value, thread_id, author), removed=False)
@@ -40,6 +42,8 @@ def remove_tag(history: History, kind: str, subject: str, key: str, author: str 
     sql = "select subject_id, thread_id from tags where subject_kind = ? and subject_id = ? and key = ?"
     tagged = db.execute(sql, [kind, subject, key]).fetchone()
     subject_id, thread_id = tagged or find_subject(db, kind, subject)
+    # A key that was stored with spaces around it is removed as it is.
+    key = key if db.execute(sql, [kind, subject_id, key]).fetchone() else key.strip()
     return _store(history, (kind, subject_id, key, None, thread_id, author), removed=True)
 
 
@@ -93,6 +97,35 @@ def list_tags(history: History, id: str, kind: str, key: str) -> Record:
         order by changed_at desc, subject_id, key
     """
     return {"results": records(history.db, sql, {"kind": kind, "id": id, "key": key}), "warnings": []}
+
+
+def keys_in_use(db: sqlite3.Connection) -> list[str]:
+    sql = "select key from tags where key not in (?, ?) group by 1 order by count(*) desc, 1 limit 100"
+    return [key for (key,) in db.execute(sql, [TITLE, PIN])]
+
+
+def titles_of(db: sqlite3.Connection, thread_ids: list[str]) -> dict[str, str | None]:
+    sql = "select thread_id, title from threads where thread_id in (select value from json_each(?))"
+    threads = records(db, sql, [json.dumps(thread_ids)])
+    annotate(db, threads, "thread", "thread_id")
+    return {thread["thread_id"]: thread["title"] for thread in threads}
+
+
+def annotate_sessions(db: sqlite3.Connection, sessions: list[Record]) -> None:
+    """Give each its first thread's `tags`, and as `tagged_threads` the others that have a tag, a pin or a name."""
+    annotate(db, sessions, "thread", "id")
+    sql = """
+        select lineage_id, thread_id, relation, title from threads
+        where thread_id in (select subject_id from tags where subject_kind = 'thread') and thread_id <> lineage_id
+        order by started_at, thread_id
+    """
+    tagged = records(db, sql)
+    annotate(db, tagged, "thread", "thread_id")
+    by_session = defaultdict(list)
+    for thread in tagged:
+        by_session[thread.pop("lineage_id")].append(thread)
+    for session in sessions:
+        session["tagged_threads"] = by_session[session["id"]]
 
 
 def annotate(db: sqlite3.Connection, rows: Iterable[Record], kind: str, id_column: str) -> None:

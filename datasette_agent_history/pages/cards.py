@@ -5,6 +5,7 @@ from itertools import groupby, pairwise
 
 from agent_history_ingest.model.terms import DIALOGUE_KINDS
 
+from ..base.formatting import relative
 from ..base.records import Record
 from ..sessions.turns import call_summary, in_time_order, is_blank
 from .prose import clip
@@ -113,8 +114,3 @@ def call_line(call: Record, cwd: str | None) -> str:
     if call.get("carries"):
         return f"the {call['carries']} above"
     return clip(" ".join(relative(call_summary(call)[:400], cwd).split()), 160)
-
-
-def relative(text: str, cwd: str | None) -> str:
-    """A path within the session's folder, from there."""
-    return text[len(cwd) + 1 :] if cwd and text.startswith((f"{cwd}/", f"{cwd}\\")) else text

@@ -1,6 +1,7 @@
 """The Jinja environment of our own templates."""
 
 import re
+import shlex
 from collections.abc import Callable
 from datetime import UTC, datetime, tzinfo
 from functools import cache
@@ -11,6 +12,7 @@ from markupsafe import Markup
 
 from ..base import formatting
 from ..base.shipped import TEMPLATES
+from ..lessons.remedies import telling_calls
 from ..sessions.excerpts import pieces
 from ..sessions.turns import event_summary
 from ..sessions.wording import DESCENTS, RELATIONS, cause_of, inheritance, speaker
@@ -19,6 +21,7 @@ from .links import anchor
 from .typed import typed
 
 _WEB_ADDRESS = re.compile(r"https?://[^\s]+", re.I)
+_COMMAND = re.compile(r"(?<=`)agent-history (?!demo|[^`]*--db)[^`|>]*[^`|> ]")
 
 
 def _ago(ts: str | None, zone: tzinfo | None) -> str:
@@ -38,7 +41,17 @@ def _in_zone(render: Callable[..., str]) -> Callable[..., str]:
     return jinja2.pass_context(lambda context, value, *rest: render(value, context.get("zone"), *rest))
 
 
-def with_code(text: str) -> Markup:
+@jinja2.pass_context
+def with_code(context: jinja2.runtime.Context, text: str) -> Markup:
+    """Our own advice. Its commands name the database on the page, so that they change no other."""
+    if (history := context.get("history")) is None:
+        return ticks(text)
+    # Whoever reads a published copy has no business with the server's folders.
+    path = shlex.quote(history.path.name if history.published_level else str(history.path))
+    return ticks(_COMMAND.sub(lambda command: f"{command[0]} --db {path}", text))
+
+
+def ticks(text: str) -> Markup:
     """Plain text in which `this` is code."""
     pieces = [
         Markup("<code>{}</code>").format(piece) if n % 2 else piece for n, piece in enumerate(text.split("`"))
@@ -78,7 +91,7 @@ def environment() -> jinja2.Environment:
     jinja.filters.update(
         {
             function.__name__: function
-            for function in (*plain, formatting.counted, anchor, short_id, with_code, heading)
+            for function in (*plain, formatting.counted, anchor, short_id, with_code, ticks, heading)
         }
     )
     jinja.filters.update(
@@ -86,12 +99,14 @@ def environment() -> jinja2.Environment:
         local_time=_in_zone(formatting.local_time),
         cell=_in_zone(lambda value, zone, column: formatting.cell(column, value, zone)),
     )
-    of_turns = (cards.blocks, cards.tool_name, cards.call_line, cards.relative, event_summary)
+    of_turns = (cards.blocks, cards.tool_name, cards.call_line, formatting.relative, event_summary)
     jinja.filters.update(
         {each.__name__: each for each in (*of_turns, prose.markdown, prose.diff, prose.clip, pieces)}
     )
     of_exchanges = (exchanges.answers_in, exchanges.questions_in, exchanges.plan_title, exchanges.unwrapped)
-    jinja.filters.update({each.__name__: each for each in (*of_exchanges, exchanges.gist, typed, cause_of)})
+    jinja.filters.update(
+        {each.__name__: each for each in (*of_exchanges, exchanges.gist, typed, cause_of, telling_calls)}
+    )
     jinja.globals.update(speaker=speaker, inheritance=inheritance, relations=RELATIONS, descents=DESCENTS)
     jinja.tests["web_address"] = lambda value: bool(isinstance(value, str) and _WEB_ADDRESS.fullmatch(value))
     return jinja

@@ -13,6 +13,7 @@ from agent_history_ingest.model.errors import BadInputError
 from ..base.capabilities import Capability, for_json, named, offered_on
 from ..base.query import parse
 from ..base.records import Record
+from ..notes.tags import keys_in_use
 from ..pages import charts, lineage_chart
 from ..pages.cards import Room
 from ..pages.rendering import environment
@@ -23,7 +24,7 @@ from .web import AS_JSON, PREFIX, View, Visit, route
 from .write_rules import may_tag
 
 # These also take a POST, or send a file, so `routes.py` gives them views of their own.
-_ROUTED_ELSEWHERE = ("export", "tags", "profile progress")
+_ROUTED_ELSEWHERE = ("export", "tags", "playbook list", "profile progress")
 # A text that is left off a page leaves a link in its place.
 _MOST_BYTES, _FOR_LINKS = 490_000, 50_000
 
@@ -83,6 +84,7 @@ async def _session(visit: Visit, answer: Record) -> Response:
         terms=json.dumps([term.words for term in parse(answer["_given"]["query"]).terms]),
         depths=DEPTHS,
         may_tag=may_tag(visit),
+        tag_keys=await visit.run(keys_in_use),
     )
     response = await page_with(room=(room := Room()))
     if (excess := len(response.body.encode()) - _MOST_BYTES) > 0:
@@ -93,6 +95,10 @@ async def _session(visit: Visit, answer: Record) -> Response:
 async def _item(visit: Visit, item: Record) -> Response:
     template = "item_part.html" if visit.args.get("part") else "item.html"
     return await visit.page(template, item, item=item, may_tag=may_tag(visit))
+
+
+async def _diary(visit: Visit, diary: Record) -> Response:
+    return await visit.page("reflect.html", diary, may_write=may_tag(visit))
 
 
 async def _lineage(visit: Visit, tree: Record) -> Response:
@@ -109,5 +115,6 @@ _LOOKS: dict[str, Callable[[Visit, Record], Awaitable[Response]]] = {
     "questions": _questions,
     "session": _session,
     "item": _item,
+    "playbook reflect": _diary,
     "lineage": _lineage,
 }

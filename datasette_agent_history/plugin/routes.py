@@ -6,7 +6,7 @@ from datasette.utils.asgi import NotFound, Response
 
 from ..pages.links import STATIC
 from ..sharing.exporting import FORMATS
-from . import exports, following, pages, profiling, questions, tagging, traces
+from . import exports, following, pages, playbook, profiling, questions, tagging, traces
 from .web import AS_JSON, PREFIX, View, route
 
 _TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
@@ -19,6 +19,7 @@ def all_routes(datasette: Any) -> list[tuple[str, View]]:
         (rf"{PREFIX}/export/(?P<subject>.+)\.(?P<format>{'|'.join(FORMATS)})$", route(exports.export)),
         (rf"{PREFIX}/profile{AS_JSON}", route(profiling.profile, methods=("GET", "POST"))),
         (rf"{PREFIX}/tags{AS_JSON}", route(tagging.tags, methods=("GET", "POST"))),
+        (rf"{PREFIX}/playbook{AS_JSON}", route(playbook.playbook, methods=("GET", "POST"))),
         (rf"{PREFIX}/traces(?:\.json)?$", route(traces.traces, methods=("POST", "OPTIONS"))),
         *pages.routes(),
         *questions.routes(datasette),

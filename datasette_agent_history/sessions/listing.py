@@ -8,7 +8,7 @@ from ..base.capabilities import capability
 from ..base.history import History
 from ..base.parameters import Parameter
 from ..base.records import Record, records
-from ..notes.tags import TITLE, annotate
+from ..notes.tags import TITLE, annotate_sessions
 from ..questions.macros import expand
 from . import selection
 from .selection import PARAMETERS, SELECTED, current_threads, values_of, warnings_about, without_duplicates
@@ -60,7 +60,7 @@ def described(db: sqlite3.Connection, lineage_ids: Iterable[str]) -> list[Record
     sql = "select lineage_id as id, sessions.* from json_each(?) as wanted "
     sql += "cross join sessions on lineage_id = wanted.value order by wanted.key"
     found = records(db, sql, [json.dumps(list(lineage_ids))])
-    annotate(db, found, "thread", "id")
+    annotate_sessions(db, found)
     return found
 
 

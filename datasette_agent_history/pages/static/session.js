@@ -68,16 +68,6 @@ document.addEventListener("scroll", () => {
 
 document.addEventListener("click", (event) => {
   for (const menu of all(".menu[open]")) if (!menu.contains(event.target)) menu.open = false;
-  const link = event.target.closest("[data-tag]");
-  if (!link) return;
-  event.preventDefault();
-  const dialog = document.getElementById("tag-dialog");
-  const fields = dialog.querySelector("form").elements;
-  const given = new URL(link.href).searchParams;
-  for (const name of ["subject_kind", "subject_id", "key"]) fields[name].value = given.get(name) ?? "";
-  fields.value.value = link.dataset.value ?? "";
-  dialog.showModal();
-  fields[given.has("key") ? "value" : "key"].select();
 });
 
 function markTerms(element, terms) {
