@@ -12,8 +12,9 @@ from typing import Any, TypeVar
 from agent_history_ingest.model.periods import read_as_minutes
 
 from .history import History
-from .parameters import Parameter, Surface
+from .parameters import FILTERS, Parameter, Surface
 from .records import Record
+from .unknown_values import unknown_values
 
 # Where each is declared, and where it is offered. A command imports no module but its own.
 INDEX = {
@@ -100,9 +101,17 @@ class Capability:
         if self.filters is not None:
             values["filters"] = {name: value for name, value in given.items() if name not in offered}
         found = self.function(history, **values) | {"_given": values}
-        if doubts := read_as_minutes(given):
+        found["_unknown"] = (
+            list(unknown_values(history.db, filters)) if (filters := self._usual(given)) else []
+        )
+        if doubts := [*read_as_minutes(given), *map(str, found["_unknown"])]:
             found["warnings"] = [*doubts, *found.get("warnings", ())]
         return found
+
+    def _usual(self, given: Mapping[str, object]) -> Record:
+        """The filters that were given. A question's own parameter may have the name of one."""
+        taken = self.filters or {}
+        return {name: given[name] for name in given if name in FILTERS and taken.get(name) is FILTERS[name]}
 
 
 def capability(name: str, *parameters: Parameter, **details: Any) -> Callable[[Function], Function]:

@@ -1,11 +1,34 @@
 """Figures as people read them. A column's name says what its values are, on every surface."""
 
+import re
+from calendar import monthrange
 from collections.abc import Mapping
-from datetime import datetime, tzinfo
+from datetime import date, datetime, tzinfo
 from typing import Any
 
 UNKNOWN = "–"
 _LABELS = ("exit_code", "number", "hour", "id", "seq", "line", "offset", "position")
+_HEADINGS = {
+    "basis": "Counted from",
+    "error_class": "Kind of error",
+    "extra_usd": "Extra cost",
+    "from_position": "Response in the turn",
+    "item_id": "Call",
+    "limit_id": "Limit",
+    "missing_usd": "Not recorded",
+    "p95_ms": "95th percentile",
+    "responses_from": "Responses, from",
+    "responses_to": "Responses, to",
+    "source_group": "Group",
+}
+_WORDS = {
+    "usd": "cost",
+    "lineage": "session",
+    "runtime": "agent",
+    "ms": "time",
+    "mcp": "MCP",
+    "units": "files",
+}
 
 
 def money(usd: float | None) -> str:
@@ -72,6 +95,22 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
+def period_name(first: date | None, last: date | None) -> str:
+    """Such as `March 2026`, or `2 Feb – 8 Mar 2026`."""
+    if not first or not last or last <= first:
+        return f"{first.day} {first:%b %Y}" if first else ""
+    if first.day == 1 and last == first.replace(day=monthrange(first.year, first.month)[1]):
+        return f"{first:%B %Y}"
+    return f"{first.day} {first:%b}{f' {first.year}' * (first.year != last.year)} – {last.day} {last:%b %Y}"
+
+
+def heading(column: str) -> str:
+    """A column's name in plain words."""
+    name = re.sub(r"(duration|wait|gap|span|window|saving)_(?:ms|usd)$", r"\1", column).removesuffix("_id")
+    words = " ".join(_WORDS.get(word, word) for word in name.split("_"))
+    return _HEADINGS.get(column) or words[:1].upper() + words[1:]
+
+
 def cell(column: str, value: object, zone: tzinfo | None = None) -> str:
     words = column.split("_")
     if value is None:
@@ -82,7 +121,9 @@ def cell(column: str, value: object, zone: tzinfo | None = None) -> str:
         return f"<{size(len(value))}>"
     if not isinstance(value, int | float) or column in _LABELS or abs(value) == float("inf"):
         return str(value)
-    for word, render in (("share", percent), ("rate", percent), ("usd", money), ("tokens", compact)):
+    if column in ("failure_rate", "cache_rate"):
+        return percent(value)
+    for word, render in (("share", percent), ("usd", money), ("tokens", compact)):
         if word in words:
             return render(value)
     if words[-1] == "ms":

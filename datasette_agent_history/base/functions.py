@@ -32,5 +32,7 @@ def register(db: sqlite3.Connection) -> None:
     # Deterministic, so that SQLite calls these once for a statement and not once for each row.
     for name in ("since", "until"):
         db.create_function(f"{name}_time", 2, partial(_bound, name), deterministic=True)
+    # SQLite's own lower() knows only ASCII.
+    db.create_function("lower_case", 1, lambda text: text and str(text).lower(), deterministic=True)
     db.create_function("local_time", 2, local_time, deterministic=True)
     db.create_function("search_expression", 1, _search_expression, deterministic=True)

@@ -2,7 +2,7 @@
 
 import sqlite3
 
-from agent_history_ingest.model.errors import BadInputError, NotFoundError
+from agent_history_ingest.model.errors import BadValueError, NotFoundError
 
 from .records import Record, records
 
@@ -10,11 +10,11 @@ _MOST_LISTED = 10
 AFTER_ANY_TEXT = "\U0010ffff"
 
 
-class AmbiguousError(BadInputError):
-    def __init__(self, summary: str, found: list[Record]) -> None:
+class AmbiguousError(BadValueError):
+    def __init__(self, summary: str, found: list[Record], name: str = "id") -> None:
         self.summary, self.candidates = summary, found[:_MOST_LISTED]
         listed = [f"  {each['thread_id']}  {each['title'] or ''}".rstrip() for each in self.candidates]
-        super().__init__("\n".join([summary, *listed, *["  …"] * (len(found) > _MOST_LISTED)]))
+        super().__init__(name, "\n".join([summary, *listed, *["  …"] * (len(found) > _MOST_LISTED)]))
 
 
 def candidates(db: sqlite3.Connection, prefix: str) -> list[Record]:
@@ -32,7 +32,7 @@ def require_one(found: list[Record], prefix: str, name: str = "id") -> str:
             f"No thread has the {name} {prefix!r}. `agent-history recent` lists some that exist."
         )
     if len(found) > 1:
-        raise AmbiguousError(f"The {name} {prefix!r} is ambiguous. Give more of it.", found)
+        raise AmbiguousError(f"The {name} {prefix!r} is ambiguous. Give more of it.", found, name)
     return str(found[0]["thread_id"])
 
 

@@ -10,6 +10,8 @@ from agent_history_ingest.model.periods import moment, time_zone
 
 KINDS = ("text", "integer", "number", "time")
 LONGEST_VALUE = 1000
+NONE = "(none)"
+"""As a project, model or branch, it chooses what has none."""
 _SHAPES = {
     "integer": (re.compile(r"[0-9]{1,15}"), "a whole number, 0 or more"),
     "number": (re.compile(r"[0-9]{1,15}(\.[0-9]*)?|\.[0-9]+"), "a number, 0 or more"),
@@ -108,7 +110,9 @@ FILTERS = {
         Parameter("until", "Up to this time. A date, a week or a month includes all of itself."),
         Parameter("tz", "The time zone of dates, such as Europe/Paris. Default: this machine's."),
         Parameter("runtime", "One runtime, such as claude or codex."),
-        Parameter("project", "One project, with or without its owner."),
+        Parameter("project", "One project. Its owner may be left out, unless another project has that name."),
+        Parameter("model", "Threads that used this model. Spend counts only its responses."),
+        Parameter("branch", "Threads that worked on this git branch. Spend counts only what was done there."),
         Parameter("session", "One session, by the id or unique prefix of any of its threads."),
         Parameter("role", "main, subagent, or one type of sub-agent."),
         Parameter("tag", "Threads tagged KEY or KEY=VALUE, and their descendants."),

@@ -87,7 +87,9 @@ def _print_result(result: Record, short_id: str, zone: tzinfo | None) -> None:
 def recent_command(found: Record, history: History) -> None:
     rows = [row | {"id": shortest(history.db, row["id"]), "title": _title(row)} for row in found["results"]]
     if rows:
-        columns = ("id", "updated_at", "project", "runtime", "prompts", "usd", "title")
+        is_part = any(round(row["period_usd"] or 0, 6) != round(row["usd"] or 0, 6) for row in rows)
+        costs = ("period_usd", "usd") if is_part else ("usd",)
+        columns = ("id", "updated_at", "project", "runtime", "prompts", *costs, "title")
         is_low = any(map(shortfall, rows))
         terminal.print_records((*columns[:-1], *["missing_usd"] * is_low, "title"), rows, _zone(found))
     else:

@@ -20,7 +20,7 @@ from . import cards, exchanges, prose
 from .links import anchor
 from .typed import typed
 
-_WEB_ADDRESS = re.compile(r"https?://[^\s]+", re.I)
+WEB_ADDRESS = re.compile(r"https?://[^\s]+", re.I)
 _COMMAND = re.compile(r"(?<=`)agent-history (?!demo|[^`]*--db)[^`|>]*[^`|> ]")
 
 
@@ -59,13 +59,6 @@ def ticks(text: str) -> Markup:
     return Markup().join(pieces)
 
 
-def heading(column: str) -> str:
-    """A column's name without the unit that its formatted values already show."""
-    return (
-        column.removesuffix("_ms").removesuffix("_id").replace("_", " ").capitalize().replace("Usd", "Cost")
-    )
-
-
 def short_id(identifier: str) -> str:
     """Enough to tell rows apart. A turn's or item's id starts with its thread's, so its end is used."""
     return identifier.rpartition(":")[2][-8:] if ":" in identifier else identifier[:8]
@@ -91,7 +84,15 @@ def environment() -> jinja2.Environment:
     jinja.filters.update(
         {
             function.__name__: function
-            for function in (*plain, formatting.counted, anchor, short_id, with_code, ticks, heading)
+            for function in (
+                *plain,
+                formatting.counted,
+                anchor,
+                short_id,
+                with_code,
+                ticks,
+                formatting.heading,
+            )
         }
     )
     jinja.filters.update(
@@ -108,7 +109,7 @@ def environment() -> jinja2.Environment:
         {each.__name__: each for each in (*of_exchanges, exchanges.gist, typed, cause_of, telling_calls)}
     )
     jinja.globals.update(speaker=speaker, inheritance=inheritance, relations=RELATIONS, descents=DESCENTS)
-    jinja.tests["web_address"] = lambda value: bool(isinstance(value, str) and _WEB_ADDRESS.fullmatch(value))
+    jinja.tests["web_address"] = lambda value: bool(isinstance(value, str) and WEB_ADDRESS.fullmatch(value))
     return jinja
 
 

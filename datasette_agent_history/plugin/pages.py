@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Awaitable, Callable
-from datetime import datetime
+from datetime import date, datetime, timedelta
 from functools import partial
 from itertools import groupby
 
@@ -11,20 +11,28 @@ from datasette.utils.asgi import Response
 from agent_history_ingest.model.errors import BadInputError
 
 from ..base.capabilities import Capability, for_json, named, offered_on
+from ..base.formatting import period_name
 from ..base.query import parse
 from ..base.records import Record
 from ..notes.tags import keys_in_use
 from ..pages import charts, lineage_chart
 from ..pages.cards import Room
+from ..pages.drilling import Drill
+from ..pages.plots import plot
 from ..pages.rendering import environment
+from ..questions.question import Chart
+from ..reports.comparing import days_of, neighbours, whole_span
 from ..reports.overview import PERIODS
 from ..sessions.listing import SORTS, suggestions
 from ..sharing.export import DEPTHS
+from .forms import ask_leniently
 from .web import AS_JSON, PREFIX, View, Visit, route
 from .write_rules import may_tag
 
 # These also take a POST, or send a file, so `routes.py` gives them views of their own.
 _ROUTED_ELSEWHERE = ("export", "tags", "playbook list", "profile progress")
+_WITH_FORMS = ("overview", "sessions", "search", "errors")
+_SPEND = Chart("bar", "day", "usd", "runtime")
 # A text that is left off a page leaves a link in its place.
 _MOST_BYTES, _FOR_LINKS = 490_000, 50_000
 
@@ -42,7 +50,8 @@ def _path(capability: Capability) -> str:
 
 
 async def _answer(capability: Capability, visit: Visit) -> Response:
-    answer = await visit.ask(capability)
+    has_form = capability.name in _WITH_FORMS and visit.format == "html"
+    answer = await (ask_leniently(visit, capability) if has_form else visit.ask(capability))
     if visit.format == "json":
         return visit.json(answer)
     if look := _LOOKS.get(capability.name):
@@ -53,11 +62,22 @@ async def _answer(capability: Capability, visit: Visit) -> Response:
 
 
 async def _overview(visit: Visit, answer: Record) -> Response:
-    spend = charts.spend_bars(answer["by_day"], answer["period"])
-    activity = charts.calendar_cells(answer["calendar"])
-    revision = f"{answer['_revision']}-{datetime.now().minute}"
+    drill, scope = Drill(visit.links, answer["_scope"]), answer["_scope"]
+    first, last = (date.fromisoformat(answer["period"][name]) for name in ("since", "until"))
+    span = whole_span(scope)
+    last = span[2] - timedelta(days=1) if span else last
     return await visit.page(
-        "overview.html", answer, periods=PERIODS, spend=spend, activity=activity, revision=revision
+        "overview.html",
+        answer,
+        periods=PERIODS,
+        drill=drill,
+        dates=period_name(first, last),
+        dates_before=answer["_before"] and period_name(*days_of(answer["_before"])),
+        neighbours=neighbours(scope),
+        spend=plot(_SPEND, answer["by_day"], drill, (first, last)),
+        activity=charts.calendar_cells(answer["calendar"]),
+        revision=f"{answer['_revision']}-{datetime.now().minute}",
+        suggestions=await visit.run(suggestions),
     )
 
 

@@ -5,7 +5,7 @@ import hmac
 import os
 import sqlite3
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 from urllib.parse import unquote
 
@@ -18,6 +18,7 @@ from agent_history_ingest.model.periods import time_zone
 from ..base.capabilities import Capability, for_json
 from ..base.history import History
 from ..base.records import Record
+from ..base.unknown_values import Unknown
 from ..pages.links import Links, with_query
 from ..pages.rendering import render
 from . import compat
@@ -93,6 +94,9 @@ class Visit:
     datasette: Any
     request: Any
     history: Served
+    refused: dict[str, str] = field(default_factory=dict)
+    """Arguments that were left out of `args`, since they cannot be used."""
+    unknown: list[Unknown] = field(default_factory=list)
 
     @functools.cached_property
     def args(self) -> dict[str, str]:
@@ -148,15 +152,16 @@ class Visit:
     async def html(
         self, template: str, context: Record, status: int = 200, policy: str = STRICT_POLICY
     ) -> Response:
-        shared = {"links": self.links, "args": self.args, "here": self.here, "history": self.history}
+        shared = {"links": self.links, "here": self.here, "history": self.history}
         zone = time_zone(self.args.get("tz", "")) if status < 400 else None
         if status < 400:
             shared["links"] = replace(self.links, zone=self.args.get("tz"))
         shared |= {"zone": zone, "may_sql": await self.may("execute-sql")}
+        shared |= {"args": self.args | self.refused, "unknown": self.unknown}
         database = self.datasette.get_database(self.history.name)
         # Highlighting a long session takes long enough to hold up other requests.
         body = await database.execute_fn(lambda _: render(template, shared | context))
-        return self.send(body, "text/html", status, Content_Security_Policy=policy)
+        return self.send(body, "text/html", 400 if self.refused else status, Content_Security_Policy=policy)
 
     async def page(self, template: str, document: Record, **more: object) -> Response:
         """The document as HTML, with `more` beside it. The template gets `_given` as `given`."""
@@ -165,7 +170,7 @@ class Visit:
     async def failure(self, error: HistoryError) -> Response:
         status = status_of(error)
         wants_page = "text/html" in self.request.headers.get("accept", "")
-        if self.format in ("json", "csv") or (self.request.method == "POST" and not wants_page):
+        if self.format.endswith(("json", "csv")) or (self.request.method == "POST" and not wants_page):
             return error_json(str(error), status)
         context = {"status": status, "message": getattr(error, "summary", str(error))}
         context["candidates"] = getattr(error, "candidates", [])

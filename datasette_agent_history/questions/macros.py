@@ -10,7 +10,7 @@ from functools import lru_cache
 
 from agent_history_ingest.machine.database import SCHEMA_VERSION
 
-from ..base.parameters import Parameter
+from ..base.parameters import NONE, Parameter
 
 _QUOTED = r"""'[^']*'|"[^"]*"|--[^\n]*|/\*.*?\*/"""
 _PARAMETER = re.compile(rf"{_QUOTED}|(?<!:):([a-zA-Z]\w*)", re.S)
@@ -31,11 +31,21 @@ _TAGGED = """tagged (thread_id) as (
   union
   select threads.thread_id from tagged join threads on threads.parent_thread_id = tagged.thread_id
 )"""
-_CHOSEN = """chosen as materialized (
+_MODEL = f":model in ('', coalesce({{0}}.model, '{NONE}'))"
+_BRANCH = f":branch in ('', coalesce(nullif({{0}}.git_branch, ''), '{NONE}'))"
+_IS_CHOSEN = f"({_MODEL} and {_BRANCH})"
+_IS_ANY_USAGE = "(:model = '' and :branch = '')"
+_CHOSEN = f"""chosen as materialized (
   select threads.*, hostname, os_user, labels
   from threads left join provenance on provenance.source_id = threads.source_id
   where :runtime in ('', threads.runtime)
-    and :project in ('', project, substr(project, instr(project, '/') + 1))
+    and (:project in ('', coalesce(nullif(project, ''), '{NONE}')) or (
+      :project = substr(project, instr(project, '/') + 1)
+      and not exists (select 1 from threads as other where other.project = :project)
+    ))
+    and ({_IS_ANY_USAGE} or (response_count = 0 and {_IS_CHOSEN.format("threads")}) or thread_id in (
+      select thread_id from usage_totals as used where {_IS_CHOSEN.format("used")}
+    ))
     and (:role in ('', role) or (:role = 'subagent' and role <> 'main'))
     and :host in ('', hostname, host_id)
     and :user in ('', os_user)
@@ -72,6 +82,8 @@ SQLITE = Dialect(
         "in_period": (
             "((:since = '' or {0} >= since_time(:since, :tz)) and (:until = '' or {0} < until_time(:until, :tz)))"
         ),
+        "is_chosen": _IS_CHOSEN,
+        "is_any_usage": _IS_ANY_USAGE,
         "ms_between": "cast(round((julianday({1}) - julianday({0})) * 86400000) as integer)",
         "minutes_ago": "strftime('%Y-%m-%dT%H:%M:%fZ', coalesce(nullif(:now, ''), 'now'), -({0}) || ' minutes')",
         "pricing_version": "(select value from settings where key = 'pricing_version')",
@@ -79,6 +91,7 @@ SQLITE = Dialect(
             "case when :by = 'host' then hostname when :by = 'user' then os_user "
             "when :by <> '' then (select value from json_each(labels) where key = substr(:by, 7)) end"
         ),
+        "folded": "lower_case({0})",
         "as_search": "search_expression({0})",
         "in_scope": "true",
         "known_schema": str(SCHEMA_VERSION),
@@ -92,6 +105,7 @@ WITHOUT_PLUGIN = Dialect(
         **SQLITE.macros,
         **_calendar("datetime({0})"),
         "in_period": "((:since = '' or {0} >= :since) and (:until = '' or substr({0}, 1, length(:until)) <= :until))",
+        "folded": "lower({0})",
         "as_search": """'"' || replace({0}, '"', ' ') || '"*'""",
     },
     f"tagged (thread_id) as (select thread_id from threads where false),\n{_CHOSEN}",
@@ -114,9 +128,16 @@ def expand(body: str, dialect: Dialect = SQLITE, declared: Iterable[Parameter] =
     sql = _PARAMETER.sub(lambda match: typed.get(match[1], match[0]), _CALL.sub(macro, body))
     if not _USES_CHOSEN.search(sql):
         return sql
+    own = own_filters(body)
+    chosen = _PARAMETER.sub(lambda match: "''" if match[1] in own else match[0], dialect.chosen)
     if opening := _WITH.match(sql):
-        return f"with recursive {dialect.chosen},\n{opening[1]}{sql[opening.end() :]}"
-    return f"with recursive {dialect.chosen}\n{sql}"
+        return f"with recursive {chosen},\n{opening[1]}{sql[opening.end() :]}"
+    return f"with recursive {chosen}\n{sql}"
+
+
+def own_filters(body: str) -> set[str]:
+    """SQL that names :model or :branch itself gives it a meaning of its own, such as a pattern."""
+    return {"model", "branch"}.intersection(parameter_names(body))
 
 
 def _typed(parameter: Parameter) -> str:

@@ -4,13 +4,14 @@ import re
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import urlencode
 
 from agent_history_ingest.machine.documents import read_text
 from agent_history_ingest.model.errors import BadInputError
 
 from ..base.parameters import BY, FILTERS, KINDS, NOW, Parameter
-from .macros import SQLITE, Dialect, expand, parameter_names
+from .macros import SQLITE, Dialect, expand, own_filters, parameter_names
 
 _NAME = re.compile(r"[a-z][a-z0-9_]*")
 _HEADER = re.compile(r"-- ?([a-z]+):(.*)")
@@ -21,6 +22,31 @@ _CHART = re.compile(
 _KEYS = ("title", "about", "group", "kind", "fix", "chart", "param", "columns")
 _COLUMN = re.compile(r"([a-zA-Z]\w*) +(text|integer|number)")
 _expanded = cache(expand)
+
+
+class Chart(NamedTuple):
+    """A mark, and the column that each of its channels shows."""
+
+    mark: str
+    x: str = ""
+    y: str = ""
+    color: str = ""
+    size: str = ""
+    x_type: str = "ordinal"
+    y_type: str = "quantitative"
+
+    @property
+    def is_ranking(self) -> bool:
+        return self.y_type != "quantitative" and (self.x_type == "quantitative" or not self.x)
+
+    @property
+    def is_grid(self) -> bool:
+        return self.y_type != "quantitative" and not self.is_ranking
+
+    @property
+    def measure(self) -> str:
+        """The column with the figure. Without one, rows are counted."""
+        return self.x if self.is_ranking else self.size if self.is_grid else self.y
 
 
 @dataclass(frozen=True)
@@ -47,23 +73,30 @@ class Question:
         used = parameter_names(self.sql())
         known = {parameter.name: parameter for parameter in (*self.declared, BY, NOW, *FILTERS.values())}
         own = {parameter.name: parameter for parameter in self.declared}
-        known |= own
+        known |= {name: Parameter(name, "") for name in own_filters(self.body)} | own
         return {name: known.get(name) or Parameter(name, "") for name in (*known, *used) if name in used}
 
     @property
     def fragment(self) -> str:
         """The part of a URL that has datasette-vega draw the chart."""
-        if not self.chart:
+        if not (chart := self.drawn):
             return ""
+        settings = {f"g.{name}_column": getattr(chart, name) for name in ("x", "y", "color", "size")}
+        settings |= {"g.mark": chart.mark, "g.x_type": chart.x_type, "g.y_type": chart.y_type}
+        return urlencode({name: value for name, value in settings.items() if value})
+
+    @property
+    def drawn(self) -> Chart | None:
+        if not self.chart:
+            return None
         mark, *channels = self.chart.split()
-        settings = {"g.mark": mark}
+        settings = {}
         for channel in channels:
             name, _, column = channel.partition("=")
-            column, _, kind = column.partition(":")
-            settings[f"g.{name}_column"] = column
-            if name in ("x", "y"):
-                settings[f"g.{name}_type"] = kind or ("ordinal" if name == "x" else "quantitative")
-        return urlencode(settings)
+            settings[name], _, kind = column.partition(":")
+            if kind and name in ("x", "y"):
+                settings[f"{name}_type"] = kind
+        return Chart(mark, **settings)
 
 
 def read_question(path: Path, prefix: str = "") -> Question:

@@ -1,8 +1,11 @@
 """Questions and answers, as they are shown to a person."""
 
+import shlex
 from collections.abc import Mapping
+from pathlib import Path
 
 from ..base.formatting import percent
+from ..base.parameters import FILTERS
 from ..base.records import Record
 from .answers import Answer
 from .macros import SQLITE, Dialect, parameter_names
@@ -30,6 +33,13 @@ def canned(question: Question, dialect: Dialect = SQLITE) -> Record:
         "hide_sql": True,
     }
     return shown | {"sql": sql, "params": list(parameter_names(sql))}
+
+
+def command_line(question: Question, given: Mapping[str, str], db: Path | None) -> str:
+    words = ["agent-history", "ask", question.name]
+    for name, value in given.items():
+        words += [f"--{name}", value] if name in FILTERS else ["-p", name, value]
+    return shlex.join([*words, "--db", str(db)] if db else words)
 
 
 def ignored_filters(question: Question, given: Mapping[str, object]) -> list[str]:

@@ -12,11 +12,12 @@ from ..notes.tags import TITLE, annotate_sessions
 from ..questions.macros import expand
 from . import selection
 from .selection import PARAMETERS, SELECTED, current_threads, values_of, warnings_about, without_duplicates
+from .spending import SPENT, WORKED
 
 SORTS = {
     "recent": "updated_at desc",
     "oldest": "started_at nulls last",
-    "cost": "usd desc",
+    "cost": "spent.usd desc nulls last",
     "prompts": "prompts desc",
     "failures": "tool_errors desc",
     "active": "active_ms desc",
@@ -26,22 +27,38 @@ SORTS = {
     ), title) collate nocase nulls last""",
     "project": "project collate nocase nulls last, updated_at desc",
 }
+_PERIODS = [
+    "today",
+    "yesterday",
+    "this-week",
+    "last-week",
+    "this-month",
+    "last-month",
+    "7d",
+    "30d",
+    "90d",
+    "1y",
+]
+_SUMMED = ("usd", "output_tokens", "missing_usd", "missing_output_tokens", "unpriced_responses")
 _SUGGESTED = {
     "runtime": "select distinct runtime from threads order by 1",
-    "project": "select project from threads where project <> '' group by 1 order by max(updated_at) desc limit 200",
+    "project": "select project from threads where project <> '' group by 1 order by max(updated_at) desc",
+    "model": "select model from usage_totals where model <> '' group by 1 order by max(ts) desc",
+    "branch": "select git_branch from usage_totals where git_branch <> '' group by 1 order by max(ts) desc limit 200",
     "role": "select distinct role from threads order by 1 limit 50",
     "host": "select distinct hostname from provenance where hostname <> '' order by 1 limit 50",
     "tag": "select distinct key from tags order by 1 limit 100",
 }
 _MATCHING = f"""
-    select lineage_id as id, started_at, (select opening_hash from threads where thread_id = sessions.lineage_id)
-        as opening_hash
-    from sessions
+    with spent as materialized (select chosen.lineage_id, {SPENT} group by 1)
+    select
+        lineage_id as id, started_at, spent.usd, spent.output_tokens, spent.missing_usd, spent.missing_output_tokens,
+        spent.unpriced_responses,
+        (select opening_hash from threads where thread_id = sessions.lineage_id) as opening_hash
+    from sessions left join spent using (lineage_id)
     where lineage_id in (
         select lineage_id from chosen
-        where {SELECTED}
-            and (:since = '' or updated_at >= since_time(:since, :tz))
-            and (:until = '' or started_at < until_time(:until, :tz))
+        where {SELECTED} and {WORKED}
             and (:tool = '' or exists (
                 select 1 from items where items.thread_id = chosen.thread_id and tool = :tool collate nocase
             ))
@@ -52,7 +69,7 @@ _MATCHING = f"""
 
 def suggestions(db: sqlite3.Connection) -> dict[str, list[str]]:
     found = {name: [value for (value,) in db.execute(sql)] for name, sql in _SUGGESTED.items()}
-    return {"since": ["today", "7d", "30d", "90d"]} | found
+    return {"since": _PERIODS, "until": [each for each in _PERIODS if not each[0].isdigit()]} | found
 
 
 def described(db: sqlite3.Connection, lineage_ids: Iterable[str]) -> list[Record]:
@@ -64,6 +81,16 @@ def described(db: sqlite3.Connection, lineage_ids: Iterable[str]) -> list[Record
     return found
 
 
+def _sum(figures: Iterable[float | None]) -> float | None:
+    known = [figure for figure in figures if figure is not None]
+    return round(sum(known), 10) if known else None
+
+
+def _with_period_cost(db: sqlite3.Connection, sessions: list[Record]) -> list[Record]:
+    costs = {session["id"]: _sum([session["usd"]]) for session in sessions}
+    return [session | {"period_usd": costs[session["id"]]} for session in described(db, costs)]
+
+
 @capability(
     "sessions",
     Parameter("sort", "What comes first.", "|".join(SORTS), "recent"),
@@ -72,15 +99,23 @@ def described(db: sqlite3.Connection, lineage_ids: Iterable[str]) -> list[Record
     filters=PARAMETERS,
 )
 def list_sessions(history: History, filters: Record, sort: str, limit: int, page: int) -> Record:
-    """List all sessions, a page at a time."""
+    """List all sessions, a page at a time.
+
+    `period_usd` is the cost within the period and the other filters, of each session and of all pages together.
+    """
     values = values_of(db := history.db, filters, "sessions")
-    ids = [row[0] for row in db.execute(expand(_MATCHING.format(SORTS[sort])), values)]
+    found = records(db, expand(_MATCHING.format(SORTS[sort])), values)
+    shown = found[(page - 1) * limit : page * limit]
+    spent = {name: _sum(session[name] for session in found) for name in _SUMMED}
     return {
-        "results": described(db, ids[(page - 1) * limit : page * limit]),
-        "total": len(ids),
+        "results": _with_period_cost(db, shown),
+        "total": len(found),
+        "period_usd": spent["usd"],
+        "_spent": spent,
+        "_spent_by_id": {session["id"]: session for session in shown},
         "warnings": list(warnings_about(db, values)),
         "page": page,
-        "pages": max(-(-len(ids) // limit), 1),
+        "pages": max(-(-len(found) // limit), 1),
     }
 
 
@@ -100,13 +135,13 @@ def recent(
 ) -> Record:
     """List the sessions that were last worked in.
 
-    A session's totals are whole, whatever the period.
+    A session's totals are whole. `period_usd` is its cost within the period and the other filters.
     """
     db = history.db
     values = values_of(db, filters, "recent", [] if include_current else current_threads(history))
     found = records(db, expand(_MATCHING.format(SORTS["recent"])), values)
     kept = found[:limit] if include_duplicates else without_duplicates(found, limit)
-    results = described(db, (session["id"] for session in kept))
+    results = _with_period_cost(db, kept)
     for result, session in zip(results, kept, strict=False):
         result["duplicates"] = session.get("duplicates", [])
     return {"results": results, "warnings": list(warnings_about(db, values))}

@@ -19,7 +19,7 @@ PARAMETERS = FILTERS | {
     for each in (
         Parameter("source", "One runtime, or one source by its id or folder."),
         Parameter("tool", "Calls of this tool, such as Bash."),
-        Parameter("file", "Sessions that read or changed a path that contains this."),
+        Parameter("file", "Sessions that read or changed a path that contains this, in any case."),
     )
 }
 INCLUDE_CURRENT = Parameter("include_current", "Include the session that is asking.", "flag", web=None)
@@ -34,7 +34,8 @@ _IS_SOURCE = "(:source in (runtime, root) or substr(source_id, 1, max(length(:so
 SELECTED = f"""
     (:source = '' or chosen.source_id in (select source_id from provenance where {_IS_SOURCE}))
     and (:file = '' or chosen.lineage_id in (
-        select lineage_id from threads where thread_id in (select thread_id from file_touches where instr(path, :file))
+        select lineage_id from threads
+        where thread_id in (select thread_id from file_touches where instr(folded(path), folded(:file)) > 0)
     ))
     and chosen.lineage_id not in (
         select lineage_id from threads where thread_id in (select value from json_each(:hidden))
@@ -69,7 +70,7 @@ def warnings_about(db: sqlite3.Connection, values: Mapping[str, str]) -> Iterato
     if source := values["source"] or values["runtime"]:
         sql = f"select root, problem from provenance where {_IS_SOURCE}"
         found = db.execute(sql, {"source": source}).fetchall()
-        if not found:
+        if not found and values["source"]:
             yield f"The source {source!r} is unavailable: it was never synced. `agent-history sources` lists them."
         for root, why in found:
             if why:

@@ -25,6 +25,7 @@ DUCKDB = replace(
         "local_week": "week_of(local_time(substr({0}, 1, 16), :tz))",
         "local_weekday": "weekday_of(local_time(substr({0}, 1, 16), :tz))",
         "ms_between": "(stored_ms({1}) - stored_ms({0}))",
+        "folded": "lower({0})",
         "minutes_ago": "minutes_before(:now, {0})",
     },
 )

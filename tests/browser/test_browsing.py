@@ -57,7 +57,7 @@ def test_keys_move_between_turns_and_unfold_one(page, site, flagship):
 
 def test_a_question_draws_its_chart(page, site):
     page.goto(f"{site}/history/cost_by_day")
-    expect(page.locator(".answer canvas")).to_be_visible()
+    expect(page.locator(".chart .plot a.mark").first).to_be_visible()
 
 
 def test_axe_finds_nothing_serious_and_nothing_overflows_a_phone(page, site, flagship):

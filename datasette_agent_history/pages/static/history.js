@@ -22,8 +22,20 @@ document.addEventListener("formdata", ({ target, formData }) => {
   for (const [name, value] of [...formData]) if (value === "") formData.delete(name);
 }, true);
 
+// Picking from a menu with the pointer applies it. Keys only move through the menu, until Enter.
+let byPointer = false;
+document.addEventListener("pointerdown", () => { byPointer = true; });
+document.addEventListener("keydown", ({ key, target }) => {
+  byPointer = false;
+  if (key === "Enter" && target.matches(".filters select") && target.form.method === "get") target.form.requestSubmit();
+});
 document.addEventListener("change", ({ target }) => {
-  if (target.matches(".filters select") && target.form.method === "get") target.form.requestSubmit();
+  if (byPointer && target.matches(".filters select") && target.form.method === "get") target.form.requestSubmit();
+});
+
+// Back brings a form as it was left, which is not what its page was asked with.
+addEventListener("pageshow", ({ persisted }) => {
+  if (persisted) for (const form of document.querySelectorAll("form.filters")) form.reset();
 });
 
 const fetchPage = async (address) => {

@@ -21,6 +21,7 @@ select
   avg(used.input_tokens - used.cached_input_tokens) as mean_uncached_tokens
 from usage_events as used
 join chosen using (thread_id)
-where used.turn_position is not null and used.basis not in ('side_request', 'turn') and in_period(used.ts)
+where used.turn_position is not null and used.basis not in ('side_request', 'turn')
+  and in_period(used.ts) and is_chosen(used)
 group by 1, 2
 order by 1, 2

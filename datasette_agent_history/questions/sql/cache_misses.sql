@@ -16,7 +16,7 @@ with candidates as (
     coalesce(cache_write_1h_input_tokens, 0) as written_1h
   from usage_events as used
   where 2 * cached_input_tokens < previous_input_tokens and 2 * cached_input_tokens < input_tokens
-    and basis not in ('side_request', 'turn') and in_period(ts)
+    and basis not in ('side_request', 'turn') and in_period(ts) and is_chosen(used)
 ),
 misses as materialized (
   select
@@ -48,6 +48,7 @@ select
     ) then 'compaction'
     when gap_ms > case when written_1h > 0 then 3600000 else 300000 end then 'idle gap'
     when previous_shape_id <> shape_id then 'request shape'
+    when gap_ms > 300000 then 'idle gap'
     else 'unknown'
   end as cause,
   extra_usd,

@@ -22,7 +22,7 @@ with pauses as (
     ) as kept
   from usage_events as used
   join chosen using (thread_id)
-  where used.gap_ms > 300000 and used.gap_ms <= 3600000 and in_period(used.ts)
+  where used.gap_ms > 300000 and used.gap_ms <= 3600000 and in_period(used.ts) and is_chosen(used)
   group by 1, 2
 ),
 totals as (
@@ -32,7 +32,7 @@ totals as (
     sum(used.cache_write_input_tokens) as written, coalesce(sum(used.cache_write_1h_input_tokens), 0) as written_1h
   from usage_totals as used
   join chosen using (thread_id)
-  where in_period(used.ts)
+  where in_period(used.ts) and is_chosen(used)
   group by 1, 2
 ),
 costs as (

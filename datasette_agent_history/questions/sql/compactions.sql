@@ -3,6 +3,7 @@
 -- about: Each thread that was compacted: how often, and its mean context before and after. Codex does not say whether a
 --   compaction was automatic.
 -- param: limit (integer, default 50) How many threads.
+-- chart: circle x=compactions:quantitative y=title:nominal color=runtime
 -- columns: thread_id text, title text, compactions integer, automatic integer, before_tokens number,
 --   after_tokens number, kept_share number, thread_turns integer, runtime text, last_at text
 

@@ -23,6 +23,6 @@ select
   pricing_version() as pricing_version
 from usage_totals as used
 join chosen using (thread_id)
-where in_period(used.ts)
+where in_period(used.ts) and is_chosen(used)
 group by 1, 2, 3
 order by 4 desc nulls last, 1, 2, 3

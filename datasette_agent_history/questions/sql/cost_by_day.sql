@@ -23,6 +23,6 @@ select
   round(sum(used.missing_usd), 8) as missing_usd
 from usage_totals as used
 join chosen using (thread_id)
-where in_period(used.ts)
+where in_period(used.ts) and is_chosen(used)
 group by 1, 2, 3, 4
 order by 1 desc, 2, 3, 4

@@ -12,7 +12,7 @@
 with commands as (
   select items.turn_id, git_branch, count(*) as commands, count(*) filter (where status = 'failed') as failed
   from items
-  left join responses on :split = 'branch' and responses.thread_id = items.thread_id
+  left join responses on (:split = 'branch' or not is_any_usage()) and responses.thread_id = items.thread_id
     and responses.response_id = items.response_id
   where command is not null and items.origin <> 'copied-context'
   group by 1, 2
@@ -45,6 +45,6 @@ select
   round(sum(used.missing_usd), 8) as missing_usd
 from facts as used
 join chosen using (thread_id)
-where in_period(used.ts)
+where in_period(used.ts) and is_chosen(used)
 group by 1, 2, 3, 4, 5
 order by 1 desc nulls last, 6 desc nulls last, 2, 3, 4, 5

@@ -8,6 +8,7 @@
 -- param: open_minutes (integer, default 1) How long a tool call must have been open.
 -- param: repeats (integer, default 5) How many runs of one command in a turn.
 -- param: fresh_minutes (integer, default 15) How long an error stays fresh.
+-- chart: bar y=detector:nominal color=project
 -- columns: detector text, thread_id text, title text, project text, item_id text, detail text, since_at text
 
 with recent as materialized (

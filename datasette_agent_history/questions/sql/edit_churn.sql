@@ -4,6 +4,7 @@
 --   Changes made by a shell command, such as sed or a formatter, are not recorded.
 -- param: min_edits (integer, default 3) The fewest edits of a file in one thread.
 -- param: limit (integer, default 50) How many rows.
+-- chart: bar x=edits:quantitative y=path:nominal
 -- columns: path text, edits integer, lines_added integer, lines_deleted integer, thread_id text, title text,
 --   project text, thread_lines_added integer, thread_lines_deleted integer
 

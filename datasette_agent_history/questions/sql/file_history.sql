@@ -2,8 +2,9 @@
 -- group: Tools
 -- about: Every thread that read or changed a file, latest first. A shell command counts only where the runtime
 --   itself names the file that it read.
--- param: path (text) A path, or any part of one. Default: all files.
+-- param: path (text) A path, or any part of one, in any case. Default: all files.
 -- param: limit (integer, default 100) How many rows.
+-- chart: bar x=edits:quantitative y=path:nominal color=runtime
 -- columns: path text, thread_id text, title text, reads integer, edits integer, lines_added integer,
 --   lines_deleted integer, first_at text, last_at text, runtime text
 
@@ -18,7 +19,7 @@ with touched as (
     max(ts) as last_at
   from file_touches
   join chosen using (thread_id)
-  where instr(path, :path) > 0 and file_touches.origin <> 'copied-context' and in_period(ts)
+  where instr(folded(path), folded(:path)) > 0 and file_touches.origin <> 'copied-context' and in_period(ts)
   group by thread_id, path
   order by last_at desc, path, thread_id
   limit :limit

@@ -4,7 +4,7 @@
 --   again with every response. It weighs money only, not what a fresh thread forgets.
 -- param: brief_tokens (integer, default 2000) The length of the brief that the old thread writes for the new.
 -- param: reread_tokens (integer, default 20000) What the new thread must read again to catch up.
--- chart: circle x=role y=threshold_tokens color=model
+-- chart: circle x=threshold_tokens:quantitative y=role:nominal color=model
 -- columns: role text, model text, threshold_tokens number, threads integer, startup_tokens number,
 --   growth_tokens number, startup_usd number, handoff_usd number, unpriced_share number, pricing_version text
 
@@ -20,7 +20,7 @@ with measured as (
     1.0 * (count(*) - count(used.usd)) / count(*) as unpriced_share
   from usage_events as used
   join chosen using (thread_id)
-  where used.basis not in ('side_request', 'turn') and in_period(used.ts)
+  where used.basis not in ('side_request', 'turn') and in_period(used.ts) and is_chosen(used)
   group by 1, 2
 ),
 costed as (

@@ -1,8 +1,9 @@
--- title: The costliest lineages
+-- title: The costliest sessions
 -- group: Spend
--- about: List-price dollars for each first thread with all its sub-agents, forks and continuations. Only usage that passes
+-- about: List-price dollars for each session: a first thread with all its sub-agents, forks and continuations. Only usage that passes
 --   the filters counts, and threads, depth and span describe the threads that had such usage.
--- param: limit (integer) How many lineages. Default: all.
+-- param: limit (integer) How many sessions. Default: all.
+-- chart: circle x=usd:quantitative y=title:nominal
 -- columns: lineage_id text, title text, usd number, threads integer, depth integer, span_ms integer,
 --   input_tokens integer, output_tokens integer, unpriced_share number, pricing_version text,
 --   missing_usd number
@@ -21,7 +22,7 @@ with spent as (
     1.0 * sum(used.unpriced_responses) / sum(used.response_count) as unpriced_share
   from usage_totals as used
   join chosen using (thread_id)
-  where in_period(used.ts)
+  where in_period(used.ts) and is_chosen(used)
   group by 1
 )
 select

@@ -11,12 +11,14 @@
 with facts as (
   select
     thread_id, ts, model, reasoning_effort, 0 as turn_count, response_count, unpriced_responses, input_tokens,
-    cached_input_tokens, output_tokens, usd, missing_usd
+    cached_input_tokens, output_tokens, usd, missing_usd, git_branch
   from usage_totals
   union all
-  select thread_id, started_at, model, reasoning_effort, 1, 0, 0, null, null, null, null, null
+  select
+    thread_id, turns.started_at, turns.model, reasoning_effort, 1, 0, 0, null, null, null, null, null, threads.git_branch
   from turns
-  where origin <> 'copied-context' and model is not null
+  join threads using (thread_id)
+  where turns.origin <> 'copied-context' and turns.model is not null
 )
 select
   used.model,
@@ -32,6 +34,6 @@ select
   round(sum(used.missing_usd), 8) as missing_usd
 from facts as used
 join chosen using (thread_id)
-where in_period(used.ts)
+where in_period(used.ts) and is_chosen(used)
 group by 1, 2
 order by 3 desc nulls last, 1, 2

@@ -2,7 +2,7 @@
 -- group: Spend
 -- about: How much of each model's output went on reasoning, at each effort. The share is unknown where the runtime
 --   does not count reasoning apart from other output.
--- chart: circle x=model y=reasoning_share color=reasoning_effort
+-- chart: circle x=reasoning_share:quantitative y=model:nominal color=reasoning_effort
 -- columns: model text, reasoning_effort text, reasoning_share number, reasoning_tokens integer,
 --   output_tokens integer, responses integer, missing_output_tokens integer
 
@@ -17,6 +17,6 @@ select
   sum(used.missing_output_tokens) as missing_output_tokens
 from usage_totals as used
 join chosen using (thread_id)
-where in_period(used.ts)
+where in_period(used.ts) and is_chosen(used)
 group by 1, 2
 order by 3 desc nulls last, 1, 2

@@ -5,6 +5,7 @@
 --   says nothing about whether the work was good.
 -- param: order (latest|worst|best, default latest) Which sessions come first.
 -- param: limit (integer, default 100) How many sessions.
+-- chart: circle x=score:quantitative y=title:nominal color=grade
 -- columns: lineage_id text, title text, score integer, grade text, turns integer, tool_calls integer,
 --   failure_rate number, cache_rate number, web_searches integer, active_ms integer
 

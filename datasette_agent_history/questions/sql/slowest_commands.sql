@@ -4,6 +4,7 @@
 --   `reported_ms` is the runtime's own timing, where it gives one.
 -- param: program (text) Only commands whose main program is this, such as pytest.
 -- param: limit (integer, default 25) How many commands.
+-- chart: circle x=duration_ms:quantitative y=command:nominal color=status
 -- columns: duration_ms integer, command text, status text, exit_code integer, reported_ms integer,
 --   started_at text, project text, thread_id text, title text, item_id text
 

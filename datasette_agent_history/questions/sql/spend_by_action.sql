@@ -19,6 +19,6 @@ select
   round(sum(used.missing_usd), 8) as missing_usd
 from usage_events as used
 join chosen using (thread_id)
-where in_period(used.ts)
+where in_period(used.ts) and is_chosen(used)
 group by 1, 2
 order by 3 desc nulls last, 1, 2

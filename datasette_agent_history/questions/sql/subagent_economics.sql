@@ -3,6 +3,7 @@
 -- about: Each parent thread with its direct sub-agents: their share of the family's tokens, list-price dollars, and how
 --   long the parent spent in calls that delegate or wait, with overlaps counted once. Filters choose the parent.
 -- param: limit (integer, default 50) How many parents.
+-- chart: circle x=child_usd:quantitative y=title:nominal
 -- columns: thread_id text, title text, children integer, child_token_share number, child_tokens integer,
 --   child_usd number, parent_usd number, wait_ms integer, unpriced_share number, pricing_version text,
 --   missing_usd number
@@ -11,8 +12,8 @@ with spent as (
   select
     thread_id, sum(input_tokens + output_tokens) as tokens, sum(usd) as usd, sum(missing_usd) as missing_usd,
     sum(response_count) as responses, sum(unpriced_responses) as unpriced
-  from usage_totals
-  where in_period(ts)
+  from usage_totals as used
+  where in_period(ts) and is_chosen(used)
   group by thread_id
 ),
 families as materialized (

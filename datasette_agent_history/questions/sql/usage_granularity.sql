@@ -2,6 +2,7 @@
 -- group: The data itself
 -- about: How many threads and turns have token usage, by runtime. Those without it are missing from every cost, as
 --   when a turn was interrupted before its first response.
+-- chart: circle x=with_usage_share:quantitative y=runtime:nominal
 -- columns: runtime text, threads integer, threads_with_usage integer, threads_without_usage integer,
 --   turns integer, turns_with_usage integer, turns_without_usage integer, with_usage_share number
 
