@@ -47,7 +47,7 @@ databases:
           response_id: The API's id for the response, or one made up where the store has none.
           turn_id: The turn it belongs to.
           ts: When it happened (UTC).
-          model: The model, as the runtime names it.
+          model: The model, as the agent names it.
           basis: record (its own usage), counter (from a running total), turn (one row for all the calls of a turn) or side_request (no assistant line, as in a compaction).
           usd: Dollars at API list prices. Null when unpriced.
           input_tokens: All input tokens, cache reads and writes included.
@@ -104,7 +104,7 @@ databases:
           turn_id: The turn it belongs to.
           seq: Its order in the thread, from 1.
           ts: When it happened (UTC).
-          tool: The tool, as the runtime names it.
+          tool: The tool, as the agent names it.
           action: What the call does (read, edit, run, search, web, delegate, wait, plan, skill, mcp or other).
           command: The shell command, without the login shell around it.
           path: The file that the call names, or the first that it changed.
@@ -168,7 +168,7 @@ databases:
         description: One row per source, which is one agent's store on one machine.
         label_column: root
         columns:
-          source_id: A short, stable id made from the host id, runtime and root.
+          source_id: A short, stable id made from the host id, agent and root.
           runtime: The agent that wrote the history, such as claude or codex.
           root: The folder or file that is read.
           host_id: The machine's id, minted once or taken from AGENT_HISTORY_HOST_ID.
@@ -181,7 +181,7 @@ databases:
           ingester_version: The release of agent-history that synced.
           synced_at: When it was last synced (UTC).
           problem: Why it could not be listed in full at the last sync.
-          cannot_say: What this runtime's store does not record.
+          cannot_say: What this agent's store does not record.
       threads:
         description: One row per conversation or sub-agent. Totals are the thread's own, without children or copied history.
         label_column: title
@@ -192,7 +192,7 @@ databases:
         - relation
         sort_desc: updated_at
         columns:
-          thread_id: The runtime's own id. A short Claude sub-agent id is prefixed with its session's.
+          thread_id: The agent's own id. A short Claude sub-agent id is prefixed with its session's.
           title: The title it was given, else the start of its first prompt.
           runtime: The agent that wrote the history, such as claude or codex.
           project: The repository, else the checkout's name, unless the config file names it.
@@ -248,7 +248,7 @@ databases:
           ended_at: When it was last active (UTC).
           duration_ms: Milliseconds from its start to its end.
           active_ms: Milliseconds of work within turns, without gaps over 30 minutes.
-          first_token_ms: Milliseconds until the first token, where the runtime records it.
+          first_token_ms: Milliseconds until the first token, where the agent records it.
           tool_ms: The summed duration of its tool calls, in milliseconds.
           model: The model of its last response.
           reasoning_effort: The reasoning effort asked for.
@@ -279,7 +279,7 @@ databases:
           response_id: The API's id for the response, or one made up where the store has none.
           turn_id: The turn it belongs to.
           ts: When it happened (UTC).
-          model: The model, as the runtime names it.
+          model: The model, as the agent names it.
           basis: record (its own usage), counter (from a running total), turn (one row for all the calls of a turn) or side_request (no assistant line, as in a compaction).
           usd: Dollars at API list prices. Null when unpriced.
           input_tokens: All input tokens, cache reads and writes included.
@@ -322,13 +322,13 @@ databases:
           ts: When it happened (UTC).
           kind: prompt, brief (a parent's instructions), message, reasoning, tool_call, compaction, context (injected), notice or unknown (dialogue whose speaker was not recorded).
           origin: 'Where it came from: file, database, server, or copied-context for another thread''s history, which totals and search leave out.'
-          tool: The tool, as the runtime names it.
+          tool: The tool, as the agent names it.
           action: What the call does (read, edit, run, search, web, delegate, wait, plan, skill, mcp or other).
           status: How the call ended (ok, failed, denied or aborted), or running if it has no result.
           exit_code: The command's exit status.
           error_class: The kind of failure, guessed from the output, such as timeout, permission or not found.
           duration_ms: Milliseconds from the call to its result.
-          reported_duration_ms: Milliseconds that the runtime itself reports for the call.
+          reported_duration_ms: Milliseconds that the agent itself reports for the call.
           mcp_server: The MCP server that provides the tool.
           skill: The skill that was invoked.
           command_program: The command's main program, without wrappers such as sudo.
@@ -388,14 +388,14 @@ databases:
           source_id: The source that this was read from.
           origin: 'Where it came from: file, database, server, or copied-context for another thread''s history, which totals and search leave out.'
       token_counts:
-        description: Samples of the runtime's running counters and rate limits. They are cumulative, so never sum them.
+        description: Samples of the agent's running counters and rate limits. They are cumulative, so never sum them.
         columns:
           thread_id: The thread it belongs to.
           sample_id: The sample's id within the thread.
           turn_id: The turn it belongs to.
           ts: When it happened (UTC).
-          total_input_tokens: The runtime's running total of input tokens.
-          total_output_tokens: The runtime's running total of output tokens.
+          total_input_tokens: The agent's running total of input tokens.
+          total_output_tokens: The agent's running total of output tokens.
           context_tokens: Tokens in the context at that moment.
           context_window: The size of the model's context window, in tokens.
           limit_id: The rate limit that the sample reports on.
@@ -421,16 +421,16 @@ databases:
           cause: What brought it about, such as a compaction's trigger or an error's type.
           tokens_before: Tokens before a compaction or a counter's decrease.
           tokens_after: Tokens after a compaction or a counter's decrease.
-          usd: For a cost snapshot, the runtime's own running total in dollars.
+          usd: For a cost snapshot, the agent's own running total in dollars.
           since: For a cost snapshot, when that total started (UTC).
           from_position: For an undo, the first turns.position undone.
           to_position: For an undo, the last turns.position undone. Null means all up to that time.
           copy_key: What this row has in common with its copies in other threads.
           source_id: The source that this was read from.
           origin: 'Where it came from: file, database, server, or copied-context for another thread''s history, which totals and search leave out.'
-          message: The runtime's own words.
+          message: The agent's own words.
       logs:
-        description: Warnings and errors from the runtime's own log.
+        description: Warnings and errors from the agent's own log.
         facets:
         - level
         columns:
@@ -438,7 +438,7 @@ databases:
           thread_id: The thread it concerns, if any.
           ts: When it happened (UTC).
           level: Its severity.
-          target: The part of the runtime that logged it.
+          target: The part of the agent that logged it.
           source_id: The source that this was read from.
           origin: 'Where it came from: file, database, server, or copied-context for another thread''s history, which totals and search leave out.'
           message: The logged text.
@@ -501,13 +501,13 @@ databases:
           strength: The weight of all its session's evidence, by which links are ranked.
           ts: When the turn last worked on the commit (UTC).
       coverage:
-        description: How much of each file or other unit of a store was understood.
+        description: How much of each file of a store was understood.
         facets:
         - format
         - modelled
         columns:
           source_id: The source that this was read from.
-          path: The unit's path within its source.
+          path: The file's path within its source.
           format: The format it was recognised as.
           lines: Lines or records read.
           bad_lines: Lines that could not be read.
@@ -515,7 +515,7 @@ databases:
           unknown_types: Counts of unknown record types by name, as JSON.
           modelled: 1 if it was turned into rows, 0 if it was only counted.
           reason: Why it was not modelled.
-          last_at: The latest time in the unit (UTC).
+          last_at: The latest time in the file (UTC).
           store_version: For a database, its own schema version.
           known_store_version: The newest such version that the reader knows.
           ignored_records: Counts of the records that were left out, by type and reason, as JSON.
@@ -531,10 +531,10 @@ databases:
           duration_ms: Milliseconds from its start to its end.
           mode: The kind of sync, such as full.
           sources: Sources looked at.
-          units_found: Files and other units found.
-          units_read: Units read.
-          units_failed: Units that could not be read.
-          units_gone: Units that had vanished.
+          units_found: Files found.
+          units_read: Files read.
+          units_failed: Files that could not be read.
+          units_gone: Files that had vanished.
           bytes_read: Bytes read.
           threads_changed: Threads added or changed.
           ingester_version: The release of agent-history that synced.
@@ -592,7 +592,7 @@ databases:
         description: The usual rates in force for each model name in the history, overrides included.
         hidden: true
         columns:
-          model: The model, as the runtime names it.
+          model: The model, as the agent names it.
           priced_as: The model whose rate applies. Null when unpriced.
           source: Where the rate came from.
           input: Dollars per million uncached input tokens.
@@ -640,7 +640,7 @@ databases:
         columns:
           thread_id: The thread it belongs to.
           ts: The start of the quarter hour (UTC).
-          model: The model, as the runtime names it.
+          model: The model, as the agent names it.
           basis: record (its own usage), counter (from a running total), turn (one row for all the calls of a turn) or side_request (no assistant line, as in a compaction).
           reasoning_effort: The reasoning effort asked for.
           response_count: Billed API responses.
@@ -662,14 +662,14 @@ databases:
           key: The setting's name.
           value: Its value.
       sightings:
-        description: What each unit says about a thread. A row of threads is settled from these.
+        description: What each file says about a thread. A row of threads is worked out from these.
         hidden: true
         columns:
           thread_id: The thread, or an anchor of it.
           source_id: The source that this was read from.
-          path: The unit's path within its source.
-          holds: 1 if the unit holds the thread's content, 0 if it only mentions the thread.
-          title: The title that the unit gives.
+          path: The file's path within its source.
+          holds: 1 if the file holds the thread's content, 0 if it only mentions the thread.
+          title: The title that the file gives.
           title_source: The kind of title (custom, generated or summary).
           cwd: The working directory.
           repo: The repository, as owner/name.
@@ -679,22 +679,22 @@ databases:
           role: A sub-agent's type or role.
           archived: 1 if it was archived in the agent.
           opened_at: When the transcript was opened (UTC).
-          last_at: The latest time in the unit (UTC).
-          listed_turns: Turns according to the runtime's own index, as a cross-check.
-          listed_tokens: Tokens according to the runtime's own index, as a cross-check.
-          runtime: The thread's runtime, where that is not the source's own.
-          stand_in: Above 0, the unit tells of the thread at second hand, and counts only while none with a lower number does.
+          last_at: The latest time in the file (UTC).
+          listed_turns: Turns according to the agent's own index, as a cross-check.
+          listed_tokens: Tokens according to the agent's own index, as a cross-check.
+          runtime: The thread's agent, where that is not the source's own.
+          stand_in: Above 0, the file tells of the thread at second hand, and counts only while none with a lower number does.
           origin: 'Where it came from: file, database, server, or copied-context for another thread''s history, which totals and search leave out.'
-          deleted: 1 if the unit is still there, but no longer has the thread.
+          deleted: 1 if the file is still there, but no longer has the thread.
       anchors:
-        description: Other names under which a sighting can reach a thread.
+        description: Other names by which a file can refer to a thread.
         hidden: true
         columns:
           thread_id: The thread it belongs to.
           anchor: The other name.
           position: Its place in the thread. A later anchor's title wins.
       lineage_claims:
-        description: All the evidence of descent that was found. fork_edges is settled from it.
+        description: All the evidence of descent that was found. fork_edges is worked out from it.
         hidden: true
         columns:
           thread_id: The thread that descends.
@@ -720,17 +720,17 @@ databases:
           stamp: The state of the branches when they were last read.
           last_item: The greatest items.id at that time.
       ingest_ledger:
-        description: How far each unit has been read, so that a sync reads only what is new.
+        description: How far each file has been read, so that a sync reads only what is new.
         hidden: true
         columns:
           source_id: The source that this was read from.
-          path: The unit's path within its source.
+          path: The file's path within its source.
           state: How the last reading left it, such as read, counted or gone.
           size: Its size in bytes when last read.
           mtime_ns: Its modification time when last read, in nanoseconds.
           reader_version: The version of the reader that read it. Another version reads it again.
           rewritten: 1 if it was ever changed other than by appending.
-          archived: Whether the archive has the unit as it was last read.
+          archived: Whether the archive has the file as it was last read.
           side_files: The sizes of the other files read with it, as JSON.
           watermark: The byte offset from which reading resumes.
           hashed_bytes: Bytes that prefix_hash covers.

@@ -29,7 +29,7 @@ def candidates(db: sqlite3.Connection, prefix: str) -> list[Record]:
 def require_one(found: list[Record], prefix: str, name: str = "id") -> str:
     if not found:
         raise NotFoundError(
-            f"No thread has the {name} {prefix!r}. `agent-history recent` lists some that exist."
+            f"No session has the {name} {prefix!r}. `agent-history recent` lists some that exist."
         )
     if len(found) > 1:
         raise AmbiguousError(f"The {name} {prefix!r} is ambiguous. Give more of it.", found, name)

@@ -47,7 +47,7 @@ class Parameter:
     help: str
     kind: str = "text"
     """One of KINDS, or the choices joined by `|`. A capability may also take a `flag`, text that is `pasted`,
-    `pairs` of a key and a value, or `paths` by runtime.
+    `pairs` of a key and a value, or `paths` by agent.
     """
     default: str = ""
     required: bool = False
@@ -109,7 +109,7 @@ FILTERS = {
         ),
         Parameter("until", "Up to this time. A date, a week or a month includes all of itself."),
         Parameter("tz", "The time zone of dates, such as Europe/Paris. Default: this machine's."),
-        Parameter("runtime", "One runtime, such as claude or codex."),
+        Parameter("runtime", "One agent, such as claude or codex."),
         Parameter("project", "One project. Its owner may be left out, unless another project has that name."),
         Parameter("model", "Threads that used this model. Spend counts only its responses."),
         Parameter("branch", "Threads that worked on this git branch. Spend counts only what was done there."),

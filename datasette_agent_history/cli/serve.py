@@ -16,7 +16,7 @@ import click
 
 from agent_history_ingest.archive.catalogue import Archive
 from agent_history_ingest.machine.config import Config, load_config
-from agent_history_ingest.machine.database import open_to_read
+from agent_history_ingest.machine.database import DEMO_HOST, open_to_read
 from agent_history_ingest.machine.host import Host
 from agent_history_ingest.machine.scratch import scratch_folder
 from agent_history_ingest.model.errors import BadInputError, DamagedDatabaseError, HistoryError, LockedError
@@ -138,7 +138,7 @@ def _has_history(db: Path, named: Named) -> bool:
 def _write_demo(folder: Path) -> Path:
     from agent_history_ingest.demo import write_demo_history
 
-    db, host = folder / "history.db", Host("demo", "demo-laptop", "dev")
+    db, host = folder / "history.db", Host(DEMO_HOST, "demo-laptop", "dev")
     with writing(db, "demo") as connection:
         sources = [Source(runtime, root) for runtime, root in write_demo_history(folder).sources.items()]
         Sync(db, host, Config()).of(connection, [survey(source, source.id_on(host)) for source in sources])

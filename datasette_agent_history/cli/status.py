@@ -23,10 +23,15 @@ def status_command(found: Record, history: History) -> None:
     click.echo(f"Archive: {size(archive['bytes'])}.{sound}" if archive["bytes"] else "There is no archive.")
     if found["sources"]:
         click.echo()
-        terminal.print_records(_COLUMNS, found["sources"])
+        _print_sources(_COLUMNS, found["sources"])
 
 
 @command("sources")
 def sources_command(found: Record, history: History) -> None:
     columns = ("runtime", "state", "units", "bytes", "threads", "synced_at", "root")
-    terminal.print_records(columns, found["results"])
+    _print_sources(columns, found["results"])
+
+
+def _print_sources(columns: tuple[str, ...], sources: list[Record]) -> None:
+    headings = [{"units": "files", "runtime": "agent"}.get(name, name) for name in columns]
+    terminal.print_table(headings, [[source[name] for name in columns] for source in sources])

@@ -17,11 +17,11 @@ from ..sessions.excerpts import pieces
 from ..sessions.turns import event_summary
 from ..sessions.wording import DESCENTS, RELATIONS, cause_of, inheritance, speaker
 from . import cards, exchanges, prose
+from .advice import advice, for_history, may_suggest, ticks
 from .links import anchor
 from .typed import typed
 
 WEB_ADDRESS = re.compile(r"https?://[^\s]+", re.I)
-_COMMAND = re.compile(r"(?<=`)agent-history (?!demo|[^`]*--db)[^`|>]*[^`|> ]")
 
 
 def _ago(ts: str | None, zone: tzinfo | None) -> str:
@@ -43,20 +43,7 @@ def _in_zone(render: Callable[..., str]) -> Callable[..., str]:
 
 @jinja2.pass_context
 def with_code(context: jinja2.runtime.Context, text: str) -> Markup:
-    """Our own advice. Its commands name the database on the page, so that they change no other."""
-    if (history := context.get("history")) is None:
-        return ticks(text)
-    # Whoever reads a published copy has no business with the server's folders.
-    path = shlex.quote(history.path.name if history.published_level else str(history.path))
-    return ticks(_COMMAND.sub(lambda command: f"{command[0]} --db {path}", text))
-
-
-def ticks(text: str) -> Markup:
-    """Plain text in which `this` is code."""
-    pieces = [
-        Markup("<code>{}</code>").format(piece) if n % 2 else piece for n, piece in enumerate(text.split("`"))
-    ]
-    return Markup().join(pieces)
+    return advice(text, context.get("history"))
 
 
 def short_id(identifier: str) -> str:
@@ -110,6 +97,8 @@ def environment() -> jinja2.Environment:
     )
     jinja.globals.update(speaker=speaker, inheritance=inheritance, relations=RELATIONS, descents=DESCENTS)
     jinja.tests["web_address"] = lambda value: bool(isinstance(value, str) and WEB_ADDRESS.fullmatch(value))
+    jinja.filters.update(for_history=for_history, shell_word=shlex.quote)
+    jinja.tests["suggestible"] = may_suggest
     return jinja
 
 

@@ -12,7 +12,7 @@ from agent_history_ingest.model.errors import HistoryError
 
 from ..base.history import prepare
 from ..base.shipped import TEMPLATES
-from . import cells, compat, graphql, host_guard, hosting, questions, routes, served, table_csv
+from . import cells, compat, front_page, graphql, host_guard, hosting, questions, routes, served, table_csv
 from .host_guard import App
 from .web import View, links_to
 
@@ -81,7 +81,8 @@ def prepare_jinja2_environment(env: Any) -> None:
 
 @hookimpl
 async def extra_template_vars(datasette: Any, request: Any, view_name: str, database: str) -> dict[str, Any]:
-    variables = {"agent_histories": partial(_visible, datasette, request and request.actor)}
+    variables: dict[str, Any] = {"agent_histories": partial(_visible, datasette, request and request.actor)}
+    variables["agent_history_headlines"] = partial(front_page.headlines, datasette, request)
     if view_name == "database" and database in [each.name for each in served.every_history(datasette)]:
         return variables | await hosting.without_notes(datasette, database)
     return variables

@@ -31,6 +31,7 @@ class Served:
     """False for a file from a newer release. It is guarded like the rest, but gets no pages."""
     is_readable: bool = True
     """False while its file is missing, or is no longer a history."""
+    is_demo: bool = False
 
     @cached_property
     def tables(self) -> dict[str, dict[str, Any]]:
@@ -89,7 +90,9 @@ def _history(name: str, path: Path, connection: sqlite3.Connection) -> Served | 
         return None
     is_current = 0 < connection.execute("pragma user_version").fetchone()[0] <= database.SCHEMA_VERSION
     level = database.setting(connection, "published_level") if is_current else None
-    return Served(name, path.absolute(), level, is_current)
+    return Served(
+        name, path.absolute(), level, is_current, is_demo=is_current and database.is_demo(connection)
+    )
 
 
 def settings_of(datasette: Any) -> History:

@@ -32,7 +32,7 @@ def read_unit(unit_id: str, db: Database = None) -> list[Passage]:
     config = load_config()
     with History(config.database(db), config) as history, history.snapshot():
         if not material.units(history.db, unit_id):
-            raise NotFoundError(f"No unit has the id {unit_id!r}. list_units() gives those that exist.")
+            raise NotFoundError(f"No session has the id {unit_id!r}. list_units() gives those that exist.")
         redactor = redactor_for(history)
         return [passage for turn in material.read_turns(history.db, unit_id, redactor) for passage in turn]
 

@@ -19,9 +19,9 @@ from .registry import CHECK_PREFIX, Registry, invariants_in, look_up, registry_f
 
 @capability(
     "check",
-    Parameter("name", "One invariant, whose rows are then listed.", cli=On("name")),
+    Parameter("name", "One check, whose rows are then listed.", cli=On("name")),
     example="agent-history check unknown_lines",
-    more="Call again with a name for that invariant's rows, and offset for further ones.",
+    more="Call again with a name for that check's rows, and offset for further ones.",
     is_paged=True,
     on_targets=True,
 )

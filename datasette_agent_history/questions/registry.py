@@ -67,4 +67,4 @@ def look_up(found: Registry, name: str) -> Question:
 
     close = get_close_matches(name, found, 3) or [each for each in found if name in each][:3]
     hint = f"Did you mean {' or '.join(close)}?" if close else "`agent-history ask` lists them."
-    raise BadInputError(f"There is no question or invariant named {name!r}. {hint}")
+    raise BadInputError(f"There is no question or check named {name!r}. {hint}")

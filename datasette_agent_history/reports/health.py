@@ -8,6 +8,7 @@ from ..questions.answers import ask
 from ..questions.checks import check, result_of
 from ..questions.registry import built_in, invariants_in, registry_for
 from . import holdings
+from .troubles import troubles
 
 _MOST_ITEMS_CHECKED_UNASKED = 20_000
 
@@ -16,7 +17,7 @@ _MOST_ITEMS_CHECKED_UNASKED = 20_000
     "health", Parameter("extent", "`all` runs every check, even in a large history.", web=On("checks"))
 )
 def health(history: History, extent: str) -> Record:
-    """Show the sources, what was read of them, and the checks.
+    """Show what is missing from the history and what to do about it, the sources, and the checks.
 
     In a large history, the checks that read every thread have no `count` unless they are asked for.
     """
@@ -34,7 +35,7 @@ def health(history: History, extent: str) -> Record:
     # The report knows only of problems with a whole source. The status also names a file that failed.
     problems = {_place_of(source): source["problem"] for source in state["sources"]}
     coverage = [row | {"problem": row["problem"] or problems.get(_place_of(row))} for row in coverage]
-    return state | {"coverage": coverage, "checks": checks, "complete": complete}
+    return state | {"coverage": coverage, "checks": checks, "complete": complete, "troubles": troubles(db)}
 
 
 def _place_of(source: Record) -> tuple[object, ...]:

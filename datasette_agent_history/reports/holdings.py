@@ -64,7 +64,8 @@ def problems(db: sqlite3.Connection) -> Record:
     """What can be said of the data's health without reading the facts."""
     sql = """
         select
-            coalesce(sum(state = 'failed'), 0) as failed_units, coalesce(sum(bad_lines), 0) as bad_lines,
+            coalesce(sum(state = 'failed'), 0) as failed_units,
+            coalesce(sum(bad_lines) filter (where state is not 'failed'), 0) as bad_lines,
             coalesce(sum(unknown_types <> '{}'), 0) as units_with_unknown_types,
             (select count(*) from provenance where problem is not null) as sources_with_problems
         from coverage left join ingest_ledger using (source_id, path)

@@ -183,7 +183,7 @@ def whole_item(
 ) -> Record:
     """An item with a long piece of each text: from `offset`, or around the query's best match."""
     if not (found := record(db, "select id, thread_id from items where item_id = ?", [item_id])):
-        raise NotFoundError(f"No item has the id {item_id[:200]!r}.")
+        raise NotFoundError(f"No message or call has the id {item_id[:200]!r}.")
     (item,) = load_items(db, [found["id"]])
     texts = [name for name in ("text", "command", "input", "diff", "output") if item[name]]
     longest = max((len(item[name]) for name in texts), default=0)

@@ -5,7 +5,7 @@ import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 
-from agent_history_ingest.machine.database import is_published
+from agent_history_ingest.machine.database import is_demo, is_published
 from agent_history_ingest.model import times
 
 from ..base.formatting import duration
@@ -17,7 +17,7 @@ from ..base.records import Record
 PARAMETERS = FILTERS | {
     each.name: each
     for each in (
-        Parameter("source", "One runtime, or one source by its id or folder."),
+        Parameter("source", "One agent, or one source by its id or folder."),
         Parameter("tool", "Calls of this tool, such as Bash."),
         Parameter("file", "Sessions that read or changed a path that contains this, in any case."),
     )
@@ -65,7 +65,9 @@ def current_threads(history: History) -> list[str]:
 
 def warnings_about(db: sqlite3.Connection, values: Mapping[str, str]) -> Iterator[str]:
     (synced_at,) = db.execute("select max(synced_at) from provenance").fetchone()
-    if (age := times.ms_between(synced_at, times.now()) or 0) > _OLD_SYNC_MS and not is_published(db):
+    if (age := times.ms_between(synced_at, times.now()) or 0) > _OLD_SYNC_MS and not (
+        is_published(db) or is_demo(db)
+    ):
         yield f"The last sync was {duration(age)} ago, so newer work is missing. Run `agent-history sync`."
     if source := values["source"] or values["runtime"]:
         sql = f"select root, problem from provenance where {_IS_SOURCE}"

@@ -57,10 +57,10 @@ def thread_record(db: sqlite3.Connection, prefix: str) -> Record:
         db,
         f"""
         select kind, sha, branch, number, url, item_id from git_refs
-        where thread_id in ({DESCENDANTS}) and origin <> 'copied-context' order by ts, ref_id limit 100
+        where thread_id in ({DESCENDANTS}) and origin <> 'copied-context' order by ts desc, ref_id desc limit 100
         """,
         {"thread": thread["id"]},
-    )
+    )[::-1]
     return thread
 
 

@@ -34,7 +34,8 @@ def add_todos(db: sqlite3.Connection, thread_id: str, items: list[Record]) -> No
             continue
         if "taskId" not in given and all(task["status"] == "completed" for task in tasks.values()):
             tasks = {}
-        before = ("taskId" in given and tasks.get(number)) or {"text": f"Task {number}", "status": "pending"}
+        unseen = {"text": f"Task {number}, from an earlier list", "status": "pending"}
+        before = ("taskId" in given and tasks.get(number)) or unseen
         status = given.get("status", before["status"])
         tasks[number] = {"text": given.get("subject", before["text"]), "status": status}
         if status == "deleted":

@@ -18,7 +18,7 @@ def flagship(demo):
 
 def test_search_read_tag_and_walk_the_lineage(page, site):
     page.goto(site)
-    page.locator("p").get_by_role("link", name="Agent history: history").click()
+    page.locator("h2").get_by_role("link", name="Agent history: history").click()
     page.wait_for_load_state()
     page.keyboard.press("/")
     page.keyboard.type("duplicate_charges\n")

@@ -53,7 +53,7 @@ async def test_tools_are_listed_called_bounded_and_read_only(demo, connect, tmp_
         for sql in ("delete from items", f"attach '{tmp_path}/x.db' as x", f"vacuum into '{tmp_path}/x.db'"):
             await refusal(client, "sql", sql=sql)
         assert not (tmp_path / "x.db").exists()
-        assert "No thread has" in await refusal(client, "show", id="nothing")
+        assert "No session has" in await refusal(client, "show", id="nothing")
         assert "since" in await refusal(client, "recent", since="whenever")
         assert "does not take 'branch'. It takes: limit," in await refusal(client, "recent", branch="main")
         assert "does not take 'projct'" in await refusal(client, "cost_by_month", projct="shop")

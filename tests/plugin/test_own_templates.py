@@ -8,7 +8,7 @@ from datasette.app import Datasette
 async def test_datasettes_page_links_to_ours_and_keeps_its_own_frame(demo, path):
     page = (await (await demo.serve()).client.get(path)).text
 
-    assert "Agent history: history</a></strong>" in page
+    assert "Agent history: history</a>" in page.partition('<section class="content">')[2]
     assert "Powered by" in page
 
 

@@ -141,7 +141,7 @@ async def test_permissions_hold_on_pages_json_and_events(demo, flagship, monkeyp
 async def test_datasettes_own_pages_lead_here_and_round_their_figures(demo, flagship):
     datasette = await demo.serve()
     front = (await get(datasette, "/")).text
-    assert front.count(f'href="{HOME}/"') == 2, "once in the menu, once in the page"
+    assert front.count(f'href="{HOME}/">Agent history: history') == 2, "once in the menu, once in the page"
     assert f"{HOME}/sessions" in addresses(await get(datasette, "/history"))
     for path in (f"/history/threads?thread_id={flagship}", f"/history/threads/{flagship}"):
         page = await get(datasette, path)

@@ -95,7 +95,7 @@ def test_an_ambiguous_id_lists_its_candidates(history, said, command):
     result = history.run(command, "aaaa")
     assert result.exit_code == 2
     assert all(each in result.stderr for each in ids)
-    assert "No thread has" in history.run(command, "ffff").stderr
+    assert "No session has" in history.run(command, "ffff").stderr
 
 
 def test_lineage_gives_each_thread_its_own_cost(history):

@@ -1,6 +1,6 @@
 -- title: Files with damaged lines
 -- kind: info
--- about: Units with lines that could not be read, and where the first of them are. The rest of each unit was read.
+-- about: Files with lines that could not be read, and where the first of them are. The rest of each file was read.
 -- fix: Nothing, if the agent crashed while writing. Otherwise restore the file from a backup and sync.
 
 select provenance.root, coverage.path, coverage.lines, coverage.bad_lines, coverage.bad_positions

@@ -2,7 +2,7 @@
 -- kind: info
 -- about: Threads whose files repeat turns or responses of an ancestor. The copies are kept, but left out of totals
 --   and search.
--- fix: Nothing. In your own SQL, sum `usage_events` or leave out rows whose origin is 'copied-context'.
+-- fix: Nothing. In your own SQL, sum `usage_events`, which leaves the copies out.
 
 select
   thread_id,

@@ -1,4 +1,4 @@
--- title: Threads whose cost differs from the runtime's own
+-- title: Threads whose cost differs from the agent's own
 -- kind: info
 -- about: Threads whose last running bill is over 2% from the list price of the same work, sub-agents and the
 --   history inherited from ancestors included.

@@ -1,7 +1,7 @@
 -- title: Threads in which nothing happened
 -- kind: info
 -- about: Threads with no turn, prompt or response of their own, such as a fork that was never used.
--- fix: Nothing, unless you remember work there: then see `agent-history check bad_lines`.
+-- fix: Nothing, unless you remember work there: then see whether its file is damaged.
 
 select thread_id, title, runtime, relation, started_at
 from threads

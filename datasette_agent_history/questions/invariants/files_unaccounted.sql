@@ -1,6 +1,6 @@
--- title: Files in no coverage row
+-- title: Files that are unaccounted for
 -- kind: zero
--- about: Units that a sync found but of which `coverage` says nothing, not even why they were passed over.
+-- about: Files that a sync found but of which `coverage` says nothing, not even why they were passed over.
 -- fix: Run `agent-history sync --full`. If the rows remain, report a bug.
 
 select source_id, path, state, size

@@ -1,6 +1,6 @@
 -- title: Turns whose usage records and counter differ
 -- kind: info
--- about: Turns whose recorded input is not what the runtime's running counter grew by. Those next to a reset or a
+-- about: Turns whose recorded input is not what the agent's running counter grew by. Those next to a reset or a
 --   rewind, and the first of a fork, have no known starting count and are left out.
 -- fix: Nothing, if the server compacted the context in that turn: the counter leaves that out. Totals follow the
 --   records.

@@ -1,4 +1,4 @@
--- title: Sources without provenance
+-- title: Sources whose machine and folder are unknown
 -- kind: zero
 -- about: Sources that rows name but that `provenance` does not describe, so their machine and folder are unknown.
 -- fix: Sync that source again, with `agent-history sync --full`.

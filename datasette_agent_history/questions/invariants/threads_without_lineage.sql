@@ -1,6 +1,6 @@
--- title: Threads without a lineage
+-- title: Threads that belong to no session
 -- kind: zero
--- about: Threads whose lineage is unset, or names a thread that does not exist.
+-- about: Threads whose session is unset, or names a thread that does not exist.
 -- fix: Run `agent-history sync --full`.
 
 select thread_id, title, lineage_id

@@ -1,6 +1,6 @@
--- title: Record types that no reader knows
+-- title: Lines of an unknown kind
 -- kind: zero
--- about: Unknown types of record in units active within the supported window. Whatever they hold is missing from
+-- about: Unknown types of record in files active within the supported window. Whatever they hold is missing from
 --   every answer.
 -- fix: Upgrade agent-history and sync. If the types remain, report them with the version of the agent.
 

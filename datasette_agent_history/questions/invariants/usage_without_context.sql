@@ -2,7 +2,7 @@
 -- kind: info
 -- about: Responses without a model cannot be priced. Those without a turn count for their thread, but in no answer
 --   about turns.
--- fix: Look for damage at the start of the file with `agent-history check bad_lines`.
+-- fix: If the start of the file is damaged, put back a sound copy and sync.
 
 select
   thread_id,

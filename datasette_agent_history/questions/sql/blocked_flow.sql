@@ -1,7 +1,7 @@
 -- title: Blocked flow
 -- group: Time and flow
 -- about: Where each project's work stood still: denied calls, waits for an answer to a question or plan, waits of up to
---   30 minutes for the next prompt, and the time from opening a pull request to its `gh pr merge`. No runtime records
+--   30 minutes for the next prompt, and the time from opening a pull request to its `gh pr merge`. No agent records
 --   the wait at a permission prompt, or a merge made elsewhere.
 -- chart: bar x=prompt_wait_ms:quantitative y=project:nominal
 -- columns: project text, denials integer, questions integer, answer_wait_ms integer, prompt_wait_ms integer,

@@ -1,7 +1,7 @@
 -- title: The costliest cache misses
 -- group: Cache and context
 -- about: Responses that read less than half of the context they could have from the cache, with the likely cause and the
---   list-price dollars paid over a hit. A changed request shape shows only where the runtime records shapes.
+--   list-price dollars paid over a hit. A changed request shape shows only where the agent records shapes.
 -- param: min_tokens (integer, default 2000) The smallest rebuild to list.
 -- param: limit (integer, default 50) How many misses.
 -- chart: bar x=extra_usd:quantitative y=cause:nominal color=model

@@ -1,7 +1,7 @@
 -- title: Command outcomes
 -- group: Tools
--- about: Shell commands by how they ended, as a share of their runtime's commands. `zero_duration` counts those that
---   the runtime itself says took no time, and is unknown where it reports no durations.
+-- about: Shell commands by how they ended, as a share of their agent's commands. `zero_duration` counts those that
+--   the agent itself says took no time, and is unknown where it reports no durations.
 -- chart: bar x=commands:quantitative y=status:nominal color=runtime
 -- columns: runtime text, status text, exit_code integer, commands integer, runtime_share number,
 --   with_reported_duration integer, zero_duration integer

@@ -1,7 +1,7 @@
 -- title: Command patterns
 -- group: Tools
 -- about: Shell commands by their main program. A repeat is the very same command run again within one turn, and
---   `truncated` counts outputs that the runtime marks as shown to the model only in part.
+--   `truncated` counts outputs that the agent marks as shown to the model only in part.
 -- param: limit (integer, default 30) How many programs.
 -- chart: bar x=runs:quantitative y=program:nominal
 -- columns: program text, runs integer, repeats integer, repeat_share number, truncated integer,

@@ -1,6 +1,6 @@
 -- title: Context peaks
 -- group: Cache and context
--- about: The largest input that each thread sent, against the window that the runtime reported or else the model's listed
+-- about: The largest input that each thread sent, against the window that the agent reported or else the model's listed
 --   one. The share is unknown for a model with neither.
 -- param: limit (integer, default 50) How many threads.
 -- chart: circle x=turn_started_at:temporal y=peak_tokens color=model

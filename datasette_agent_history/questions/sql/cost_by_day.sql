@@ -1,6 +1,6 @@
 -- title: Cost by day
 -- group: Spend
--- about: Tokens and list-price dollars for each local day. `basis` says how the usage is known: from a record of
+-- about: Tokens and list-price dollars for each local day. The usage is counted from a record of
 --   the response, from a running counter, or from a side request such as a compaction.
 -- chart: bar x=day y=usd color=runtime
 -- columns: day text, runtime text, basis text, source_group text, responses integer, input_tokens integer,

@@ -1,6 +1,6 @@
 -- title: Cost by month
 -- group: Spend
--- about: Tokens and list-price dollars for each local month. `basis` says how the usage is known: from a record of
+-- about: Tokens and list-price dollars for each local month. The usage is counted from a record of
 --   the response, from a running counter, or from a side request such as a compaction.
 -- chart: bar x=month y=usd color=runtime
 -- columns: month text, runtime text, basis text, source_group text, responses integer, input_tokens integer,

@@ -1,7 +1,7 @@
 -- title: What was read from each source
 -- group: The data itself
--- about: The files and other units found in each source, each counted as read, counted only, failed or gone.
---   Damaged units were read but for their bad lines, and `cannot_say` is what that store never records.
+-- about: The files found in each source, each counted as read, counted only, failed or gone.
+--   Damaged files were read but for their bad lines, and `cannot_say` is what that store never records.
 -- chart: circle x=units_read:quantitative y=root:nominal color=runtime
 -- columns: runtime text, hostname text, root text, units_found integer, units_read integer,
 --   counted_only integer, failed integer, gone integer, damaged integer, bad_lines integer, threads integer,

@@ -1,6 +1,6 @@
 -- title: File history
 -- group: Tools
--- about: Every thread that read or changed a file, latest first. A shell command counts only where the runtime
+-- about: Every thread that read or changed a file, latest first. A shell command counts only where the agent
 --   itself names the file that it read.
 -- param: path (text) A path, or any part of one, in any case. Default: all files.
 -- param: limit (integer, default 100) How many rows.

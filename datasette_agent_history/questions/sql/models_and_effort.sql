@@ -1,7 +1,7 @@
 -- title: Models and effort
 -- group: Spend
 -- about: Use and list-price dollars for each model and reasoning effort. A turn counts under the model of its last
---   response, and effort is unknown where the runtime does not record it.
+--   response, and effort is unknown where the agent does not record it.
 -- chart: bar x=usd:quantitative y=model:nominal color=reasoning_effort
 -- columns: model text, reasoning_effort text, usd number, turns integer, responses integer,
 --   input_tokens integer, output_tokens integer, cache_share number, unpriced_share number,

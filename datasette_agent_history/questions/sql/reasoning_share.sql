@@ -1,6 +1,6 @@
 -- title: Reasoning's share of output
 -- group: Spend
--- about: How much of each model's output went on reasoning, at each effort. The share is unknown where the runtime
+-- about: How much of each model's output went on reasoning, at each effort. The share is unknown where the agent
 --   does not count reasoning apart from other output.
 -- chart: circle x=reasoning_share:quantitative y=model:nominal color=reasoning_effort
 -- columns: model text, reasoning_effort text, reasoning_share number, reasoning_tokens integer,

@@ -1,7 +1,7 @@
 -- title: Slowest commands
 -- group: Tools
 -- about: The shell commands that took longest from call to output, which includes any wait for permission.
---   `reported_ms` is the runtime's own timing, where it gives one.
+--   `reported_ms` is the agent's own timing, where it gives one.
 -- param: program (text) Only commands whose main program is this, such as pytest.
 -- param: limit (integer, default 25) How many commands.
 -- chart: circle x=duration_ms:quantitative y=command:nominal color=status

@@ -1,6 +1,6 @@
 -- title: Threads and turns with usage
 -- group: The data itself
--- about: How many threads and turns have token usage, by runtime. Those without it are missing from every cost, as
+-- about: How many threads and turns have token usage, by agent. Those without it are missing from every cost, as
 --   when a turn was interrupted before its first response.
 -- chart: circle x=with_usage_share:quantitative y=runtime:nominal
 -- columns: runtime text, threads integer, threads_with_usage integer, threads_without_usage integer,

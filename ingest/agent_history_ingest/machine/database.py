@@ -14,6 +14,7 @@ APPLICATION_ID = 0x41484442  # "AHDB"
 MIGRATIONS = migrations_in(Path(__file__).parents[1] / "store" / "sql")
 SCHEMA_VERSION = len(MIGRATIONS)
 COPIED = "copied-context"
+DEMO_HOST = "demo"
 _copies: dict[Path, tuple[object, Path, ExitStack]] = {}
 _copying = threading.Lock()
 
@@ -133,6 +134,11 @@ def file_behind(db: sqlite3.Connection) -> Path:
 def setting(db: sqlite3.Connection, key: str) -> str | None:
     row = db.execute("select value from settings where key = ?", [key]).fetchone()
     return row[0] if row else None
+
+
+def is_demo(db: sqlite3.Connection) -> bool:
+    """Whether all that it holds was invented."""
+    return bool(db.execute("select min(host_id is ?) from provenance", [DEMO_HOST]).fetchone()[0])
 
 
 def is_published(db: sqlite3.Connection) -> bool:

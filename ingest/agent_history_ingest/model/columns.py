@@ -93,7 +93,7 @@ class Common(Stamp, Work):
     ts: Annotated[Time, "When it happened (UTC).", KEEP]
     duration_ms: Annotated[Count, "Milliseconds from its start to its end.", KEEP]
     copy_key: Annotated[Text, "What this row has in common with its copies in other threads.", KEEP]
-    model: Annotated[Text, "The model, as the runtime names it.", NAME]
+    model: Annotated[Text, "The model, as the agent names it.", NAME]
     reasoning_effort: Annotated[Text, "The reasoning effort asked for.", NAME]
     context_window: Annotated[Count, "The size of the model's context window, in tokens.", KEEP]
     pricing_version: Annotated[Text, "The date and hash of the rates in force.", KEEP, USAGE]
@@ -106,7 +106,7 @@ class Common(Stamp, Work):
     runtime_version: Annotated[Text, "The release of the agent.", NAME]
     originator: Annotated[Text, "The client or entry point that started the agent.", NAME]
     archived: Annotated[bool, "1 if it was archived in the agent.", KEEP]
-    last_at: Annotated[Time, "The latest time in the unit (UTC)."]
+    last_at: Annotated[Time, "The latest time in the file (UTC)."]
     ingester_version: Annotated[Text, "The release of agent-history that synced.", KEEP]
 
 

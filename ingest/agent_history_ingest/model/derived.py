@@ -12,7 +12,7 @@ class Thread(Work, Stamp):
     """One row per conversation or sub-agent. Totals are the thread's own, without children or copied history."""
 
     thread_id: Annotated[
-        str, "The runtime's own id. A short Claude sub-agent id is prefixed with its session's.", KEEP
+        str, "The agent's own id. A short Claude sub-agent id is prefixed with its session's.", KEEP
     ]
     title: Annotated[Text, "The title it was given, else the start of its first prompt.", DIALOGUE]
     title_source: Annotated[Text, "Where the title came from (custom, generated, summary or prompt).", KEEP]
@@ -125,7 +125,7 @@ class ForkEdge(Stamp):
 class ModelRate:
     """The usual rates in force for each model name in the history, overrides included."""
 
-    model: Annotated[str, "The model, as the runtime names it.", NAME]
+    model: Annotated[str, "The model, as the agent names it.", NAME]
     priced_as: Annotated[Text, "The model whose rate applies. Null when unpriced.", NAME]
     source: Text
     input: Real

@@ -15,7 +15,7 @@ _HostId = Annotated[
 class Provenance:
     """One row per source, which is one agent's store on one machine."""
 
-    source_id: Annotated[str, "A short, stable id made from the host id, runtime and root.", SOURCE]
+    source_id: Annotated[str, "A short, stable id made from the host id, agent and root.", SOURCE]
     runtime: str
     root: Annotated[Text, "The folder or file that is read."]
     host_id: _HostId
@@ -28,16 +28,16 @@ class Provenance:
     ingester_version: Text
     synced_at: Annotated[Time, "When it was last synced (UTC).", KEEP]
     problem: Annotated[Text, "Why it could not be listed in full at the last sync."]
-    cannot_say: Annotated[Text, "What this runtime's store does not record.", KEEP]
+    cannot_say: Annotated[Text, "What this agent's store does not record.", KEEP]
 
 
 class OfUnit:
     source_id: str
-    path: Annotated[str, "The unit's path within its source."]
+    path: Annotated[str, "The file's path within its source."]
 
 
 class UnitCoverage(OfUnit):
-    """How much of each file or other unit of a store was understood."""
+    """How much of each file of a store was understood."""
 
     format: Annotated[Text, "The format it was recognised as."]
     lines: Annotated[Count, "Lines or records read."]
@@ -59,7 +59,7 @@ class UnitCoverage(OfUnit):
 
 
 class UnitProgress(OfUnit):
-    """How far each unit has been read, so that a sync reads only what is new."""
+    """How far each file has been read, so that a sync reads only what is new."""
 
     state: Annotated[str, "How the last reading left it, such as read, counted or gone."]
     size: Annotated[Count, "Its size in bytes when last read."]
@@ -68,7 +68,7 @@ class UnitProgress(OfUnit):
         Count, "The version of the reader that read it. Another version reads it again."
     ]
     rewritten: Annotated[bool, "1 if it was ever changed other than by appending.", GREATEST]
-    archived: Annotated[bool, "Whether the archive has the unit as it was last read."]
+    archived: Annotated[bool, "Whether the archive has the file as it was last read."]
     side_files: Annotated[Text, "The sizes of the other files read with it, as JSON."]
     watermark: Annotated[Count, "The byte offset from which reading resumes."]
     hashed_bytes: Annotated[Count, "Bytes that prefix_hash covers."]
@@ -85,10 +85,10 @@ class Run:
     duration_ms: int
     mode: Annotated[str, "The kind of sync, such as full."]
     sources: Annotated[int, "Sources looked at."]
-    units_found: Annotated[int, "Files and other units found."]
-    units_read: Annotated[int, "Units read."]
-    units_failed: Annotated[int, "Units that could not be read."]
-    units_gone: Annotated[int, "Units that had vanished."]
+    units_found: Annotated[int, "Files found."]
+    units_read: Annotated[int, "Files read."]
+    units_failed: Annotated[int, "Files that could not be read."]
+    units_gone: Annotated[int, "Files that had vanished."]
     bytes_read: Annotated[int, "Bytes read."]
     threads_changed: Annotated[int, "Threads added or changed."]
     ingester_version: str

@@ -45,13 +45,13 @@ _UNLESS_TALK = Merge("iif(excluded.{0} = 'talk', {0}, excluded.{0})")
 
 
 class Sighting(Struct, gc=False):
-    """What each unit says about a thread. A row of threads is settled from these."""
+    """What each file says about a thread. A row of threads is worked out from these."""
 
     thread_id: Annotated[str, "The thread, or an anchor of it."]
     holds: Annotated[
-        bool, "1 if the unit holds the thread's content, 0 if it only mentions the thread.", GREATEST
+        bool, "1 if the file holds the thread's content, 0 if it only mentions the thread.", GREATEST
     ] = False
-    title: Annotated[Text, "The title that the unit gives."] = None
+    title: Annotated[Text, "The title that the file gives."] = None
     title_source: Annotated[
         TitleSource | None, "The kind of title (custom, generated or summary).", _WITH_TITLE
     ] = None
@@ -64,18 +64,18 @@ class Sighting(Struct, gc=False):
     archived: bool | None = None
     opened_at: Annotated[Time, "When the transcript was opened (UTC)."] = None
     last_at: Time = None
-    listed_turns: Annotated[Count, "Turns according to the runtime's own index, as a cross-check."] = None
-    listed_tokens: Annotated[Count, "Tokens according to the runtime's own index, as a cross-check."] = None
-    runtime: Annotated[Text, "The thread's runtime, where that is not the source's own."] = None
+    listed_turns: Annotated[Count, "Turns according to the agent's own index, as a cross-check."] = None
+    listed_tokens: Annotated[Count, "Tokens according to the agent's own index, as a cross-check."] = None
+    runtime: Annotated[Text, "The thread's agent, where that is not the source's own."] = None
     stand_in: Annotated[
         int,
-        "Above 0, the unit tells of the thread at second hand, and counts only while none with a lower number does.",
+        "Above 0, the file tells of the thread at second hand, and counts only while none with a lower number does.",
     ] = 0
-    deleted: Annotated[bool | None, "1 if the unit is still there, but no longer has the thread."] = None
+    deleted: Annotated[bool | None, "1 if the file is still there, but no longer has the thread."] = None
 
 
 class Anchor(Struct, gc=False):
-    """Other names under which a sighting can reach a thread."""
+    """Other names by which a file can refer to a thread."""
 
     anchor: Annotated[str, "The other name."]
     thread_id: str
@@ -83,7 +83,7 @@ class Anchor(Struct, gc=False):
 
 
 class Claim(Struct, gc=False):
-    """All the evidence of descent that was found. fork_edges is settled from it."""
+    """All the evidence of descent that was found. fork_edges is worked out from it."""
 
     thread_id: Annotated[str, "The thread that descends."]
     parent_thread_id: str
@@ -115,7 +115,7 @@ class Turn(Struct, gc=False):
     duration_ms: Count = None
     active_ms: Count = None
     first_token_ms: Annotated[
-        Count, "Milliseconds until the first token, where the runtime records it.", KEEP
+        Count, "Milliseconds until the first token, where the agent records it.", KEEP
     ] = None
     model: Annotated[Text, "The model of its last response.", NAME] = None
     reasoning_effort: Text = None
@@ -210,7 +210,7 @@ class ToolCall(Struct, gc=False):
     turn_id: Text
     seq: int
     ts: Time
-    tool: Annotated[str, "The tool, as the runtime names it.", NAME]
+    tool: Annotated[str, "The tool, as the agent names it.", NAME]
     action: Annotated[
         Action,
         "What the call does (read, edit, run, search, web, delegate, wait, plan, skill, mcp or other).",
@@ -241,7 +241,7 @@ class ToolCall(Struct, gc=False):
     ] = None
     duration_ms: Annotated[Count, "Milliseconds from the call to its result.", KEEP] = None
     reported_duration_ms: Annotated[
-        Count, "Milliseconds that the runtime itself reports for the call.", KEEP
+        Count, "Milliseconds that the agent itself reports for the call.", KEEP
     ] = None
     output_chars: Annotated[Count, "Characters of output.", KEEP] = None
     output_truncated: Annotated[bool | None, "1 if the model was shown only part of the output.", KEEP] = None
@@ -285,14 +285,14 @@ class GitRef(Struct, gc=False):
 
 
 class TokenCount(Struct, gc=False):
-    """Samples of the runtime's running counters and rate limits. They are cumulative, so never sum them."""
+    """Samples of the agent's running counters and rate limits. They are cumulative, so never sum them."""
 
     thread_id: str
     sample_id: Annotated[str, "The sample's id within the thread.", KEEP]
     turn_id: Text
     ts: Time
-    total_input_tokens: Annotated[Count, "The runtime's running total of input tokens.", KEEP] = None
-    total_output_tokens: Annotated[Count, "The runtime's running total of output tokens.", KEEP] = None
+    total_input_tokens: Annotated[Count, "The agent's running total of input tokens.", KEEP] = None
+    total_output_tokens: Annotated[Count, "The agent's running total of output tokens.", KEEP] = None
     context_tokens: Annotated[Count, "Tokens in the context at that moment.", KEEP] = None
     context_window: Count = None
     limit_id: Annotated[Text, "The rate limit that the sample reports on.", NAME] = None
@@ -319,10 +319,10 @@ class Event(Struct, gc=False):
     cause: Annotated[
         Text, "What brought it about, such as a compaction's trigger or an error's type.", NAME
     ] = None
-    message: Annotated[Text, "The runtime's own words.", FULL] = None
+    message: Annotated[Text, "The agent's own words.", FULL] = None
     tokens_before: Annotated[Count, "Tokens before a compaction or a counter's decrease.", KEEP] = None
     tokens_after: Annotated[Count, "Tokens after a compaction or a counter's decrease.", KEEP] = None
-    usd: Annotated[Real, "For a cost snapshot, the runtime's own running total in dollars.", KEEP] = None
+    usd: Annotated[Real, "For a cost snapshot, the agent's own running total in dollars.", KEEP] = None
     since: Annotated[Time, "For a cost snapshot, when that total started (UTC).", KEEP] = None
     from_position: Annotated[Count, "For an undo, the first turns.position undone.", KEEP] = None
     to_position: Annotated[
@@ -331,13 +331,13 @@ class Event(Struct, gc=False):
 
 
 class Log(Struct, gc=False):
-    """Warnings and errors from the runtime's own log."""
+    """Warnings and errors from the agent's own log."""
 
     log_id: Annotated[str, "The log row's id.", KEEP]
     thread_id: Annotated[Text, "The thread it concerns, if any.", KEEP]
     ts: Time
     level: Annotated[str, "Its severity.", NAME]
-    target: Annotated[Text, "The part of the runtime that logged it.", NAME]
+    target: Annotated[Text, "The part of the agent that logged it.", NAME]
     message: Annotated[Text, "The logged text.", FULL]
 
 
