@@ -164,6 +164,15 @@ databases:
           title: The thread's title.
           parts: Parts of its compound words.
           thread_id: The thread.
+      turn_commits:
+        description: The commits that each turn's cost goes to. A turn with no link of its own goes with the next turn of its session that has one.
+        columns:
+          turn_id: The turn.
+          thread_id: The thread it belongs to.
+          sha: The commit.
+          state: main (on the default branch), branch (only on others) or gone (amended, rebased or deleted).
+          share: The commit's part of the turn, by lines matched, among the turn's commits of the same state.
+          is_counted: 1 for the turn's commits on the default branch, or failing those, on another. These shares add up to 1, so that a rebase or a squash is not paid for twice.
       provenance:
         description: One row per source, which is one agent's store on one machine.
         label_column: root
@@ -485,7 +494,7 @@ databases:
           files_changed: Files that it changed.
           lines_added: Lines added, without those of files that were skipped.
           lines_deleted: Lines deleted, without those of files that were skipped.
-          git_folder: The git directory that it was read from.
+          git_folder: The machine's id and the git directory that it was read from.
       commit_links:
         description: One row for each turn behind a commit. The row with rank 1 names the session that made it.
         facets:
@@ -715,9 +724,9 @@ databases:
         description: The git repository of each folder that sessions worked in, and how far it has been linked.
         hidden: true
         columns:
-          folder: A folder on this machine.
+          folder: The top of a checkout on this machine.
           git_folder: The git directory that all the repository's worktrees share.
-          stamp: The state of the branches when they were last read.
+          stamp: When its branches had last changed, as of the last link.
           last_item: The greatest items.id at that time.
       ingest_ledger:
         description: How far each file has been read, so that a sync reads only what is new.

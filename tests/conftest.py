@@ -4,7 +4,14 @@ import pytest
 
 from support import History
 
-pytest_plugins = ["given.archives", "given.copies", "given.machines", "given.sessions", "given.syncs"]
+pytest_plugins = [
+    "given.archives",
+    "given.copies",
+    "given.machines",
+    "given.repositories",
+    "given.sessions",
+    "given.syncs",
+]
 
 _PREFIXES = ("XDG_", "CLAUDE", "CODEX", "AGENT_HISTORY", "OPENCODE", "GEMINI", "CURSOR", "LLM_", "DATASETTE")
 

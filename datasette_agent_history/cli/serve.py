@@ -25,6 +25,7 @@ from agent_history_ingest.syncing.plan import survey
 from agent_history_ingest.syncing.run import Sync
 from agent_history_ingest.syncing.sources import Source, choose_sources
 
+from ..base.addresses import USUAL_PORT
 from ..base.history import History
 from ..upkeep.refresh import refresh
 from . import options, terminal
@@ -34,7 +35,11 @@ from .sync import progress_bar, show_report
 _USUAL_WAIT_SECONDS, _LONGEST_WAIT_SECONDS = 1.5, 10
 _server_options = options.together(
     click.option(
-        "-p", "--port", type=click.IntRange(0, 65535), default=8001, help="Default: 8001; 0 takes any."
+        "-p",
+        "--port",
+        type=click.IntRange(0, 65535),
+        default=USUAL_PORT,
+        help=f"Default: {USUAL_PORT}; 0 takes any.",
     ),
     click.option("-o", "--open", "open_browser", is_flag=True, help="Open the page in a browser."),
 )

@@ -6,13 +6,11 @@ from functools import cache
 from pathlib import Path
 from urllib.parse import quote, urlencode
 
+from ..base.addresses import anchor as anchor
+
 STATIC = Path(__file__).with_name("static")
 _LINKED_COLUMNS = ("thread_id", "lineage_id", "turn_id", "item_id")
-
-
-def anchor(subject_id: str) -> str:
-    """The HTML id of a turn or an item."""
-    return "a" + hashlib.blake2b(subject_id.encode(), digest_size=5).hexdigest()
+_WHOLE_HASH = 40
 
 
 def with_query(path: str, /, **arguments: object) -> str:
@@ -48,6 +46,8 @@ class Links:
         return f"{self.session(subject_id, **arguments)}#{anchor(subject_id)}"
 
     def for_cell(self, column: str, value: object) -> str | None:
+        if column == "sha" and isinstance(value, str) and len(value) >= _WHOLE_HASH:
+            return self.about("commit", value)
         if not isinstance(value, str) or not column.endswith(_LINKED_COLUMNS):
             return None
         return self.place(value) if column.endswith(("turn_id", "item_id")) else self.session(value)

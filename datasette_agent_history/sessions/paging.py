@@ -16,6 +16,7 @@ from ..base.query import parse
 from ..base.records import Record, record, records
 from ..notes.tags import annotate
 from .activity import revision
+from .committed import commits_of
 from .excerpts import cut
 from .thread import TITLE, WITH_SUBAGENTS, parent_of, resume, thread_record
 from .turns import IN_ORDER, WITHOUT_ITEMS, as_turns, load_items
@@ -106,6 +107,7 @@ def session_page(history: History, subject: str, page: int, only: str, query: st
         "turns": turns,
         "outline": _outline(db, thread["id"], (turns[0]["seq"] or 0) if turns else 0),
         "files": _files(db, thread["id"]),
+        "commits": commits_of(db, thread["id"]),
         "usage": _usage(db, thread["id"]),
         "_revision": revision(db, thread["lineage_id"]),
     }

@@ -3,16 +3,18 @@
 `sync`, `serve`, `watch` and the hook all come here, so a new step is added once, to `follow_up`.
 """
 
+import sqlite3
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from agent_history_ingest.machine.config import Push
-from agent_history_ingest.model.errors import HistoryError
+from agent_history_ingest.model.errors import HistoryError, LockedError
 from agent_history_ingest.syncing import SyncReport, sync
 from agent_history_ingest.syncing.sources import Paths
 
 from ..base.history import History
 from ..base.records import Record
+from ..commits import checkouts
 
 
 class Refreshed(NamedTuple):
@@ -37,7 +39,21 @@ def refresh(history: History, sources: Mapping[str, Paths], push: bool = False, 
 
 def follow_up(history: History, report: SyncReport, push: bool = False) -> Refreshed:
     checks = _checks(history, report) if report.units_read or report.units_gone else []
+    if history.config.link:
+        _link(history, report)
     return Refreshed(report, checks, push_all(history, history.config.push) if push else [])
+
+
+def _link(history: History, report: SyncReport) -> None:
+    try:
+        if due := checkouts.due(history.db_alone):
+            from ..commits.linking import link_new
+
+            report.warnings += link_new(history, due).failures
+    except LockedError:
+        pass  # It is still due at the next refresh.
+    except (HistoryError, sqlite3.DatabaseError) as error:
+        report.warnings.append(f"Commits were not linked: {error}")
 
 
 def _checks(history: History, report: SyncReport) -> list[Record]:

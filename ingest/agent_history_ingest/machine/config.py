@@ -55,6 +55,7 @@ class Config:
     writers: list[str] = field(default_factory=list)
     trace_origins: list[str] = field(default_factory=list)
     archive: bool = True
+    link: bool = True
     exclude: list[Path] = field(default_factory=list)
     questions: list[Path] = field(default_factory=list)
     notify: list[str] = field(default_factory=list)

@@ -31,7 +31,9 @@ class Commit:
     lines_added: Annotated[int, "Lines added, without those of files that were skipped.", KEEP, _KNOWN]
     lines_deleted: Annotated[int, "Lines deleted, without those of files that were skipped.", KEEP, _KNOWN]
     git_folder: Annotated[
-        Text, "The git directory that it was read from.", Merge("coalesce({0}, excluded.{0})")
+        Text,
+        "The machine's id and the git directory that it was read from.",
+        Merge("coalesce({0}, excluded.{0})"),
     ]
 
 
@@ -59,7 +61,7 @@ class CommitLink:
 class Checkout:
     """The git repository of each folder that sessions worked in, and how far it has been linked."""
 
-    folder: Annotated[str, "A folder on this machine."]
+    folder: Annotated[str, "The top of a checkout on this machine."]
     git_folder: Annotated[str, "The git directory that all the repository's worktrees share."]
-    stamp: Annotated[Text, "The state of the branches when they were last read."]
+    stamp: Annotated[Text, "When its branches had last changed, as of the last link."]
     last_item: Annotated[int, "The greatest items.id at that time."]

@@ -49,3 +49,15 @@ titles_fts:
   description: The search index of thread titles.
   hidden: true
   columns: {title: The thread's title., parts: Parts of its compound words., thread_id: The thread.}
+turn_commits:
+  description: >-
+    The commits that each turn's cost goes to. A turn with no link of its own goes with the next turn of its
+    session that has one.
+  like: [commits, turns]
+  columns:
+    turn_id: The turn.
+    sha: The commit.
+    share: The commit's part of the turn, by lines matched, among the turn's commits of the same state.
+    is_counted: >-
+      1 for the turn's commits on the default branch, or failing those, on another. These shares add up to 1, so
+      that a rebase or a squash is not paid for twice.

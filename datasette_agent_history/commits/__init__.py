@@ -1,0 +1,1 @@
+"""From a commit or a line of code to the conversation behind it."""

@@ -1,0 +1,39 @@
+-- title: Cost by commit
+-- group: Spend
+-- about: List-price dollars for each commit, latest first. A turn is shared among its commits by their lines, and
+--   takes with it the turns that led up to it. No dollar is counted twice, and the rest is shown as not committed.
+--   That includes the work in repositories that `agent-history link` has not read.
+-- columns: sha text, subject text, project text, usd number, sessions integer, lines_added integer,
+--   lines_deleted integer, state text, authored_at text, unpriced_share number, pricing_version text
+
+with spent as (
+  select thread_id, turn_id, sum(usd) as usd, count(*) as responses, count(*) - count(usd) as unpriced
+  from usage_events as used
+  where in_period(ts) and is_chosen(used)
+  group by 1, 2
+),
+counted as materialized (
+  select turn_id, sha, share from turn_commits where is_counted
+),
+paid as (
+  select
+    sha,
+    case when sha is null then chosen.project end as project,
+    sum(spent.usd * coalesce(share, 1)) as usd,
+    count(distinct lineage_id) as sessions,
+    1.0 * sum(unpriced) / sum(responses) as unpriced_share
+  from spent
+  join chosen using (thread_id)
+  left join counted using (turn_id)
+  group by 1, 2
+)
+select
+  paid.sha,
+  case when paid.sha is null then 'Not committed' else subject end as subject,
+  coalesce(commits.project, paid.project) as project,
+  round(usd, 8) as usd,
+  sessions, lines_added, lines_deleted, state, authored_at, unpriced_share,
+  pricing_version() as pricing_version
+from paid
+left join commits on commits.sha = paid.sha
+order by authored_at desc nulls first, 4 desc nulls last, 1, 3

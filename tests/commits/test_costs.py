@@ -1,0 +1,92 @@
+"""What commits cost, as questions, as a command and as pages."""
+
+import pytest
+
+from support import run
+
+SECRET = "ghp_" + "a1B2c3" * 6
+
+
+@pytest.fixture
+def story(shop, history):
+    """Four turns: talk, a cart that is squashed as #7, a tax that stays on a branch, and more talk."""
+    session = shop.session("How should a cart work?")
+    session.reply("As a list.")
+    shop.commit("Start")
+    shop.git("checkout", "-q", "-b", "cart")
+    shop.go_on(session, f"Write it for @robin <img src=x> with the key {SECRET}")
+    shop.write(session, "cart.py", shop.code("cart", 6))
+    shop.put("NOTES", "one\ntwo\n")
+    shop.commit("Draft the cart")
+    shop.git("checkout", "-q", "main")
+    shop.git("merge", "-q", "--squash", "cart")
+    squash = shop.commit("Add the <b>cart</b> (#7)")
+    shop.git("checkout", "-q", "-b", "tax")
+    shop.go_on(session, "Now write the tax and the fee too")
+    session.write("tax.py", shop.code("tax", 8))
+    shop.write(session, "fee.py", shop.code("fee", 2))
+    fee = shop.commit("Add the fee")
+    shop.put("tax.py", shop.code("tax", 8))
+    tax = shop.commit("Add the tax")
+    shop.go_on(session, "Open a pull request")
+    session.pull_request(8, "acme/shop")
+    shop.sync()
+    return session, squash, tax, fee, history.column("select usd from turns order by seq")
+
+
+def test_no_dollar_is_counted_twice(story, history, tmp_path):
+    _, squash, tax, fee, (talk, cart, both, rest) = story
+
+    by_commit = {row["sha"]: row["usd"] for row in history.ask("cost_by_commit")}
+    by_request = {
+        (row["pull_request"], row["commits"]): row["usd"] for row in history.ask("cost_by_pull_request")
+    }
+
+    assert by_commit == pytest.approx(
+        {squash: talk + cart, tax: both * 0.75, fee: both * 0.25, None: rest}, abs=1e-7
+    )
+    assert by_request == pytest.approx({(7, 1): talk + cart, (8, 2): both, (None, 0): rest}, abs=1e-7)
+    assert [list(row.values()) for row in history.ask("agent_share")] == [
+        ["2026-03-02", "claude-sonnet-4-5-20250929", 0.75, 6, 8, 2]
+    ]
+    assert history.run("push", tmp_path / "all.duckdb", "--level", "dialogue").exit_code == 0
+    for name in ("cost_by_commit", "cost_by_pull_request", "agent_share"):
+        pushed = history.json("ask", name, "--from", tmp_path / "all.duckdb")["results"]
+        assert pushed == [pytest.approx(row) for row in history.ask(name)]
+
+
+def test_a_range_gives_its_sessions_and_a_redacted_summary(story, shop, history, monkeypatch):
+    session, squash, tax, fee, (talk, cart, both, _) = story
+    monkeypatch.chdir(shop.folder)
+
+    found = history.json("commit", "main..tax")
+    summary = history.run("commit", squash[:8], "--markdown").output
+
+    assert [each["sha"] for each in found["commits"]] == [tax, fee]
+    assert [each["lineage_id"] for each in found["sessions"]] == [session.id]
+    assert found["usd"] == pytest.approx(both)
+    assert history.json("commit", "cart...main")["usd"] == pytest.approx(talk + cart)
+    assert "Asked: Now write the tax" in history.run("commit", "HEAD").output
+    assert "agents wrote 75% of 8 added lines" in summary and "> Write it for" in summary
+    assert not any(each in summary for each in (SECRET, "<img", "@robin"))
+    for rev, reason in {
+        "nothing": "No linked commit",
+        "tax..tax": "no commit in",
+        "--all": "not the name",
+    }.items():
+        assert reason in run("commit", "--db", history.db, "--", rev).output
+
+
+async def test_pages_lead_from_a_session_to_a_commit_to_a_file(story, shop, history):
+    session, squash, *_ = story
+    client, base = (await history.serve()).client, "/-/history/history"
+
+    of_session = await client.get(f"{base}/session/{session.id}")
+    of_commit = await client.get(f"{base}/commit/{squash[:7]}")
+    of_file = await client.get(f"{base}/file", params={"path": str(shop.folder / "cart.py")})
+
+    assert f"{base}/commit/{squash}" in of_session.text and f"{base}/commit/{squash}" in of_file.text
+    assert f"{base}/session/{session.id}" in of_commit.text and f"{base}/file?path=" in of_commit.text
+    assert "&lt;b&gt;cart" in of_commit.text and "&lt;img src=x&gt;" in of_file.text
+    assert (await client.get(f"{base}/file.json?path=art.py")).json()["results"] == []
+    assert (await client.get(f"{base}/commit/HEAD")).status_code == 404
