@@ -143,10 +143,13 @@ def _has_history(db: Path, named: Named) -> bool:
 def _write_demo(folder: Path) -> Path:
     from agent_history_ingest.demo import write_demo_history
 
+    from ..commits.of_demo import link_demo
+
     db, host = folder / "history.db", Host(DEMO_HOST, "demo-laptop", "dev")
     with writing(db, "demo") as connection:
         sources = [Source(runtime, root) for runtime, root in write_demo_history(folder).sources.items()]
         Sync(db, host, Config()).of(connection, [survey(source, source.id_on(host)) for source in sources])
+        link_demo(connection)
     return db
 
 

@@ -171,5 +171,4 @@ def _read(
         done.commits_read += 1
         done.commits_linked += bool(links)
         done.skipped |= {each.path: each.skipped for each in files if each.skipped}
-        added, deleted = sum(each.lines_added for each in files), sum(each.lines_deleted for each in files)
-        yield storing.Reading(commit, len(files), added, deleted, links)
+        yield storing.reading(commit, files, links)

@@ -9,6 +9,7 @@ from agent_history_ingest.store import commit_links
 
 from .edits import IN_PROJECTS
 from .evidence import Link
+from .patches import FileChange
 from .repository import Commit
 
 CHECKOUT = "insert or replace into checkouts values (?, ?, ?, ?)"
@@ -60,6 +61,12 @@ class Reading(NamedTuple):
     lines_added: int
     lines_deleted: int
     links: list[Link]
+
+
+def reading(commit: Commit, files: Sequence[FileChange], links: list[Link]) -> Reading:
+    """Without the diffs, so that many can wait for one write."""
+    added, deleted = sum(each.lines_added for each in files), sum(each.lines_deleted for each in files)
+    return Reading(commit, len(files), added, deleted, links)
 
 
 def store_readings(db: sqlite3.Connection, place: Place, readings: Sequence[Reading]) -> None:

@@ -1,7 +1,12 @@
 """What commits cost, as questions, as a command and as pages."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 
+from agent_history_ingest.store.connection import writing
+from datasette_agent_history.commits.of_demo import link_demo
 from support import run
 
 SECRET = "ghp_" + "a1B2c3" * 6
@@ -90,3 +95,16 @@ async def test_pages_lead_from_a_session_to_a_commit_to_a_file(story, shop, hist
     assert "&lt;b&gt;cart" in of_commit.text and "&lt;img src=x&gt;" in of_file.text
     assert (await client.get(f"{base}/file.json?path=art.py")).json()["results"] == []
     assert (await client.get(f"{base}/commit/HEAD")).status_code == 404
+
+
+def test_the_demo_has_a_commit_for_each_that_it_prints(demo, history):
+    with closing(sqlite3.connect(demo.db)) as source, writing(history.db, "test") as copy:
+        source.backup(copy)
+        link_demo(copy)
+
+    printed = demo.column("select distinct sha from git_refs where kind = 'commit' order by 1")
+    assert history.column("select substr(sha, 1, 7) from commit_links where rank = 1 order by 1") == printed
+    assert sum(row["agent_lines"] for row in history.ask("agent_share")) > 0
+    assert sum(row["usd"] or 0 for row in history.ask("cost_by_commit")) == pytest.approx(
+        demo.value("select sum(usd) from usage_events")
+    )
