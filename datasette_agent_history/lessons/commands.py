@@ -7,10 +7,13 @@ _REST = r"[^;&|\n]*"
 _DISCARDS = re.compile(
     rf"{_GIT}(?:reset\b{_REST}--hard|clean\b{_REST}\s(?:-[a-zA-Z]*f|--force)|stash\s+(?:drop|clear)|filter-(?:branch|repo)"
     rf"|(?:checkout|switch)\b{_REST}\s(?:--|\.|-f|--force|--discard-changes|--ours|--theirs)(?=[\s;&|]|$)"
+    # A file's name, which a branch's seldom looks like.
+    rf"|checkout\s+(?!-[bB]\b|--track|--orphan){_REST}(?:\.[a-zA-Z]\w*|/)(?=[\s;&|]|$)"
     rf"|restore\b(?!\s+--staged\s+[^-\s])|branch\b{_REST}\s-(?:D|f|-force)\b|worktree\s+remove\b{_REST}\s-(?:f|-force)"
     rf"|push\b{_REST}\s(?:-f\b|-d\b|--force|--delete|--mirror|[+:]\w))"
     r"|(?i:\b(?:drop\s+(?:table|database|schema)|truncate\s+table|delete\s+from)\b|\bRemove-Item\b)"
-    rf"|\bfind\b{_REST}\s-delete\b|\b(?:dropdb|shred|mkfs)\b|\bdd\b{_REST}\bof=|\bterraform\s+destroy|\bkubectl\s+delete"
+    rf"|\bfind\b{_REST}\s-delete\b|\b(?:dropdb|shred|mkfs)\b|\bdd\b{_REST}\bof="
+    rf"|\brsync\b{_REST}\s--delete|\bterraform\s+destroy|\bkubectl\s+delete"
     rf"|\bdocker\b{_REST}\s(?:prune|volume\s+rm|down\b{_REST}\s(?:-v|--volumes))|\b(?:db:|db |migrate )(?:drop|reset)\b"
 )
 _REMOVAL = re.compile(rf"(?<![\w./-])(?:/(?:usr/)?bin/)?rm(?=[\s;&|]|$)({_REST})")

@@ -57,9 +57,18 @@ def page(browser):
 
 
 @pytest.fixture(scope="module")
-def site(browser, demo, tmp_path_factory):
-    """The address of a copy of the demo."""
-    with served(shutil.copy(demo.db, tmp_path_factory.mktemp("site"))) as address:
+def synced(demo):
+    """The history that `site` serves. A module may name another."""
+    return demo
+
+
+@pytest.fixture(scope="module")
+def site(browser, synced, tmp_path_factory):
+    """The address of a copy of it."""
+    folder = tmp_path_factory.mktemp("site")
+    for file in synced.folder.glob("*.db"):
+        shutil.copy(file, folder)
+    with served(folder / synced.db.name) as address:
         yield address
 
 

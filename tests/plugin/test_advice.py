@@ -67,7 +67,8 @@ async def test_health_names_each_file_and_model_and_every_warning_leads_there(hi
 
 
 async def test_doing_what_health_says_mends_the_history(history, troubled, tmp_path, monkeypatch):
-    health = await page(await history.serve(), f"{HOME}/health")
+    datasette = await history.serve()
+    health = await page(datasette, f"{HOME}/health")
     (again,) = [each for each in commands(health) if "--codex" in each]
     prices = html.unescape(re.search(r">(prices:[^<]*)", health)[1])
     (tmp_path / "config.yaml").write_text(prices.replace(": 0", ": 1000"))
@@ -77,7 +78,7 @@ async def test_doing_what_health_says_mends_the_history(history, troubled, tmp_p
 
     run(*shlex.split(again)[1:])
 
-    health = await page(await history.serve(), f"{HOME}/health")
+    health = await page(datasette, f"{HOME}/health")
     assert "could not be read" not in health and 'id="unpriced_models"' not in health
     assert history.value("select sum(usd) from threads") == pytest.approx(0.11)
 

@@ -21,12 +21,12 @@ def tag(history, monkeypatch):
     return {"subject_kind": "thread", "subject_id": session.id, "key": "outcome", "value": "good"}
 
 
-async def post(datasette, peer="127.0.0.1", actor=None, headers=None, **body):
+async def post(datasette, peer="127.0.0.1", actor=None, headers=None, path=TAGS, **body):
     """In this process: `peer` is only what the application is told."""
     cookie = {"Cookie": f"ds_actor={datasette.sign({'a': {'id': actor}}, 'actor')}"} if actor else {}
     transport = httpx.ASGITransport(datasette.app(), client=(peer, 50_000))
     async with httpx.AsyncClient(transport=transport, base_url="http://localhost") as client:
-        return await client.post(TAGS, headers=cookie | (headers or {}), **body)
+        return await client.post(path, headers=cookie | (headers or {}), **body)
 
 
 async def listed(datasette):
@@ -126,3 +126,19 @@ async def test_a_frozen_database_takes_no_writes_and_offers_none(history, tag, k
     assert (await post(datasette, json=tag, actor="root", headers=TOKEN)).status_code == 403
     page = await datasette.client.get(f"/-/history/history/session/{tag['subject_id']}")
     assert page.status_code == 200 and "data-tag" not in page.text
+
+
+async def test_rules_follow_the_same_rules_for_writing_and_a_form_returns_only_to_our_pages(history, tag):
+    datasette = await history.serve()
+    rules, rule = TAGS.replace("tags", "playbook"), {"text": "Run the tests first", "tags": ["ci"]}
+
+    for headers in (PROXIED, {"Origin": "http://elsewhere.example"}):
+        assert (await post(datasette, path=rules, json=rule, headers=headers)).status_code == 403
+    assert "text is required" in (await post(datasette, path=rules, json={})).json()["error"]
+    added = (await post(datasette, path=rules, json=rule, headers=PROXIED | TOKEN)).json()["rule"]
+    assert [each["tags"] for each in history.json("playbook", "list")["results"]] == [["ci"]]
+
+    removal = {"id": added["id"], "delete": "true", "back": "//elsewhere.example/"}
+    assert (await post(datasette, path=rules, data=removal)).headers["location"] == rules
+    assert history.json("playbook", "list")["results"] == []
+    assert (await post(datasette, json=tag | {"key": "  "})).status_code == 400

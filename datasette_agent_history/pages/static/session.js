@@ -1,4 +1,4 @@
-// Loading on demand, keys, marks and the tag dialog of a session's page.
+// Loading on demand, keys and marks on a session's page.
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 
 document.addEventListener("toggle", async ({ target }) => {

@@ -14,6 +14,11 @@ document.addEventListener("click", (event) => {
   const place = link.closest("#turns > .turn > .subagent") ?? link.closest(".message, .step, .turn");
   fields.back.value = location.pathname + location.search + (place ? `#${place.id}` : "");
   fields.key.closest("label").hidden = renaming;
+  for (const inUse of dialog.querySelectorAll(".in-use")) inUse.hidden = renaming;
+  for (const choice of dialog.querySelectorAll("[data-key]")) choice.onclick = () => {
+    fields.key.value = choice.textContent;
+    fields.value.focus();
+  };
   fields.value.previousElementSibling.textContent = renaming ? "Name, or nothing for the original" : "Value, if any";
   dialog.querySelector("h2").textContent = renaming ? "Rename" : `Tag this ${place?.matches(".message") ? "message" : { thread: "session", turn: "turn", item: "step" }[given.get("subject_kind")]}`;
 
