@@ -10,6 +10,7 @@ pytest_plugins = [
     "given.machines",
     "given.repositories",
     "given.sessions",
+    "given.spending",
     "given.syncs",
 ]
 

@@ -13,12 +13,18 @@ _HEADINGS = {
     "error_class": "Kind of error",
     "extra_usd": "Extra cost",
     "from_position": "Response in the turn",
+    "follow_ups": "Follow-ups",
+    "child_usd": "Sub-agents' cost",
     "item_id": "Call",
     "limit_id": "Limit",
     "missing_usd": "Not recorded",
     "p95_ms": "95th percentile",
-    "responses_from": "Responses, from",
-    "responses_to": "Responses, to",
+    "responses_from": "Responses (at least)",
+    "responses_to": "Responses (at most)",
+    "root": "Folder",
+    "spawned": "Sub-agents started",
+    "started_by": "Who started it",
+    "with_usage_share": "Share with recorded usage",
     "source_group": "Group",
 }
 _WORDS = {
@@ -131,6 +137,11 @@ def cell(column: str, value: object, zone: tzinfo | None = None) -> str:
     if words[-1] == "bytes":
         return size(value)
     return f"{value:,}" if isinstance(value, int) else f"{value:,.{1 if abs(value) >= 10 else 2}f}"
+
+
+def as_given(value: object) -> str:
+    """A value of the person's own SQL, whose names say nothing of what a number is."""
+    return f"{value:.12g}" if isinstance(value, float) else cell("id", value)
 
 
 def shortfall(row: Mapping[str, Any]) -> str:

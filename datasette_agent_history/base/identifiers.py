@@ -1,6 +1,8 @@
 """Finding a thread by its id or a unique prefix of it."""
 
+import json
 import sqlite3
+from collections.abc import Iterable
 
 from agent_history_ingest.model.errors import BadValueError, NotFoundError
 
@@ -8,13 +10,25 @@ from .records import Record, records
 
 _MOST_LISTED = 10
 AFTER_ANY_TEXT = "\U0010ffff"
+NEVER_READ = "(not in this history)"
+
+
+def _with_list(summary: str, found: list[Record]) -> str:
+    listed = [f"  {each['thread_id']}  {each['title'] or ''}".rstrip() for each in found[:_MOST_LISTED]]
+    return "\n".join([summary, *listed, *["  …"] * (len(found) > _MOST_LISTED)])
 
 
 class AmbiguousError(BadValueError):
     def __init__(self, summary: str, found: list[Record], name: str = "id") -> None:
         self.summary, self.candidates = summary, found[:_MOST_LISTED]
-        listed = [f"  {each['thread_id']}  {each['title'] or ''}".rstrip() for each in self.candidates]
-        super().__init__(name, "\n".join([summary, *listed, *["  …"] * (len(found) > _MOST_LISTED)]))
+        super().__init__(name, _with_list(summary, found))
+
+
+class MissingParentError(NotFoundError):
+    def __init__(self, thread_id: str, children: list[Record]) -> None:
+        self.summary = f"The thread {thread_id!r} is not in this history. These came from it:"
+        self.candidates = children[:_MOST_LISTED]
+        super().__init__(_with_list(self.summary, children))
 
 
 def candidates(db: sqlite3.Connection, prefix: str) -> list[Record]:
@@ -37,7 +51,16 @@ def require_one(found: list[Record], prefix: str, name: str = "id") -> str:
 
 
 def resolve(db: sqlite3.Connection, prefix: str) -> str:
-    return require_one(candidates(db, prefix) if prefix else [], prefix)
+    found = candidates(db, prefix) if prefix else []
+    sql = "select thread_id, title from threads where parent_thread_id = ? order by 1 limit ?"
+    if len(found) != 1 and (children := records(db, sql, [prefix, _MOST_LISTED + 1])):
+        raise MissingParentError(prefix, children)
+    return require_one(found, prefix)
+
+
+def never_read(db: sqlite3.Connection, thread_ids: Iterable[str]) -> set[str]:
+    sql = "select value from json_each(?) where not exists (select 1 from threads where thread_id = value)"
+    return {row[0] for row in db.execute(sql, [json.dumps(list(thread_ids))])}
 
 
 def shortest(db: sqlite3.Connection, thread_id: str) -> str:

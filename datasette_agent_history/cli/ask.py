@@ -102,7 +102,7 @@ def print_answer(answer: Answer, question: Question | None, as_csv: bool = False
             terminal.print_table(shown.columns, shown.rows, time_zone(tz))
         click.echo(terminal.dim(terminal.safe("\n".join(["", *notes]))) if notes else "", nl=bool(notes))
     else:
-        terminal.print_table(answer.columns, answer.rows)
+        terminal.print_table(answer.columns, answer.rows, rounded=False)
 
 
 def _list(listed: list[Record]) -> None:

@@ -119,17 +119,21 @@ def fit(text: str, width: int) -> str:
     return set_cell_size(text, width - 1).rstrip() + "…"
 
 
-def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]], zone: tzinfo | None = None) -> None:
-    """Figures are rounded and right-aligned. Only on a terminal is text cut to fit.
+def print_table(
+    columns: Sequence[str], rows: Iterable[Sequence[object]], zone: tzinfo | None = None, rounded: bool = True
+) -> None:
+    """Figures are right-aligned. Only on a terminal is text cut to fit.
 
     rich's `Table` is not used, since it takes four seconds over 10,000 rows, seventeen times as long as this.
     """
     rows = list(rows)
     numeric = [any(isinstance(row[i], int | float) for row in rows) for i in range(len(columns))]
     headings = [[one_line(name) for name in columns]]
-    body = [
-        [one_line(formatting.cell(*pair, zone)) for pair in zip(columns, row, strict=True)] for row in rows
-    ]
+
+    def shown(column: str, value: object) -> str:
+        return one_line(formatting.cell(column, value, zone) if rounded else formatting.as_given(value))
+
+    body = [[shown(*pair) for pair in zip(columns, row, strict=True)] for row in rows]
     widths = _widths(headings + body)
     if (room := _room()) and _span(widths) > room:
         body = _with_short_ids(columns, body)

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from datetime import date, datetime
 from typing import Any
@@ -21,6 +21,7 @@ _NO_SUM = re.compile(
     r"(?:^|_)(share|rate|mean|avg|average|median|per|peak|max|min|longest|score|p\d\d)(?:_|$)"
 )
 _LONGEST_EMPTY_DAYS = 3 * 366
+_PATHS, _LONGEST_PATH = ("path", "root"), 40
 
 
 def plot(
@@ -39,6 +40,8 @@ def plot(
         drawn = _grid(chart, rows, series)
     else:
         drawn = _against_x(chart, rows, series, drill, days)
+    if drawn and chart.measure and not any(row[chart.measure] for row in rows):
+        drawn["note"] = "Every figure is zero."
     return drawn and {"legend": series.names, **drawn}
 
 
@@ -92,9 +95,14 @@ def _ranking(chart: Chart, rows: list[Record], series: Series, drill: Drill) -> 
     shown, rest = bars[:MOST_RANKED], bars[MOST_RANKED:]
     low, high = min(0, *_ends(shown)), max(0, *_ends(shown))
     width = (high - low) / 100 or 1
+    names = Counter(bar["row"][chart.y] for bar in shown)
     for bar in shown:
         row = bar.pop("row")
         bar["label"] = "Untitled" if chart.y == "title" and not row["title"] else label(chart.y, row[chart.y])
+        if chart.y in _PATHS:
+            bar["name"], bar["label"] = bar["label"], _end_of(bar["label"])
+        elif chart.color and not is_summed and names[row[chart.y]] > 1 and row[chart.color]:
+            bar["label"] += f" · {label(chart.color, row[chart.color])}"
         bar["href"] = drill.of_row({chart.y: row[chart.y]} if is_summed else row)
         bar["parts"] = [(n, (start - low) / width, (end - start) / width) for n, start, end in bar["parts"]]
     note = f"and {len(rest):,} more" if rest else ""
@@ -106,6 +114,13 @@ def _ranking(chart: Chart, rows: list[Record], series: Series, drill: Drill) -> 
         (name for name in ("thread_id", "lineage_id") if name in rows[0] and chart.y == "title"), chart.y
     )
     return {"title": _title(chart, _by(named)), "ranked": shown, "note": note, "legend": legend}
+
+
+def _end_of(path: str) -> str:
+    """Paths begin alike, so a long one is cut at its start."""
+    if len(path) <= _LONGEST_PATH:
+        return path
+    return "…" + re.sub(r"^[^/\\]*(?=[/\\])", "", path[-_LONGEST_PATH:])
 
 
 def _radius(value: object, most: float, largest: float) -> float:

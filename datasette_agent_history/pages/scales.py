@@ -1,6 +1,7 @@
 """Where a value falls on a chart, in percent of its width or height, and how the axis is labelled."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import date, datetime, timedelta
@@ -22,6 +23,8 @@ class Tick(NamedTuple):
 
 
 def label(column: str, value: object) -> str:
+    if column == "weekday" and isinstance(value, str):
+        return re.sub(r"^[1-7] (?=\w)", "", value)  # The number is there to sort by.
     return UNNAMED if value in (None, "") else cell(column, value)
 
 
@@ -51,7 +54,7 @@ class Amounts:
     @staticmethod
     def _label(column: str, value: float) -> str:
         text = cell(column, round(value) if value == round(value) else value)
-        return text.removesuffix(".00").replace(".0%", "%") if value else "0"
+        return re.sub(r"\.0+(?!\d)| 0[hms]$", "", text) if value else "0"
 
 
 class Categories:

@@ -181,14 +181,14 @@ def graphql_mismatch() -> str | None:
 
 
 async def adapt_graphql_schema(
-    datasette: Any, database: str | None, history: Served, adapt: Callable[[dict[str, Any]], None]
+    datasette: Any, database: str | None, history: Served, adapt: Callable[[Any], None]
 ) -> None:
     """datasette-graphql's hook only adds fields at the top, so the tables' types are changed in its cache."""
     schema = await datasette_graphql.schema_for_database_via_cache(datasette, database)
     if getattr(schema, "adapted_for", None) is not history:
         # That cache goes by name alone, so the schema may be another Datasette's in this process.
         schema.schema = (await datasette_graphql.schema_for_database(datasette, database)).schema
-        adapt(schema.schema.graphql_schema.type_map)
+        adapt(schema.schema)
         schema.adapted_for = history
 
 

@@ -11,11 +11,11 @@ from urllib.parse import urlencode
 import graphene
 from datasette.utils import tilde_decode
 from graphene.types.generic import GenericScalar
-from graphql import GraphQLError, GraphQLField, GraphQLFloat, GraphQLInt
+from graphql import GraphQLError, GraphQLField
 
 from ..base.records import Record, records
 from ..questions.question import Question
-from . import compat
+from . import compat, graphql_numbers
 from .host_guard import App
 from .served import Served, histories, registry_of
 from .web import error_json, links_to, run_on
@@ -148,13 +148,10 @@ def _tags_of(kind: str, db: sqlite3.Connection) -> dict[str, dict[str, str | Non
     return found
 
 
-def _adapt(datasette: Any, history: Served, types: dict[str, Any]) -> None:
-    for table in history.tables.keys() & types.keys():
-        for name, field in types[table].fields.items():
-            if field.type is GraphQLInt:
-                field.type = types["BigInt"]
-            elif name.endswith("_rate") or "_per_" in name:
-                field.type = GraphQLFloat  # A view's computed columns have no declared type.
+def _adapt(datasette: Any, history: Served, schema: Any) -> None:
+    types = schema.graphql_schema.type_map
+    graphql_numbers.widen(types, history.tables.keys() & types.keys())
+    schema.execute_async = partial(graphql_numbers.run_query, schema.graphql_schema)
     for table, (kind, key) in _TAGGED_TYPES.items():
 
         async def tags(row: object, info: Any, kind: str = kind, key: str = key) -> object:

@@ -3,6 +3,8 @@
 import json
 import math
 import re
+import sqlite3
+from collections.abc import Mapping
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -12,6 +14,7 @@ from datasette.utils.asgi import Response
 
 from agent_history_ingest.model.errors import BadInputError, HistoryError
 
+from ..base.formatting import heading
 from ..base.parameters import FILTERS, Parameter
 from ..base.records import Record
 from ..base.spreadsheet import as_csv
@@ -66,19 +69,28 @@ async def _question(visit: Visit) -> Response:
         # For datasette-vega. Datasette's own JSON stops at max_returned_rows, and a chart would not say so.
         return visit.send(json.dumps(answer.records, default=str), "application/json")
     context: Record = {"question": question, "filters": FILTERS, "suggestions": await visit.run(suggestions)}
+    context["about"] = re.sub(
+        r"`(\w+)`",
+        lambda name: _quoted_heading(name[1]) if name[1] in question.columns else name[0],
+        question.about,
+    )
     try:
         found = await ask_leniently(visit, capability_of(question), _MOST_ROWS)
     except BadInputError as error:
         return await visit.html("question.html", context | {"error": str(error)}, status=400)
-    context |= await visit.run(lambda _: _shown(question, found, visit))
+    context |= await visit.run(lambda db: _shown(db, question, found, visit))
     return await visit.html(
         "question.html", context, policy=_VEGA_POLICY if context["vega"] else STRICT_POLICY
     )
 
 
-def _shown(question: Question, found: Record, visit: Visit) -> Record:
+def _quoted_heading(column: str) -> str:
+    return f"“{heading(column)}”"
+
+
+def _shown(db: sqlite3.Connection, question: Question, found: Record, visit: Visit) -> Record:
     whole = found["_answer"]
-    shown, notes = condensed(whole)
+    shown, notes = condensed(whole, _quoted_heading)
     given = {name: value for name, value in visit.args.items() if value and name in question.parameters}
     drill = Drill(visit.links, {k: v for k, v in given.items() if question.parameters[k] is FILTERS.get(k)})
     pages = max(math.ceil(len(shown.rows) / _ROWS_ON_A_PAGE), 1)
@@ -96,7 +108,7 @@ def _shown(question: Question, found: Record, visit: Visit) -> Record:
             chart = plot(wanted, whole.records, drill)
     return {
         "answer": shown,
-        "table": table_of(Answer(shown.columns, rows), drill),
+        "table": table_of(db, Answer(shown.columns, rows), drill),
         "page": page,
         "pages": pages,
         "notes": notes,
@@ -105,8 +117,16 @@ def _shown(question: Question, found: Record, visit: Visit) -> Record:
         "vega": vega,
         "total": _total(question, whole),
         "drill": drill,
+        "limit": _limit_reached(question, given, whole),
         "command": command_line(question, given, _named_file(visit)),
     }
+
+
+def _limit_reached(question: Question, given: Mapping[str, str], answer: Answer) -> int | None:
+    """The question's own `limit`, if the answer stops there."""
+    limit = question.parameters.get("limit")
+    most = limit and limit.kind == "integer" and (given.get("limit") or limit.default)
+    return int(most) if most and len(answer.rows) == int(most) else None
 
 
 def _named_file(visit: Visit) -> Path | None:
@@ -121,7 +141,7 @@ def _total(question: Question, answer: Answer) -> Record | None:
     """The cost of all rows, where each dollar that passes the filters is in just one of them."""
     if question.name not in _WHOLE_COST or answer.truncated:
         return None
-    return {"usd": sum(row["usd"] or 0 for row in answer.records)}
+    return {name: sum(row.get(name) or 0 for row in answer.records) for name in ("usd", "missing_usd")}
 
 
 async def refusal(datasette: Any, scope: Any) -> Response | None:

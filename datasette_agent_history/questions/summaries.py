@@ -1,7 +1,7 @@
 """Questions and answers, as they are shown to a person."""
 
 import shlex
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from ..base.formatting import percent
@@ -51,7 +51,7 @@ def ignored_filters(question: Question, given: Mapping[str, object]) -> list[str
     )
 
 
-def condensed(answer: Answer) -> tuple[Answer, list[str]]:
+def condensed(answer: Answer, called: Callable[[str], str] = "`{}`".format) -> tuple[Answer, list[str]]:
     """The answer without the columns that say the same in every row, and notes that say it once."""
     if not answer.rows:
         return answer, ["No rows."]
@@ -76,7 +76,9 @@ def condensed(answer: Answer) -> tuple[Answer, list[str]]:
             name for name in values if name.endswith(missing.removeprefix("missing_")) and name != missing
         ]
         if any((row[missing] or 0) * 100 > sum(row[name] or 0 for name in totals) for row in answer.records):
-            notes.append(f"Some output was never counted. `{missing}` is an estimate of what is left out.")
+            notes.append(
+                f"Some output was never counted. {called(missing)} is an estimate of what is left out."
+            )
         else:
             dropped.add(missing)
     kept = [index for index, name in enumerate(answer.columns) if name not in dropped]

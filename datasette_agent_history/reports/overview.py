@@ -21,6 +21,7 @@ from . import holdings
 from .comparing import days_of, local, period_before
 
 PERIODS = ("this-week", "this-month", "7d", "30d", "90d", "1y", "all")
+_PAST_PERIODS = ("last-week", "last-month")
 CALENDAR_WEEKS = 26
 _WORK = f"""
     select count(distinct lineage_id) as sessions, coalesce(sum((
@@ -46,14 +47,16 @@ _RUNNING = """
         select 1 from turns
         where turns.thread_id = chosen.thread_id and status = 'running' and ended_at >= minutes_ago(5)
     )
-    order by updated_at desc limit 10
+    order by updated_at desc
 """
 
 
 @capability(
     "overview",
     Parameter(
-        "period", "Unless since or until is given. Default: 30d, if it holds any work.", "|".join(PERIODS)
+        "period",
+        "Unless since or until is given. Default: 30d, if it holds any work.",
+        "|".join(_PAST_PERIODS + PERIODS),
     ),
     filters=FILTERS,
     route="",
@@ -70,7 +73,7 @@ def overview(history: History, filters: Mapping[str, str], period: str) -> Recor
         name, now = "custom", filters
     else:
         name = period or ("30d" if (today - latest).days < 30 else "all")
-        now = filters | {"since": "" if name == "all" else name}
+        now = filters | {"since": "" if name == "all" else name, "until": name * (name in _PAST_PERIODS)}
     first, last = days_of(now)
     last = last or (latest if name == "all" else max(today, latest))
     first = min(first or earliest, last)
@@ -82,16 +85,18 @@ def overview(history: History, filters: Mapping[str, str], period: str) -> Recor
     findings = ask(db, built_in()["detectors"], untimed, 20).records
     running = records(db, expand(_RUNNING), untimed | {"now": ""})
     annotate(db, running, "thread", "thread_id")
+    current = _totals(db, now)
+    recent = list_sessions(history, now if current["sessions"] else untimed, "recent", 8, 1)
     return {
         "period": {"name": name, "since": first.isoformat(), "until": last.isoformat()},
-        "current": _totals(db, now),
+        "current": current,
         "previous": before and _totals(db, filters | before),
         "by_day": _grouped(db, now, "local_day(used.ts) as day, runtime", "1, 2 order by 1, 2"),
         "by_project": _grouped(db, now, "project", "1 order by usd desc, 1"),
         "by_model": _grouped(db, now, "used.model", "1 order by usd desc, 1"),
         "by_branch": _grouped(db, now, "project, used.git_branch as branch", "1, 2 order by usd desc, 1, 2"),
         "calendar": calendar | {"days": records(db, expand(_CALENDAR), filters | calendar)},
-        "recent": list_sessions(history, now if now["until"] else untimed, "recent", 8, 1)["results"],
+        "recent": recent["results"],
         "pinned": _pinned(db),
         "running": running,
         "findings": findings,
@@ -100,6 +105,7 @@ def overview(history: History, filters: Mapping[str, str], period: str) -> Recor
         "health": holdings.problems(db),
         "last_sync": holdings.last_sync(db),
         "_revision": revision(db),
+        "_recent_spent": recent["_spent_by_id"],
         "_scope": {key: value for key, value in now.items() if value},
         "_before": before and filters | before,
     }
@@ -117,5 +123,5 @@ def _pinned(db: sqlite3.Connection) -> list[Record]:
     sql = "select lineage_id from tags join threads using (thread_id) where key = ? group by 1"
     return described(
         db,
-        [lineage_id for (lineage_id,) in db.execute(f"{sql} order by max(changed_at) desc limit 20", [PIN])],
+        [lineage_id for (lineage_id,) in db.execute(f"{sql} order by max(changed_at) desc", [PIN])],
     )

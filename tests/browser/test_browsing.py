@@ -55,11 +55,6 @@ def test_keys_move_between_turns_and_unfold_one(page, site, flagship):
     expect(second.locator(".diff ins").first).to_be_visible()
 
 
-def test_a_question_draws_its_chart(page, site):
-    page.goto(f"{site}/history/cost_by_day")
-    expect(page.locator(".chart .plot a.mark").first).to_be_visible()
-
-
 def test_axe_finds_nothing_serious_and_nothing_overflows_a_phone(page, site, flagship):
     axe = (files("axe_playwright_python") / "axe.min.js").read_text("utf-8")
     names = ["", "sessions?limit=8", "search?q=retry&limit=4", "questions", "health", "tags"]

@@ -71,6 +71,14 @@ def test_cache_misses_name_their_causes(history):
     assert len(history.ask("cache_misses", min_tokens=40_000)) == 2
 
 
+def test_a_miss_after_a_long_gap_is_put_down_to_it_even_with_the_one_hour_cache(history):
+    session = history.claude.session()
+    turn(session, cache_write_1h=50_000)
+    turn(session, after=41 * 60, cache_write_1h=50_000)
+    history.sync()
+    assert [row["cause"] for row in history.ask("cache_misses")] == ["idle gap"]
+
+
 def test_context_peaks(history):
     session = history.claude.session()
     turn(session, input=50_000)

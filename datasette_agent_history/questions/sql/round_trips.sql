@@ -2,7 +2,7 @@
 -- group: Time and flow
 -- about: Sub-agents spawned on each local day, and the further messages that their parents sent them. Many follow-ups
 --   suggest briefs that left something out; they are counted in the sub-agent's transcript, so it must be there.
--- chart: bar x=day y=follow_ups color=runtime
+-- chart: bar x=day y=spawned color=runtime
 -- columns: day text, runtime text, spawned integer, follow_ups integer, agents_followed_up integer,
 --   parents integer, longest_exchange integer
 
