@@ -13,7 +13,7 @@ from .links import Links
 
 DIMENSIONS = ("day", "week", "month", "project", "branch", "model", "runtime")
 """The columns that the list of sessions can be filtered by."""
-_SUBJECTS = ("item_id", "turn_id", "thread_id", "lineage_id")
+_SUBJECTS = ("item_id", "turn_id", "thread_id", "lineage_id", "sha")
 
 
 class Drill:
@@ -31,6 +31,11 @@ class Drill:
         if not self._last or last < self._last:
             narrower["until"] = last
         return self.sessions(**narrower)
+
+    def of_group(self, column: str, rows: list[Record]) -> str | None:
+        """For rows that have one value in this column: its sessions, or else the subject of the only row."""
+        subjects = {name: rows[0][name] for name in _SUBJECTS if name in rows[0] and len(rows) == 1}
+        return self.of_row({column: rows[0][column]}) or self.of_row(subjects)
 
     def of_row(self, row: Record) -> str | None:
         """The row's own session if it names one, else those that share its day, project and the like."""

@@ -89,21 +89,21 @@ def _ranking(chart: Chart, rows: list[Record], series: Series, drill: Drill) -> 
     """A `bar` adds up the rows of one name, largest first. Other marks keep each row, in the answer's order."""
     is_summed = chart.mark == "bar"
     groups = list(_grouped(rows, lambda row: row[chart.y]).values()) if is_summed else [[row] for row in rows]
-    bars: list[Record] = [_stack(chart, group, series) | {"row": group[0]} for group in groups]
+    bars: list[Record] = [_stack(chart, group, series) | {"rows": group} for group in groups]
     if is_summed:
         bars.sort(key=lambda bar: -abs(bar["total"]))
     shown, rest = bars[:MOST_RANKED], bars[MOST_RANKED:]
     low, high = min(0, *_ends(shown)), max(0, *_ends(shown))
     width = (high - low) / 100 or 1
-    names = Counter(bar["row"][chart.y] for bar in shown)
+    names = Counter(bar["rows"][0][chart.y] for bar in shown)
     for bar in shown:
-        row = bar.pop("row")
+        row = bar["rows"][0]
         bar["label"] = "Untitled" if chart.y == "title" and not row["title"] else label(chart.y, row[chart.y])
         if chart.y in _PATHS:
             bar["name"], bar["label"] = bar["label"], _end_of(bar["label"])
         elif chart.color and not is_summed and names[row[chart.y]] > 1 and row[chart.color]:
             bar["label"] += f" · {label(chart.color, row[chart.color])}"
-        bar["href"] = drill.of_row({chart.y: row[chart.y]} if is_summed else row)
+        bar["href"] = drill.of_group(chart.y, bar["rows"]) if is_summed else drill.of_row(row)
         bar["parts"] = [(n, (start - low) / width, (end - start) / width) for n, start, end in bar["parts"]]
     note = f"and {len(rest):,} more" if rest else ""
     if rest and is_summed and not _NO_SUM.search(chart.measure):

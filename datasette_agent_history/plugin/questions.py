@@ -37,6 +37,8 @@ _WHOLE_COST = (
     "cost_by_month",
     "cost_by_project",
     "cost_by_branch",
+    "cost_by_commit",
+    "cost_by_pull_request",
     "models_and_effort",
     "spend_by_action",
 )

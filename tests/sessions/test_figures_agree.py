@@ -62,7 +62,7 @@ def test_overview_list_and_questions_agree_for_any_period_zone_and_filter(spread
 
     assert listed["total"] == overview["current"]["sessions"]
     assert usd == dollars([listed], "period_usd") and usd == dollars(listed["results"], "period_usd")
-    for name in QUESTIONS.split():
+    for name in [*QUESTIONS.split(), "cost_by_commit", "cost_by_pull_request"]:
         assert usd == dollars(spread.ask(name, **filters)), name
     drill = Drill(Links("/", "history"), filters)
     for part in ("by_day", "by_project", "by_model", "by_branch"):

@@ -3,6 +3,7 @@
 -- about: List-price dollars for each commit, latest first. A turn is shared among its commits by their lines, and
 --   takes with it the turns that led up to it. No dollar is counted twice, and the rest is shown as not committed.
 --   That includes the work in repositories that `agent-history link` has not read.
+-- chart: bar x=usd:quantitative y=subject:nominal color=project
 -- columns: sha text, subject text, project text, usd number, sessions integer, lines_added integer,
 --   lines_deleted integer, state text, authored_at text, unpriced_share number, pricing_version text
 

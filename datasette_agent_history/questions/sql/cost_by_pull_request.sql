@@ -2,6 +2,7 @@
 -- group: Spend
 -- about: The dollars of `cost_by_commit`, summed for each pull request. A commit belongs to the one that merged it or,
 --   until then, to the next one that its session opened. The rest is shown as in no pull request, or not committed.
+-- chart: bar x=usd:quantitative y=subject:nominal color=project
 -- columns: project text, pull_request integer, subject text, usd number, commits integer, sessions integer,
 --   last_commit_at text, unpriced_share number, pricing_version text
 
