@@ -4,10 +4,12 @@ from typing import Any
 
 from datasette.utils.asgi import NotFound, Response
 
+from agent_history_ingest.model.errors import NotFoundError
+
 from ..pages.links import STATIC
 from ..sharing.exporting import FORMATS
 from . import exports, following, pages, playbook, profiling, questions, tagging, traces
-from .web import AS_JSON, PREFIX, View, route
+from .web import AS_JSON, PREFIX, View, Visit, route
 
 _TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 
@@ -23,7 +25,12 @@ def all_routes(datasette: Any) -> list[tuple[str, View]]:
         (rf"{PREFIX}/traces(?:\.json)?$", route(traces.traces, methods=("POST", "OPTIONS"))),
         *pages.routes(),
         *questions.routes(datasette),
+        (rf"{PREFIX}/(?P<subject>.+?){AS_JSON}", route(_no_such_page)),
     ]
+
+
+async def _no_such_page(visit: Visit) -> Response:
+    raise NotFoundError(f"There is no page named {visit.subject[:80]!r}.")
 
 
 async def _static_file(request: Any) -> Response:

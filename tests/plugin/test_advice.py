@@ -142,4 +142,5 @@ async def test_no_page_shows_the_codes_words(history, troubled):
 
     found = {path: re.findall(CODE_WORDS, words(await page(datasette, path))) for path in paths}
 
+    assert "There is no page named 'sesions'." in words(await page(datasette, f"{HOME}/sesions"))
     assert {path: each for path, each in found.items() if each} == {}
