@@ -91,7 +91,9 @@ def test_each_part_of_a_conversation_is_drawn_as_what_it_is(page, told):
     expect(page.locator(".plan .prose li")).to_have_text("Move it")
     expect(page.locator(".checklist .in_progress")).to_contain_text("Test it")
     assert all(text.strip() for text in page.locator(".message > :nth-child(2)").all_text_contents())
-    expect(page.locator(".side_request")).to_have_text(re.compile(r"50K in, \$0\.\d\d, part of this turn's cost"))
+    expect(page.locator(".side_request")).to_have_text(
+        "Side request: 50.0K in, $0.15, part of this turn's cost"
+    )
     expect(page.locator("#files h2")).to_have_text("Files changed (45)")
     page.get_by_text("33 more files").click()
     expect(page.locator("#files li:visible")).to_have_count(45)
