@@ -13,7 +13,7 @@ _TURN = """
     from turns join threads using (thread_id) left join sessions using (lineage_id) where turn_id = ?
 """
 _PROMPTS = f"""
-    select text from items where thread_id = ? and kind = 'prompt' and ts <= ? and text <> ''
+    select text, form from items where thread_id = ? and kind = 'prompt' and ts <= ? and text <> ''
         and form is not 'shell' order by seq desc limit {_MOST_PROMPTS}
 """
 # The last thing that it said before, or else the first after.
@@ -36,9 +36,9 @@ def _asked(db: sqlite3.Connection, thread_id: str | None, ts: str | None) -> lis
     """The latest prompt, after those before it if it is as short as "yes, do it". A sub-agent's is its parent's."""
     found: list[str] = []
     for _ in range(_DEEPEST):
-        for (text,) in db.execute(_PROMPTS, [thread_id, ts]).fetchall():
+        for text, form in db.execute(_PROMPTS, [thread_id, ts]).fetchall():
             found.insert(0, text)
-            if len(text.split(None, _FEWEST_WORDS)) >= _FEWEST_WORDS:
+            if form == "command" or len(text.split(None, _FEWEST_WORDS)) >= _FEWEST_WORDS:
                 break
         parent = db.execute(
             "select parent_thread_id from threads where thread_id = ?", [thread_id]

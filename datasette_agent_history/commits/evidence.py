@@ -17,6 +17,7 @@ LONGEST_COMMAND, _JUST_BEFORE = 600, 1800
 """Seconds."""
 # Lines weigh their share of the commit, which is at most 1. To amend a commit is less than to make it.
 _WEIGHTS = {"hash": 4.0, "command": 2.0, "amended": 0.25, "files": 0.01}
+_FEW_WORDS = 2
 _NUMBER = re.compile(r" \(#\d+\)$")
 _NOT_WORDS = re.compile(r"\W+")
 
@@ -70,7 +71,7 @@ def _makers(commit: Commit, work: Work, period: Period) -> Iterator[tuple[Call, 
     for printed in work.printed.get(commit.sha[:7], ()):
         if commit.sha.startswith(printed.sha) and printed.ts <= shifted(period.end, LONGEST_COMMAND):
             yield printed, "hash"
-    subject = _words(_NUMBER.sub("", commit.subject))
+    subject = _words(worded := _NUMBER.sub("", commit.subject))
     # A squash is made long after the command that worded it. Any other commit is as old as its command.
     is_squash = bool(_NUMBER.search(commit.subject))
     start = period.start if is_squash else shifted(period.authored, -LONGEST_COMMAND)
@@ -78,9 +79,16 @@ def _makers(commit: Commit, work: Work, period: Period) -> Iterator[tuple[Call, 
     near = commands[bisect_left(commands, start, key=WHEN) : bisect_right(commands, period.end, key=WHEN)]
     longest = max(subject.split(), key=len, default="\0")
     for command in reversed(near):
-        if longest in command.text and subject in _words(command.text):
+        if longest in command.text and subject in _words(command.text) and _is_whole(worded, command.text):
             yield command, "command"
             break
+
+
+def _is_whole(subject: str, command: str) -> bool:
+    """A subject as short as "fix" is a part of many others."""
+    if len(subject.split()) > _FEW_WORDS:
+        return True
+    return subject in map(str.strip, re.split(r"""[\n"';&]| -[a-z]*m """, command))
 
 
 def _lines(

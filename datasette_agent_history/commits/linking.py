@@ -75,6 +75,8 @@ def link_new(history: History, due: Due | None = None, any_project: bool = False
     for folder in sorted(filter(is_local_folder, {*known, *tops})):
         git_folder, stamp, linked = known.get(folder, (str(Path(folder, ".git")), None, 0))
         now = stamp_of(git_folder)
+        if now is None and folder not in tops:
+            continue  # It is no longer a repository.
         try:
             is_quiet = due and folder in known and now == stamp and not _bears_on(db, linked, now)
             if not is_quiet and git_folder not in done:

@@ -16,7 +16,7 @@ CHECKOUT = "insert or replace into checkouts values (?, ?, ?, ?)"
 _COMMIT = """
     insert into commits (sha, subject, authored_at, committed_at, files_changed, lines_added, lines_deleted, state)
     values (?, ?, ?, ?, ?, ?, ?, 'branch')
-    on conflict do update set subject = excluded.subject,
+    on conflict do update set subject = coalesce(excluded.subject, subject),
         lines_added = max(lines_added, excluded.lines_added), lines_deleted = max(lines_deleted, excluded.lines_deleted)
 """
 _UNLINK = f"""
@@ -71,7 +71,8 @@ def reading(commit: Commit, files: Sequence[FileChange], links: list[Link]) -> R
 
 def store_readings(db: sqlite3.Connection, place: Place, readings: Sequence[Reading]) -> None:
     for commit, *counts, links in readings:
-        db.execute(_COMMIT, [commit.sha, commit.subject, commit.authored_at, commit.committed_at, *counts])
+        subject = commit.subject if links else None
+        db.execute(_COMMIT, [commit.sha, subject, commit.authored_at, commit.committed_at, *counts])
         # Finding nothing here, as in a partial clone, does not undo what was found elsewhere.
         if links:
             db.execute(_UNLINK, {"sha": commit.sha, "projects": place.considered})

@@ -16,11 +16,11 @@ weeks as (
   select week, sum(lines_added) as lines_added, count(*) as commit_count from made group by 1
 ),
 written as (
-  select week, turns.model, sum(commit_links.lines_added) as agent_lines
+  select week, model, sum(commit_links.lines_added) as agent_lines
   from made
   join commit_links using (sha)
-  join turns using (turn_id)
-  where commit_links.lines_added > 0 and commit_links.thread_id in (select thread_id from chosen)
+  join (select turn_id, turns.model, git_branch from turns join chosen using (thread_id)) as used using (turn_id)
+  where commit_links.lines_added > 0 and is_chosen(used)
   group by 1, 2
 )
 select
