@@ -1,26 +1,26 @@
 """Which edit wrote each line. `link` and `blame` both ask here."""
 
 from bisect import bisect_left, bisect_right
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from functools import cached_property, lru_cache
+from itertools import accumulate, chain
 from operator import attrgetter
 from typing import NamedTuple
 
 from agent_history_ingest.model import times
 
 from .edits import WHEN, Edit, Work, essence, name_of
-from .patches import FileChange
 
 DAY, WAIT_DAYS = 86_400, 30
 """How long an edit may wait for its commit."""
 SLACK = 5
 """Seconds. git's times are whole ones."""
-TELLING = 9
+_TELLING = 9
 """The length, with its sign, from which a line says who wrote it. A shorter one goes with its neighbours."""
 _MOST_REWRAPPED, _MOST_PLACES, _MOST_OTHER_NAMES = 60, 20, 30
-_FEWEST_LINES = 3
+_FEWEST_LINES, _EDITS_KEPT = 3, 2000
 _SIZE = attrgetter("lines_added")
 
 
@@ -43,12 +43,10 @@ class Period(NamedTuple):
             shifted(authored, -WAIT_DAYS * DAY), shifted(authored, SLACK), shifted(committed_at, SLACK)
         )
 
-    def choose(self, edits: Sequence[Edit]) -> Edit | None:
-        """Of edits in order: the last before the commit was made, or else the first that it was amended with."""
-        place = bisect_right(edits, self.authored, key=WHEN)
-        if place and edits[place - 1].ts >= self.start:
-            return edits[place - 1]
-        return edits[place] if place < len(edits) and edits[place].ts <= self.end else None
+    def of_edits(self, edits: Sequence[Edit]) -> list[Edit]:
+        """The likeliest first: backwards from the commit, and then those that it may have been amended with."""
+        start, made, end = (bisect_right(edits, each, key=WHEN) for each in self)
+        return [*reversed(edits[start:made]), *edits[made:end]]
 
 
 def beyond_chance(matched: Counter[Edit], whole: int, period: Period) -> set[str]:
@@ -63,114 +61,105 @@ def beyond_chance(matched: Counter[Edit], whole: int, period: Period) -> set[str
     return {session for session, count in (explained if is_agents_work else recent).items() if count >= least}
 
 
-class Written:
-    """The lines that some edits added and deleted."""
+class _Change:
+    """The lines that one edit added and deleted."""
 
-    def __init__(self, work: Work, edits: Iterable[Edit]) -> None:
-        self._by_line: dict[bytes, list[Edit]] = defaultdict(list)
-        self._added: list[tuple[Edit, list[bytes]]] = []
-        self._text: bytes | None = None
-        self._starts: dict[int, Edit] = {}
-        for edit in sorted(edits, key=WHEN):
-            changed = [line for line in work.lines_of(edit) if line[:1] in (b"+", b"-")]
-            self._added.append((edit, changed))
-            for line in set(changed):
-                self._by_line[line].append(edit)
+    def __init__(self, lines: list[bytes]) -> None:
+        self._in_order = lines
+        self.lines = frozenset(lines)
 
-    def authors(self, lines: Sequence[bytes], period: Period) -> list[Edit | None]:
-        """For each line of a diff's essence, the edit that made that change."""
-        found: list[Edit | None] = [None] * len(lines)
-        known, short, last = self._by_line, [], None
-        is_after_match, skip_to = True, 0
-        for number, line in enumerate(lines):
-            if number < skip_to:
-                continue
-            edits = known.get(line)
-            if edits and len(line) < TELLING:
-                short.append(number)
-            elif edits and (last := period.choose(edits)):
-                found[number], is_after_match = last, True
-            elif line[:1] != b"+":
-                is_after_match = True
-            elif is_after_match and len(line) > 2:
-                count, edit = self._rewrapped(lines[number : number + _MOST_REWRAPPED], period)
-                found[number : number + count] = [edit] * count
-                skip_to, is_after_match = number + count, bool(count)
-        for step, order in ((-1, short), (1, short[::-1])):
-            for number in order:
-                beside = found[number + step] if 0 <= number + step < len(lines) else None
-                if beside and not found[number] and beside in known[lines[number]]:
-                    found[number] = beside
-        if not any(len(line) >= TELLING and line[:1] in b"+-" for line in lines):
-            # A change of short lines alone is an edit's if all of it is.
-            changed = [number for number, line in enumerate(lines) if line[:1] in (b"+", b"-")]
-            if changed == short and any(len(lines[number]) > 2 for number in short):
-                common = set.intersection(*(set(known[lines[number]]) for number in short))
-                edit = period.choose(sorted(common, key=WHEN))
-                for number in short:
-                    found[number] = edit
-        return found
+    @cached_property
+    def _added(self) -> list[bytes]:
+        return [line[1:] for line in self._in_order if line[:1] == b"+"]
 
-    def _rewrapped(self, lines: Sequence[bytes], period: Period) -> tuple[int, Edit | None]:
-        """How many of these lines are whole lines of one edit, split or joined at other places."""
-        text, starts = self._joined()
-        place = len(text)
+    @cached_property
+    def text(self) -> bytes:
+        return b"".join(self._added)
+
+    @cached_property
+    def breaks(self) -> set[int]:
+        """Where its lines start and end in `text`."""
+        return set(accumulate(map(len, self._added), initial=0))
+
+    def rewrapped(self, lines: Sequence[bytes]) -> int:
+        """How many of these lines are whole lines of this edit, split or joined at other places."""
+        place = -1
         for _ in range(_MOST_PLACES):
-            if (place := text.rfind(lines[0][1:], 0, place + len(lines[0]) - 2)) < 0:
+            if (place := self.text.find(lines[0][1:], place + 1)) < 0:
                 break
-            if (edit := starts.get(place)) and period.start <= edit.ts <= period.end:
-                end = place
-                for count, line in enumerate(lines, 1):
-                    if line[:1] != b"+" or not text.startswith(line[1:], end):
-                        break
-                    end += len(line) - 1
-                    if end in starts and end - place >= TELLING:
-                        return count, edit
-        return 0, None
-
-    def _joined(self) -> tuple[bytes, dict[int, Edit]]:
-        """All added lines as one text, and the edit of the line that starts at each place."""
-        if self._text is None:
-            text = bytearray()
-            for edit, lines in self._added:
-                for line in lines:
-                    if line[:1] == b"+":
-                        self._starts[len(text)] = edit
-                        text += line[1:]
-                self._starts[len(text)] = edit
-                text += b"\n"
-            self._text = bytes(text)
-        return self._text, self._starts
+            end = place
+            for count, line in enumerate(lines if place in self.breaks else (), 1):
+                if line[:1] != b"+" or not self.text.startswith(line[1:], end):
+                    break
+                end += len(line) - 1
+                if end in self.breaks and end - place >= _TELLING:
+                    return count
+        return 0
 
 
 class Authorship:
     def __init__(self, work: Work) -> None:
         self.work = work
-        self._written = lru_cache(maxsize=500)(self._read)
-        self._whole = lru_cache(maxsize=500)(lambda edit: frozenset(work.lines_of(edit)))
+        self._change = lru_cache(_EDITS_KEPT)(lambda edit: _Change(work.lines_of(edit)))
+
+    def edits_of(self, paths: Iterable[str], period: Period) -> list[Edit]:
+        """Files are known by name alone, since checkouts lie anywhere and folders get moved."""
+        each = [self.work.by_name.get(name, []) for name in sorted(set(map(name_of, paths)))]
+        return period.of_edits(each[0] if len(each) == 1 else sorted(chain(*each), key=WHEN))
 
     @cached_property
     def _by_size(self) -> list[Edit]:
         return sorted((each for each in self.work.edits if each.lines_added), key=_SIZE)
 
-    def _read(self, names: frozenset[str]) -> Written:
-        return Written(self.work, (edit for name in names for edit in self.work.by_name[name]))
-
-    def of(self, paths: Iterable[str], period: Period) -> Written | None:
-        """Files are known by name alone, since checkouts lie anywhere and folders get moved."""
-        names = frozenset(name for name in map(name_of, paths) if name in self.work.by_name)
-        is_edited = any(period.choose(self.work.by_name[name]) for name in names)
-        return self._written(names) if is_edited else None
-
-    def first_name(self, file: FileChange, period: Period) -> str | None:
-        """The path under which an agent wrote most of this new file, if it was renamed before its commit."""
-        if not (size := file.lines_added):
-            return None
-        edits = self._by_size
+    def under_another_name(self, hunks: bytes, period: Period) -> list[Edit]:
+        """The edits of a new file that was renamed before its commit, found by one that wrote most of it."""
+        edits, size = self._by_size, hunks.count(b"\n+")
         alike = edits[bisect_left(edits, size / 2, key=_SIZE) : bisect_right(edits, size * 3 / 2, key=_SIZE)]
-        within = sorted((each for each in alike if period.start <= each.ts <= period.end), key=WHEN)
-        telling = {line for line in essence(file.hunks) if len(line) >= TELLING} if within else set()
-        for edit in reversed(within[-_MOST_OTHER_NAMES:]):
-            if len(telling & self._whole(edit)) > max(len(telling) * 2 / 3, 1):
-                return edit.path
-        return None
+        likely = period.of_edits(sorted(alike, key=WHEN))[:_MOST_OTHER_NAMES]
+        telling = {line for line in essence(hunks) if len(line) >= _TELLING} if likely else set()
+        for edit in likely:
+            if len(telling & self._change(edit).lines) > max(len(telling) * 2 / 3, 1):
+                return self.edits_of([edit.path], period)
+        return []
+
+    def authors(self, lines: Sequence[bytes], edits: Sequence[Edit]) -> list[Edit | None]:
+        """For each line of a diff's essence, the first of the edits that made that change."""
+        changed = {line for line in set(lines) if line[:1] in (b"+", b"-")}
+        waiting = {line for line in changed if len(line) >= _TELLING}
+        if not waiting:
+            # A change of short lines alone is an edit's if all of it is.
+            is_worded = any(len(line) > 2 for line in changed)
+            edit = next((each for each in edits if is_worded and changed <= self._change(each).lines), None)
+            return [edit if line in changed else None for line in lines]
+        short, author_of = changed - waiting, {}
+        for edit in edits:
+            own = waiting & self._change(edit).lines
+            author_of.update(dict.fromkeys(own, edit))
+            if not (waiting := waiting - own):
+                break
+        found = list(map(author_of.get, lines))
+        if waiting:
+            self._add_rewrapped(found, lines, edits)
+        numbers = [number for number, line in enumerate(lines) if line in short]
+        for step, order in ((-1, numbers), (1, numbers[::-1])):
+            for number in order:
+                beside = found[number + step] if 0 <= number + step < len(lines) else None
+                if beside and not found[number] and lines[number] in self._change(beside).lines:
+                    found[number] = beside
+        return found
+
+    def _add_rewrapped(self, found: list[Edit | None], lines: Sequence[bytes], edits: Sequence[Edit]) -> None:
+        """A formatter's work is looked for only where a stretch of unexplained lines begins."""
+        everything = b"\n".join([self._change(edit).text for edit in edits])
+        is_start = True
+        for number, line in enumerate(lines):
+            if found[number] or line[:1] != b"+":
+                is_start = True
+            elif is_start and len(line) > 2:
+                for edit in edits if line[1:] in everything else ():
+                    if count := self._change(edit).rewrapped(lines[number : number + _MOST_REWRAPPED]):
+                        found[number : number + count] = [
+                            each or edit for each in found[number : number + count]
+                        ]
+                        break
+                is_start = len(line) < _TELLING

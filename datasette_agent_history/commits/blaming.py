@@ -16,13 +16,13 @@ from ..base.parameters import Parameter
 from ..base.records import Record
 from .authorship import Authorship, Period, beyond_chance
 from .conversation import said_at
-from .edits import Edit, Work, as_added, name_of
+from .edits import Edit, Work, as_added
 from .origins import Origin, lines_in, origins_of
 from .projects import projects_of
 from .repository import Repository
 
 _WITH_LINES = re.compile(r"(.+):([0-9]{1,9})(?:-([0-9]{1,9}))?", re.S)
-_UNCOMMITTED = Period("", "2100-01-01T00:00:00.000Z", "")
+_UNCOMMITTED = Period("", "2100-01-01T00:00:00.000Z", "2100-01-01T00:00:00.000Z")
 _LINKED = """
     select distinct sha, lineage_id, project from commit_links join threads using (thread_id)
     where sha in (select value from json_each(?))
@@ -99,16 +99,18 @@ def _authors(
         *(row[-1] for row in [*links, *db.execute(_EDITED_HERE, [here])]),
     }
     paths = {here, *(each.path for each in commits)}
-    authorship = Authorship(Work(db, json.dumps([*projects]), "", {name_of(each) for each in paths}))
+    authorship = Authorship(Work(db, json.dumps([*projects]), ""))
+    largest = max(numbers_of.values(), key=len, default=None)
     added = as_added(b"\n".join(lines))
     found: list[Edit | None] = [None] * len(lines)
     for origin, numbers in numbers_of.items():
         period = Period.of(origin.authored_at, origin.committed_at) if origin else _UNCOMMITTED
-        if not (written := authorship.of(paths, period)):
-            continue
+        edits = authorship.edits_of(paths, period)
+        if not edits and numbers is largest:
+            edits = authorship.under_another_name(b"".join(b"\n+" + lines[n] for n in numbers), period)
         # As the hunks of a diff: lines that are apart in the file are no neighbours.
         places = [each for n in numbers for each in ([n] if n and origins[n - 1] == origin else [None, n])]
-        authors = written.authors([b"" if n is None else added[n] for n in places], period)
+        authors = authorship.authors([b"" if n is None else added[n] for n in places], edits)
         by_line = {n: edit for n, edit in zip(places, authors, strict=True) if edit and n is not None}
         named = beyond_chance(Counter(by_line.values()), len(numbers), period)
         for number, edit in by_line.items():

@@ -3,7 +3,7 @@
 import re
 import sqlite3
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from operator import attrgetter
@@ -17,7 +17,7 @@ _WANTED = f"""
 _EDITS = f"""
     select {_CALL}, file_touches.path, file_touches.lines_added
     from threads cross join file_touches using (thread_id) cross join items using (item_id)
-    where access = 'write' and instr(file_touches.path, :name) and file_touches.ts >= :since and {_WANTED}
+    where access = 'write' and file_touches.ts >= :since and {_WANTED}
         and coalesce(status, 'ok') in ('ok', 'running')
 """
 _COMMANDS = f"""
@@ -29,7 +29,7 @@ _PRINTED = f"""
     from threads cross join git_refs using (thread_id) cross join items using (item_id)
     where git_refs.sha is not null and {_WANTED} order by items.ts
 """
-_FILE_HEADER = re.compile(rb"^--- (.*)\n\+\+\+ \1$", re.M)
+_FILE_HEADER = re.compile(rb"\n--- (.*)\n\+\+\+ \1$", re.M)
 _TARGET = r"""(?:>>?|\btee(?: -a)? ) *(?:"([^"\n]+)"|'([^'\n]+)'|([^\s;&|<>]+))"""
 _DOCUMENT = re.compile(r"""<<-? *['"\\]?(\w+)['"]?""")
 _COMMITS = re.compile(r"\bgit\b(?: +-[cC] +\S+| +--\S+)* +commit\b|\b(?:gh pr|glab mr) (?:create|merge)\b")
@@ -83,11 +83,9 @@ def is_at(edit: Edit, path: str) -> bool:
 
 
 class Work:
-    def __init__(
-        self, db: sqlite3.Connection, projects: str | None, since: str, names: Collection[str] = ()
-    ) -> None:
-        """`projects` is a list in JSON, or None for all. With `names`, only edits of such files are read."""
-        self._db, self._names = db, names
+    def __init__(self, db: sqlite3.Connection, projects: str | None, since: str) -> None:
+        """`projects` is a list in JSON, or None for all."""
+        self._db = db
         self._values = {"projects": projects, "since": since}
         self._diffs = lru_cache(maxsize=64)(self._read_diffs)
 
@@ -110,8 +108,7 @@ class Work:
 
     @cached_property
     def edits(self) -> list[Edit]:
-        asked = [self._values | {"name": name} for name in self._names or [""]]
-        made = [Edit(*row) for values in asked for row in self._db.execute(_EDITS, values)]
+        made = [Edit(*row) for row in self._db.execute(_EDITS, self._values)]
         return sorted(
             [*made, *(edit for each in self._commands("%<<%") for edit in _documents(each))], key=WHEN
         )
@@ -127,8 +124,8 @@ class Work:
         row = self._db.execute(
             "select cast(diff as blob) from item_blobs where item_id = ?", [item_id]
         ).fetchone()
-        whole, *pieces = _FILE_HEADER.split((row and row[0]) or b"")
-        return {b"": b"\n" + whole, **dict(zip(pieces[::2], pieces[1::2], strict=True))}
+        whole, *pieces = _FILE_HEADER.split(b"\n" + ((row and row[0]) or b""))
+        return {b"": whole, **dict(zip(pieces[::2], pieces[1::2], strict=True))}
 
     def lines_of(self, edit: Edit) -> list[bytes]:
         if edit.lines is not None:

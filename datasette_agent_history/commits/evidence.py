@@ -5,6 +5,8 @@ from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, starmap, zip_longest
+from operator import eq
 
 from agent_history_ingest.model.commits import Evidence
 
@@ -98,11 +100,11 @@ def _lines(
     matched: Counter[Edit] = Counter()
     added: Counter[Edit] = Counter()
     for file in files:
-        written = authorship.of({file.path, file.old_path or file.path}, period)
-        if not written and not file.old_path and (path := authorship.first_name(file, period)):
-            written = authorship.of([path], period)
-        if written and not _is_only_formatting(lines := essence(file.hunks)):
-            authors = written.authors(lines, period)
+        edits = authorship.edits_of([file.path, file.old_path or file.path], period)
+        if not edits and not file.old_path:
+            edits = authorship.under_another_name(file.hunks, period)
+        if edits and not _is_only_formatting(lines := essence(file.hunks)):
+            authors = authorship.authors(lines, edits)
             matched.update(filter(None, authors))
             added.update(
                 [edit for edit, line in zip(authors, lines, strict=True) if edit and line[:1] == b"+"]
@@ -112,8 +114,9 @@ def _lines(
 
 def _is_only_formatting(lines: list[bytes]) -> bool:
     """Then the lines were committed before, and whoever wrote them did not make this change."""
-    added = b"".join([line[1:] for line in lines if line[:1] == b"+"])
-    return added == b"".join([line[1:] for line in lines if line[:1] == b"-"])
+    added = chain.from_iterable(line[1:] for line in lines if line[:1] == b"+")
+    deleted = chain.from_iterable(line[1:] for line in lines if line[:1] == b"-")
+    return all(starmap(eq, zip_longest(added, deleted)))
 
 
 def _last_edits(commit: Commit, files: Sequence[FileChange], work: Work) -> list[Edit]:

@@ -65,7 +65,7 @@ def test_links_survive_a_rebase_and_a_squash(shop, history):
     assert states == [("gone", None), ("branch", None), ("main", 12)]
 
 
-def test_a_file_may_be_renamed_and_formatted_before_its_commit(shop):
+def test_a_file_may_be_renamed_and_formatted_before_its_commit(shop, history):
     session = shop.written("cart.py", shop.code("cart") + "total = add(cart_0, cart_1)\n")
     (shop.folder / "cart.py").unlink()
     wrapped = "total = add(\n    cart_0,\n    cart_1,\n)\n"
@@ -75,6 +75,8 @@ def test_a_file_may_be_renamed_and_formatted_before_its_commit(shop):
     shop.sync()
 
     assert shop.links(sha) == [(session.id, "lines", 8)]
+    (run,) = history.json("blame", shop.folder / "lib/basket.py")["results"]
+    assert (run["last_line"], run["thread_id"]) == (8, session.id)
 
 
 def test_weak_evidence_names_nobody_and_keeps_no_subject(shop, history):
@@ -82,12 +84,14 @@ def test_weak_evidence_names_nobody_and_keeps_no_subject(shop, history):
     shop.commit()
     shop.put("cart.py", (shop.folder / "cart.py").read_text().replace(" = ", "  =  "))
     formatted = shop.commit("Format")
+    shop.session("Commit something else").run("git commit -m 'Fix the other thing'")
+    short = shop.commit("Fix", hours=0.01)
     shop.put("old/cart.py", shop.code("mine", 9) + "raise NotImplementedError\n")
     own = shop.commit("My own cart")
 
     shop.sync()
 
-    assert shop.links(formatted) == shop.links(own) == []
+    assert shop.links(formatted) == shop.links(short) == shop.links(own) == []
     assert history.column("select subject from commits where sha in (?, ?)", formatted, own) == [None, None]
 
 

@@ -25,6 +25,7 @@ create table commit_links (
   primary key (sha, turn_id)
 );
 create index commit_links_thread on commit_links (thread_id);
+create index commit_links_turn on commit_links (turn_id);
 
 create table checkouts (
   folder text primary key,
@@ -34,31 +35,29 @@ create table checkouts (
 );
 
 create view turn_commits as
-with link_shares as (
+with timed_turns as (
   select
-    turn_id, sha, state,
-    (lines_matched + 1.0) / sum(lines_matched + 1) over (partition by turn_id, state) as share,
-    state = 'main' or (state = 'branch' and max(state) over (partition by turn_id) <> 'main') as is_counted
-  from commit_links join commits using (sha)
-),
-linked_turns as (
-  select turn_id, max(ts) as ts, row_number() over (order by max(ts), turn_id) as place
-  from commit_links group by turn_id
-),
-led_turns as (
-  select
-    turns.turn_id, turns.thread_id,
-    min(place) over (
-      partition by lineage_id order by coalesce(ts, turns.started_at) desc, place desc nulls last
-      rows unbounded preceding
-    ) as place
+    lineage_id, turns.thread_id, turns.turn_id, max(commit_links.turn_id) as linked_id,
+    coalesce(max(commit_links.ts), max(turns.started_at)) as moment
   from threads
   join turns on turns.thread_id = threads.thread_id
-  left join linked_turns on linked_turns.turn_id = turns.turn_id
+  left join commit_links on commit_links.turn_id = turns.turn_id
   where lineage_id in (select lineage_id from commit_links join threads using (thread_id))
-    and coalesce(ts, turns.started_at) is not null
+  group by 1, 2, 3
+),
+stretches as (
+  select *, count(linked_id) over (
+    partition by lineage_id order by moment desc nulls first, linked_id nulls last rows unbounded preceding
+  ) as stretch
+  from timed_turns
+),
+led_turns as (
+  select thread_id, turn_id, max(linked_id) over (partition by lineage_id, stretch) as led_to from stretches
 )
-select led_turns.turn_id, led_turns.thread_id, sha, state, share, is_counted
+select
+  led_turns.turn_id, led_turns.thread_id, commits.sha, state,
+  (lines_matched + 1.0) / sum(lines_matched + 1) over (partition by led_turns.turn_id, state) as share,
+  state = 'main' or (state = 'branch' and max(state) over (partition by led_turns.turn_id) <> 'main') as is_counted
 from led_turns
-join linked_turns on linked_turns.place = led_turns.place
-join link_shares on link_shares.turn_id = linked_turns.turn_id;
+join commit_links on commit_links.turn_id = led_to
+join commits on commits.sha = commit_links.sha;
