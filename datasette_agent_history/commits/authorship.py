@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from functools import cached_property, lru_cache
-from itertools import accumulate, chain
+from itertools import accumulate, chain, compress
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -124,23 +124,24 @@ class Authorship:
 
     def authors(self, lines: Sequence[bytes], edits: Sequence[Edit]) -> list[Edit | None]:
         """For each line of a diff's essence, the first of the edits that made that change."""
-        changed = {line for line in set(lines) if line[:1] in (b"+", b"-")}
-        waiting = {line for line in changed if len(line) >= _TELLING}
+        changed = {line for line in set(lines) if line and line[0] in b"+-"}
+        short = {line for line in changed if len(line) < _TELLING}
+        waiting = changed - short
         if not waiting:
             # A change of short lines alone is an edit's if all of it is.
             is_worded = any(len(line) > 2 for line in changed)
             edit = next((each for each in edits if is_worded and changed <= self._change(each).lines), None)
             return [edit if line in changed else None for line in lines]
-        short, author_of = changed - waiting, {}
+        author_of: dict[bytes, Edit] = {}
         for edit in edits:
             own = waiting & self._change(edit).lines
             author_of.update(dict.fromkeys(own, edit))
             if not (waiting := waiting - own):
                 break
         found = list(map(author_of.get, lines))
-        if waiting:
+        if any(line.startswith(b"+") for line in waiting):
             self._add_rewrapped(found, lines, edits)
-        numbers = [number for number, line in enumerate(lines) if line in short]
+        numbers = list(compress(range(len(lines)), map(short.__contains__, lines)))
         for step, order in ((-1, numbers), (1, numbers[::-1])):
             for number in order:
                 beside = found[number + step] if 0 <= number + step < len(lines) else None

@@ -19,7 +19,7 @@ LONGEST_COMMAND, _JUST_BEFORE = 600, 1800
 """Seconds."""
 # Lines weigh their share of the commit, which is at most 1. To amend a commit is less than to make it.
 _WEIGHTS = {"hash": 4.0, "command": 2.0, "amended": 0.25, "files": 0.01}
-_FEW_WORDS = 2
+_FEW_WORDS, _PLUS = 2, ord("+")
 _NUMBER = re.compile(r" \(#\d+\)$")
 _NOT_WORDS = re.compile(r"\W+")
 
@@ -107,7 +107,7 @@ def _lines(
             authors = authorship.authors(lines, edits)
             matched.update(filter(None, authors))
             added.update(
-                [edit for edit, line in zip(authors, lines, strict=True) if edit and line[:1] == b"+"]
+                [edit for edit, line in zip(authors, lines, strict=True) if edit and line[0] == _PLUS]
             )
     return matched, added
 

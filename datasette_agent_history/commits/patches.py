@@ -5,7 +5,8 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 from agent_history_ingest.machine.git import GitError, git_records
 
@@ -20,7 +21,8 @@ _PATCH = (*_DIFF, "--no-textconv", "--always", "--format=%x01%H", "-p", "-U0", "
 _RENAMED = re.compile(rb"^rename from (.*)\nrename to (.*)", re.M)
 
 
-class FileChange(NamedTuple):
+@dataclass
+class FileChange:
     path: str
     old_path: str | None
     """None for a new file."""
@@ -28,11 +30,11 @@ class FileChange(NamedTuple):
     skipped: str | None = None
     """Why its lines are not known."""
 
-    @property
+    @cached_property
     def lines_added(self) -> int:
         return self.hunks.count(b"\n+")
 
-    @property
+    @cached_property
     def lines_deleted(self) -> int:
         return self.hunks.count(b"\n-")
 

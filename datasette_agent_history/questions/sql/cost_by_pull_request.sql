@@ -6,46 +6,50 @@
 -- columns: project text, pull_request integer, subject text, usd number, commits integer, sessions integer,
 --   last_commit_at text, unpriced_share number, pricing_version text
 
-with spent as (
-  select thread_id, turn_id, sum(usd) as usd, count(*) as responses, count(*) - count(usd) as unpriced
+-- A turn's bill and its commits meet in a window, since SQLite would join them without an index.
+with listed as (
+  select
+    thread_id, turn_id, cast(null as text) as sha, 1.0 as share, sum(usd) as usd, count(*) as responses,
+    count(usd) as priced
   from usage_events as used
   where in_period(ts) and is_chosen(used)
   group by 1, 2
+  union all
+  select thread_id, turn_id, sha, share, null, null, null from turn_commits where is_counted
 ),
-opened as (
-  select sha, number, row_number() over (partition by sha order by refs.ts, number) as place
-  from commit_links
-  join threads using (thread_id)
-  join (
-    select lineage_id, number, ts from git_refs join threads using (thread_id) where kind = 'pull_request'
-  ) as refs on refs.lineage_id = threads.lineage_id and refs.ts >= commit_links.ts
-  where rank = 1
-),
-counted as materialized (
+shared as (
   select
-    turn_id, commits.sha, share, project, authored_at, coalesce(pull_request, number) as pull_request,
-    first_value(subject) over (
-      partition by project, coalesce(pull_request, number) order by authored_at, commits.sha
-    ) as subject
-  from turn_commits
-  join commits on commits.sha = turn_commits.sha
-  left join opened on opened.sha = commits.sha and place = 1 and commits.state = 'branch'
-  where is_counted
+    thread_id, sha, share * sum(usd) over turn as usd, sum(responses) over turn as responses,
+    sum(priced) over turn as priced, sha is not null or count(sha) over turn = 0 as is_paid
+  from listed
+  where thread_id in (select thread_id from chosen)
+  window turn as (partition by thread_id, turn_id)
+),
+placed as (
+  select
+    shared.*, lineage_id, subject, authored_at, coalesce(commits.project, threads.project) as project,
+    coalesce(pull_request, case when state = 'branch' then (
+      select number from commit_links
+      join threads as maker on maker.thread_id = commit_links.thread_id
+      join threads as opener on opener.lineage_id = maker.lineage_id
+      join git_refs on git_refs.thread_id = opener.thread_id
+      where commit_links.sha = shared.sha and rank = 1 and kind = 'pull_request' and git_refs.ts >= commit_links.ts
+      order by git_refs.ts, number limit 1
+    ) end) as pull_request
+  from shared
+  cross join threads using (thread_id)
+  left join commits on commits.sha = shared.sha
+  where is_paid and responses > 0
 ),
 paid as (
   select
-    coalesce(counted.project, chosen.project) as project,
-    pull_request,
-    sha is not null as is_committed,
-    min(subject) as first_subject,
-    sum(spent.usd * coalesce(share, 1)) as usd,
-    count(distinct sha) as commit_count,
-    count(distinct lineage_id) as sessions,
-    max(authored_at) as last_commit_at,
-    1.0 * sum(unpriced) / sum(responses) as unpriced_share
-  from spent
-  join chosen using (thread_id)
-  left join counted using (turn_id)
+    project, pull_request, sha is not null as is_committed, min(first_subject) as first_subject, sum(usd) as usd,
+    count(distinct sha) as commit_count, count(distinct lineage_id) as sessions, max(authored_at) as last_commit_at,
+    1 - 1.0 * sum(priced) / sum(responses) as unpriced_share
+  from (
+    select *, first_value(subject) over (partition by project, pull_request order by authored_at, sha) as first_subject
+    from placed
+  )
   group by 1, 2, 3
 )
 select
