@@ -96,7 +96,10 @@ def _shown(db: sqlite3.Connection, question: Question, found: Record, visit: Vis
     given = {name: value for name, value in visit.args.items() if value and name in question.parameters}
     drill = Drill(visit.links, {k: v for k, v in given.items() if question.parameters[k] is FILTERS.get(k)})
     pages = max(math.ceil(len(shown.rows) / _ROWS_ON_A_PAGE), 1)
-    page = min(_PAGE.value(visit.request.args.get("_page"), "_page"), pages)
+    try:
+        page = min(_PAGE.value(visit.request.args.get("_page"), "_page"), pages)
+    except BadInputError as error:
+        page, found["warnings"] = 1, [*found["warnings"], f"{error} This is the first page."]
     rows = shown.rows[(page - 1) * _ROWS_ON_A_PAGE : page * _ROWS_ON_A_PAGE]
     chart, vega, warnings = None, None, found["warnings"]
     if visit.request.args.get("_vega") and rows:

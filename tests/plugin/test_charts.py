@@ -29,7 +29,8 @@ async def test_a_chart_says_where_a_limit_cut_it_short(spread):
     assert "of the first 2 rows only. Show more" in words(
         (await client.get("/history/lineages?limit=2")).text
     )
-    assert "Show more" not in (await client.get("/history/lineages?limit=20")).text
+    whole = (await client.get("/history/lineages?limit=20&_page=last")).text
+    assert "Show more" not in whole and "This is the first page." in whole and "Sweep the attic" in whole
 
 
 async def test_a_chart_has_every_row_whatever_datasettes_limit(spread):

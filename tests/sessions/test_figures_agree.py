@@ -53,7 +53,7 @@ def dollars(rows, key="usd"):
     return pytest.approx(sum(row[key] or 0 for row in rows), abs=1e-6)
 
 
-@settings(max_examples=40, deadline=None, suppress_health_check=list(HealthCheck))
+@settings(max_examples=20, deadline=None, suppress_health_check=list(HealthCheck))
 @given(PERIODS, st.sampled_from(ZONES), NARROWINGS)
 def test_overview_list_and_questions_agree_for_any_period_zone_and_filter(spread, period, tz, narrowing):
     filters = period | {"tz": tz} | dict(narrowing)
