@@ -9,7 +9,7 @@ from ..base.records import Record
 from ..questions.answers import Answer
 from .drilling import DIMENSIONS, Drill
 from .rendering import WEB_ADDRESS, short_id
-from .scales import label
+from .scales import label, untitled
 
 _LONG, _LONGEST = 28, 240
 
@@ -41,7 +41,7 @@ def table_of(db: sqlite3.Connection, answer: Answer, drill: Drill) -> Record:
         if column == "title" and titled and row[titled] in missing:
             text = f"{short_id(row[titled])} {NEVER_READ}"
         elif column == "title" and titled:
-            text, href = text if value else "Untitled", drill.links.for_cell(titled, row[titled])
+            text, href = text if value else untitled(row[titled]), drill.links.for_cell(titled, row[titled])
         elif column == leading:
             href = drill.of_row({name: row[name] for name in DIMENSIONS if name in row})
         elif isinstance(value, str) and WEB_ADDRESS.fullmatch(value):

@@ -12,7 +12,7 @@ from ..base.records import Record
 from ..questions.question import Chart
 from ..reports.comparing import days_of, local
 from .drilling import Drill
-from .scales import Amounts, Calendar, Categories, Series, label
+from .scales import Amounts, Calendar, Categories, Series, label, untitled
 
 MOST_RANKED, MOST_POINTS = 12, 2000
 _TIME = re.compile(r"(?:19[7-9]|[2-8]\d\d)\d-\d\d(-\d\d(T[\d:.]+Z)?)?")
@@ -98,8 +98,10 @@ def _ranking(chart: Chart, rows: list[Record], series: Series, drill: Drill) -> 
     names = Counter(bar["rows"][0][chart.y] for bar in shown)
     for bar in shown:
         row = bar["rows"][0]
-        bar["label"] = "Untitled" if chart.y == "title" and not row["title"] else label(chart.y, row[chart.y])
-        if chart.y in _PATHS:
+        bar["label"] = label(chart.y, row[chart.y])
+        if chart.y == "title" and not row["title"]:
+            bar["label"] = untitled(row.get("thread_id") or row.get("lineage_id"))
+        elif chart.y in _PATHS:
             bar["name"], bar["label"] = bar["label"], _end_of(bar["label"])
         elif chart.color and not is_summed and names[row[chart.y]] > 1 and row[chart.color]:
             bar["label"] += f" · {label(chart.color, row[chart.color])}"

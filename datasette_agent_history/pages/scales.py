@@ -28,6 +28,11 @@ def label(column: str, value: object) -> str:
     return UNNAMED if value in (None, "") else cell(column, value)
 
 
+def untitled(thread_id: object) -> str:
+    """A copy that holds only facts has no titles at all, so the id must tell them apart."""
+    return f"Untitled {str(thread_id or '')[:13]}".rstrip()
+
+
 class Amounts:
     """From zero, or below it, to a round number."""
 

@@ -43,6 +43,8 @@ In a Datasette without that plugin, with its tables and questions (in UTC, and w
 
     datasette serve -i {database} -m metadata.yaml
 
+Such a Datasette shows and charts at most 1,000 rows, unless you add `--setting max_returned_rows 20000`.
+
 To deploy it, where PACKAGE is the https address of a wheel or source archive of datasette-agent-history:
 
     datasette package {everything} -m metadata.yaml --install PACKAGE -t agent-history

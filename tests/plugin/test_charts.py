@@ -3,7 +3,7 @@ import re
 import shlex
 
 from datasette_agent_history.questions.registry import built_in, questions_in
-from support import run
+from support import run, serve
 
 
 def words(markup):
@@ -37,6 +37,12 @@ async def test_a_chart_has_every_row_whatever_datasettes_limit(spread):
     client = (await spread.serve(settings={"max_returned_rows": 2})).client
     assert len((await client.get("/history/cost_by_day.rows.json")).json()) == 6
     assert (await client.get("/history/cost_by_month")).text.count('<a class="mark"') == 4
+
+
+async def test_a_published_copy_without_titles_tells_its_sessions_apart(spread, tmp_path):
+    spread.json("publish", tmp_path / "copy", "--level", "facts")
+    page = (await (await serve(tmp_path / "copy" / "history.db")).client.get("/history/lineages")).text
+    assert len(set(re.findall(r">(Untitled [\w-]+)</a>", page))) == 4
 
 
 async def test_the_command_under_a_question_gives_the_same_answer(spread):
