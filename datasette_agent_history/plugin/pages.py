@@ -95,9 +95,10 @@ async def _questions(visit: Visit, answer: Record) -> Response:
 
 
 async def _session(visit: Visit, answer: Record) -> Response:
+    template = "session_files" if visit.args.get("files") else "session"
     page_with = partial(
         visit.page,
-        "session_part.html" if visit.args.get("part") else "session.html",
+        f"{template}_part.html" if visit.args.get("part") else f"{template}.html",
         answer,
         cwd=answer["record"]["cwd"],
         chart=charts.usage_lines(answer["usage"]) if len(answer["usage"]) > 1 else None,

@@ -125,7 +125,8 @@ def _pages(db: sqlite3.Connection, thread_id: str, only: str, inherited: bool) -
     slots = list(map(_Slot._make, db.execute(sql + IN_ORDER.format(VIEWS[only]), values)))
     if not only:
         sql = f"select null, null, turn_id, started_at, 300, coalesce(seq, 0) {WITHOUT_ITEMS}"
-        slots = sorted([*slots, *map(_Slot._make, db.execute(sql, values))], key=lambda slot: slot.turn_seq)
+        if silent := list(map(_Slot._make, db.execute(sql, values))):
+            slots = sorted(slots + silent, key=lambda slot: slot.turn_seq)
     pages: list[list[_Slot]] = [[]]
     weight = 0
     for slot in slots:

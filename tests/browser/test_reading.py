@@ -97,6 +97,7 @@ def test_each_part_of_a_conversation_is_drawn_as_what_it_is(page, told):
     expect(page.locator("#files h2")).to_have_text("Files changed (45)")
     page.get_by_text("33 more files").click()
     expect(page.locator("#files li:visible")).to_have_count(45)
+    assert page.request.get(f"{page.url}?files=all").text().count("<li>") == 45
 
     outer, inner = page.locator(".subagent").first, page.locator(".subagent .subagent")
     expect(outer.locator(".what")).to_have_text("Review the import")
