@@ -25,7 +25,6 @@ DUCKDB = replace(
         "local_week": "week_of(local_time(substr({0}, 1, 16), :tz))",
         "local_weekday": "weekday_of(local_time(substr({0}, 1, 16), :tz))",
         "ms_between": "(stored_ms({1}) - stored_ms({0}))",
-        "folded": "lower({0})",
         "minutes_ago": "minutes_before(:now, {0})",
     },
 )
@@ -33,6 +32,7 @@ _TEMPLATES = {
     "week_of": "strftime(date_trunc('week', cast({0} as timestamp)), '%Y-%m-%d')",
     "weekday_of": "isodow(cast({0} as timestamp))",
     "stored_ms": "epoch_ms(cast({0} as timestamp))",
+    "lower_case": "lower({0})",
     "total": "cast(coalesce(sum({0}), 0) as double)",
 }
 _FIRST_YEAR = 2020

@@ -149,6 +149,8 @@ def test_reading_commands_answer_from_a_target(laptop, desktop, machine, tmp_pat
 
     for command in (
         ["recent"],
+        ["recent", "--since", "2020-01", "--project", "other", "--branch", "main"],
+        ["recent", "--file", "CART", "--model", "none-such", "--tag", "unused"],
         ["show", session.id[:8]],
         ["show", session.id, "--turns"],
         ["sql", "select title, started_at, output_tokens / 7 as n from sessions order by 1"],
