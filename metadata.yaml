@@ -157,6 +157,12 @@ databases:
           input: A tool call's input, else its diff.
           output: A tool call's output.
           other_parts: Parts of compound words outside the dialogue.
+      prose_fts:
+        description: The search index of dialogue and reasoning by the stems of their words, by items.id. It stores no text.
+        hidden: true
+        columns:
+          text: The message's text.
+          parts: Parts of its compound words.
       titles_fts:
         description: The search index of thread titles.
         hidden: true

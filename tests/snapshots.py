@@ -27,6 +27,7 @@ _TABLES = """
 # The left joins keep a term that outlived its row.
 _INDEXES = {
     "items_fts": "select item_id, col, offset, term from terms left join items on id = doc",
+    "prose_fts": "select item_id, col, offset, term from terms left join items on id = doc",
     "titles_fts": "select thread_id, col, offset, term from terms left join titles_fts t on t.rowid = doc",
 }
 

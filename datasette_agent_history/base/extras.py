@@ -4,7 +4,15 @@ from importlib.util import find_spec
 
 from agent_history_ingest.model.errors import HistoryError
 
-_MODULES = {"warehouse": ("duckdb", "pyarrow", "sqlglot"), "profile": ("llm",)}
+_MODULES = {
+    "warehouse": ("duckdb", "pyarrow", "sqlglot"),
+    "profile": ("llm",),
+    "semantic": ("onnxruntime", "tokenizers", "numpy", "huggingface_hub"),
+}
+
+
+def is_installed(extra: str) -> bool:
+    return all(map(find_spec, _MODULES[extra]))
 
 
 def require(extra: str) -> None:

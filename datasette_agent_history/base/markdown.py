@@ -38,3 +38,18 @@ def _active_in_code(text: str, with_tables: bool) -> int:
     tokens = (each for block in _parser(with_tables).parse(text) for each in (block, *(block.children or ())))
     kinds = ("fence", "code_block", "code_inline")
     return sum(len(_ACTIVE.findall(token.content)) for token in tokens if token.type in kinds)
+
+
+def _ticks(text: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def code(text: str) -> str:
+    text = " ".join(text.split()[:60])
+    ticks = _ticks(text, 1)
+    padding = " " * (len(ticks) > 1)
+    return f"{ticks}{padding}{text}{padding}{ticks}" if text else ""
+
+
+def fenced(text: str, language: str = "") -> str:
+    return f"{_ticks(text, 3)}{language}\n{text.rstrip()}\n{_ticks(text, 3)}"

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 
 from agent_history_ingest.model.errors import BadInputError
@@ -13,7 +13,7 @@ LONGEST_QUERY = 1000
 _TERM = re.compile(r'["“”]([^"“”]*)["“”]|([^\s"“”]+)')
 _FULL_HASH = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}", re.I)
 # As SQLite's unicode61 cuts words: it keeps the accents that it can remove, and splits at every other mark.
-_WORD = re.compile(r"[^\W_](?:[^\W_]|[\u0300-\u0331])*")
+WORD = re.compile(r"[^\W_](?:[^\W_]|[\u0300-\u0331])*")
 
 
 @cache
@@ -29,7 +29,7 @@ class Term:
     is_prefix: bool
     """Whether the last word may go on."""
     is_unspaced: bool = False
-
+    is_quoted: bool = field(default=False, compare=False)
     short_forms: tuple[str, ...] = ()
     """Of a commit's full hash, as git prints them. Any one will do in its place."""
 
@@ -71,9 +71,9 @@ def _terms(text: str, quoted: bool) -> Iterable[Term]:
     # The index holds Chinese and Japanese a character at a time, and apart from the words around them.
     for unspaced, spaced in [("", text)] if text.isascii() else _script_run().findall(text):
         if unspaced:
-            yield Term(tuple(unspaced), is_prefix=False, is_unspaced=True)
+            yield Term(tuple(unspaced), is_prefix=False, is_unspaced=True, is_quoted=quoted)
         elif not quoted and _FULL_HASH.fullmatch(spaced):
             yield Term((spaced,), is_prefix=True, short_forms=tuple(spaced[:n] for n in range(12, 6, -1)))
-        elif words := _WORD.findall(spaced):
+        elif words := WORD.findall(spaced):
             # One letter as a prefix would match nearly everything, slowly.
-            yield Term(tuple(words), is_prefix=not quoted and len(words[-1]) > 1)
+            yield Term(tuple(words), is_prefix=not quoted and len(words[-1]) > 1, is_quoted=quoted)

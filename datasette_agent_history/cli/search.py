@@ -12,6 +12,8 @@ from ..base.history import History
 from ..base.identifiers import shortest
 from ..base.records import Record
 from ..notes.tags import PIN
+from ..search.naming import NAMED_BY
+from ..search.results import how_found
 from ..sessions.excerpts import pieces
 from . import terminal
 from .derived import command
@@ -42,11 +44,18 @@ class _SearchCommand(click.Command):
 
 @command("search", cls=_SearchCommand)
 def search_command(found: Record, history: History) -> None:
-    for result in found["results"]:
+    for result in found["ranked"]:
         _print_result(result, shortest(history.db, result["id"]), _zone(found))
-    if not found["results"]:
-        hint = " Every word must be there, so try fewer." * (len(found["query"].split()) > 1)
-        click.echo(f"No session matches.{hint}", err=True)
+    if hint := found["date_hint"]:
+        days = " to ".join(dict.fromkeys([hint["first"], hint["last"]]))
+        click.echo(terminal.one_line(f"Sessions near {days} are favoured, for “{hint['text']}”."), err=True)
+    if not found["total"]:
+        advice = " Every word must be there, so try without --exact." * found["_given"]["exact"]
+        click.echo(f"No session matches.{advice}", err=True)
+    elif found["pages"] > 1 or found["page"] > 1:
+        following = f" `--page {found['page'] + 1}` shows more." * (found["page"] < found["pages"])
+        where = f"Page {found['page']} of {found['pages']}, of {counted(found['total'], 'session')}."
+        click.echo(where + following, err=True)
 
 
 def _zone(found: Record) -> tzinfo | None:
@@ -60,17 +69,20 @@ def _title(session: Record) -> str:
 def _print_result(result: Record, short_id: str, zone: tzinfo | None) -> None:
     item = result["item"] or {}
     facts = [result["project"], result["runtime"], local_time(item.get("ts") or result["updated_at"], zone)]
-    facts.append(counted(result["match_count"], "match", "matches"))
+    facts += how_found(result)
     if result["duplicates"]:
         facts.append(f"and {counted(len(result['duplicates']), 'parallel session')}")
     title = terminal.fit_line(terminal.one_line(_title(result)), len(short_id) + 2)
     click.echo(f"{terminal.identifier(short_id)}  {terminal.bold(title)}")
-    click.echo("  " + terminal.dim(terminal.one_line(" · ".join(filter(None, facts)))))
+    click.echo(terminal.dim(terminal.wrapped(terminal.one_line(" · ".join(filter(None, facts))), "  ")))
     marked = "".join(
         click.style(terminal.safe(text), fg="yellow", bold=True) if is_match else terminal.safe(text)
         for text, is_match in pieces(result["excerpt"], result["highlights"])
     )
-    place = terminal.dim(terminal.one_line(item.get("tool") or item.get("kind") or "title") + ":")
+    place = item.get("tool") or item.get("kind") or "title"
+    place = terminal.dim(
+        terminal.one_line(result["matched"] if result["matched"] in NAMED_BY else place) + ":"
+    )
     click.echo(terminal.wrapped(f"{place} {marked}", "  "))
     if related := result["related"]:
         parts = [file["path"].replace("\\", "/").rpartition("/")[2] for file in related["files"][:3]]

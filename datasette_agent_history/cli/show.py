@@ -1,4 +1,4 @@
-"""`show`, `lineage` and `resume`."""
+"""`show`, `lineage`, `brief` and `resume`."""
 
 import sys
 from collections.abc import Iterator
@@ -51,7 +51,9 @@ def _glimpse(shown: Record) -> Iterator[str]:
     for message in shown["messages"]:
         note = local_time(message["ts"]) + " (match)" * message["matched"]
         yield from _said(message["kind"], message["tool"] or speaker(message), message["text"], note)
-    if shown["truncated"]:
+    if "page" in shown:
+        yield terminal.dim(f"\nPage {shown['page']} of {shown['pages']}.")
+    elif shown["truncated"]:
         yield terminal.dim("\nThere is more: use --query to look elsewhere, or --turns for everything.")
 
 
@@ -121,6 +123,11 @@ def lineage_command(tree: Record, history: History) -> None:
     summed = ("usd", "missing_usd", "output_tokens", "missing_output_tokens")
     if low := shortfall({name: sum(each[name] or 0 for each in tree["threads"]) for name in summed}):
         click.echo(terminal.dim(f"{'':>8}  {low}"))
+
+
+@command("brief")
+def brief_command(found: Record, history: History) -> None:
+    click.echo(terminal.safe(found["markdown"]), nl=False)
 
 
 @command("resume")

@@ -43,7 +43,7 @@ def reflect(history: History, id: str) -> Record:
     failed = records(db, _FAILURES, {"thread": thread["id"]})
     listed = failed[-_MOST_LISTED:]
     calls = load_items(db, [each["id"] for each in listed])
-    tried, corrections = [turn for turn in turns if turn["tool_calls"]], list(_corrections(turns))
+    tried, corrections = [turn for turn in turns if turn["tool_calls"]], list(corrections_in(turns))
     return {
         "record": thread,
         "goal": _quoted(asked[0], 1000) if asked else None,
@@ -98,7 +98,7 @@ def _failure(db: sqlite3.Connection, call: Record) -> Record:
     }
 
 
-def _corrections(turns: list[Record]) -> Iterator[Record]:
+def corrections_in(turns: list[Record]) -> Iterator[Record]:
     """Where the person stepped in: by an interrupt, a refusal or an undo, or in so many words."""
     before: Record | None = None
     items = [item for turn in turns for item in turn["items"]]

@@ -2,8 +2,9 @@
 
 import inspect
 import keyword
-from collections.abc import Awaitable, Callable, Iterable
-from typing import Annotated, Any, Literal
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
+from typing import Annotated, Any, Literal, cast
 
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
@@ -16,35 +17,75 @@ from ..base.capabilities import Capability
 from ..base.parameters import Parameter
 from ..base.records import Record
 from .bounds import as_text
+from .listing import ask_tool, shortening
 from .tools import parameters_of
 
-_TYPES: dict[str, Any] = {"integer": Annotated[int, Field(ge=0, le=10**9)], "number": float, "flag": bool}
+_TYPES: dict[str, Any] = {
+    "integer": Annotated[int, Field(ge=0, le=10**9)],
+    "number": float,
+    "flag": bool,
+    "pairs": dict[str, Any],
+}
 
 Run = Callable[[Capability, Record, Context], Awaitable[Record]]
 
 
 def register(
-    server: MCPServer, tools: Iterable[Capability], run: Run, extra: Iterable[Parameter] = ()
+    server: MCPServer,
+    tools: Sequence[Capability],
+    run: Run,
+    extra: Sequence[Parameter] = (),
+    list_all: bool = False,
 ) -> None:
     annotations = ToolAnnotations(read_only_hint=True, open_world_hint=False)
-    for tool in tools:
-        function = _function(tool, run, [*parameters_of(tool), *extra])
+    by_name, ask = {tool.short_name: tool for tool in tools}, ask_tool(tools)
+
+    async def answered(tool: Capability, given: Record, ctx: Context) -> CallToolResult:
+        if tool is ask and (name := given.pop("question", "")):
+            if name not in by_name:
+                raise BadInputError(
+                    f"No question is called {name[:60]!r}. Call ask without one for the list."
+                )
+            given = given.pop("parameters", {}) | given
+            _refuse_unknown(
+                by_name[name], given, [each.name for each in (*parameters_of(by_name[name]), *extra)]
+            )
+            return cast(CallToolResult, await server.call_tool(name, _as_typed(by_name[name], given), ctx))
+        answer = await run(tool, given, ctx)
+        return CallToolResult(
+            content=[TextContent(type="text", text=as_text(answer))], structured_content=answer
+        )
+
+    for tool in (*tools, *[ask] * ("ask" not in by_name)):
+        function = _function(tool, answered, [*parameters_of(tool), *extra])
         description = f"{tool.sentence} {tool.for_agents}".strip()
         server.add_tool(function, tool.short_name, description=description, annotations=annotations)
+    if not list_all:
+        server.middleware.append(partial(shortening, tools))
+
+
+def _as_typed(tool: Capability, given: Record) -> Record:
+    """The list of questions does not say which parameters are text, so a number will do for one."""
+    typed = {each.name for each in parameters_of(tool) if each.kind in _TYPES}
+    return {
+        name: value if name in typed else str(value) for name, value in given.items() if value is not None
+    }
 
 
 def _function(
-    tool: Capability, run: Run, parameters: list[Parameter]
+    tool: Capability,
+    answered: Callable[[Capability, Record, Context], Awaitable[CallToolResult]],
+    parameters: list[Parameter],
 ) -> Callable[..., Awaitable[CallToolResult]]:
     async def call(ctx: Context, **given: Any) -> CallToolResult:
         try:
-            sent = (ctx.request_context.params or {}).get("arguments") or {}
-            _refuse_unknown(tool, sent, [each.name for each in signature[1:]])
-            answer = await run(tool, {name: value for name, value in given.items() if value is not None}, ctx)
+            if (request := ctx.request_context.params or {}).get("name") == tool.short_name:
+                _refuse_unknown(tool, request.get("arguments") or {}, [each.name for each in signature[1:]])
+            return await answered(
+                tool, {name: value for name, value in given.items() if value is not None}, ctx
+            )
         except HistoryError as error:
             raise ToolError(str(error)) from None
-        text = TextContent(type="text", text=as_text(answer))
-        return CallToolResult(content=[text], structured_content=answer)
 
     # The server makes a tool's schema from its signature.
     signature = [inspect.Parameter("ctx", inspect.Parameter.KEYWORD_ONLY, annotation=Context)]

@@ -40,5 +40,5 @@ def serve(db: Path) -> None:
 
     instructions = f"The person's past coding-agent sessions. Call search first, then show. {QUOTATION}"
     server = MCPServer("agent-history", instructions=instructions, version=__version__, log_level="WARNING")
-    register(server, offered_tools(first), run)
+    register(server, offered_tools(first), run, list_all=first.config.mcp.list_all)
     server.run()

@@ -58,7 +58,7 @@ def add_tools(datasette: Any, server: MCPServer) -> None:
         raise BadInputError("No such history is served, or you do not have permission to view it.")
 
     database = Parameter("database", "Which served history. Default: the first.")
-    register(server, tools, run, [database])
+    register(server, tools, run, [database], config.mcp.list_all)
 
 
 async def _cleaner_of(datasette: Any, served: Served) -> Clean:

@@ -23,6 +23,8 @@ from ..pages.rendering import environment
 from ..questions.question import Chart
 from ..reports.comparing import days_of, neighbours, whole_span
 from ..reports.overview import PERIODS
+from ..search.results import how_found, marked_words
+from ..search.similar import similar
 from ..sessions.listing import SORTS, suggestions
 from ..sharing.export import DEPTHS
 from .forms import ask_leniently
@@ -89,6 +91,13 @@ async def _list(template: str, longest: int, visit: Visit, answer: Record) -> Re
     return await visit.page(template, answer, sorts=SORTS, suggestions=await visit.run(suggestions))
 
 
+async def _search(visit: Visit, answer: Record) -> Response:
+    offered = await visit.run(suggestions)
+    return await visit.page(
+        "search.html", answer, suggestions=offered, how_found=how_found, marked=marked_words
+    )
+
+
 async def _questions(visit: Visit, answer: Record) -> Response:
     groups = groupby(answer["results"], lambda question: question["group"])
     return await visit.page("questions.html", answer, groups=[(name, list(each)) for name, each in groups])
@@ -104,6 +113,7 @@ async def _session(visit: Visit, answer: Record) -> Response:
         chart=charts.usage_lines(answer["usage"]) if len(answer["usage"]) > 1 else None,
         terms=json.dumps([term.words for term in parse(answer["_given"]["query"]).terms]),
         depths=DEPTHS,
+        similar=await visit.open(lambda history: similar(history, answer["record"]["id"])),
         may_tag=may_tag(visit),
         tag_keys=await visit.run(keys_in_use),
     )
@@ -131,7 +141,7 @@ async def _lineage(visit: Visit, tree: Record) -> Response:
 _LOOKS: dict[str, Callable[[Visit, Record], Awaitable[Response]]] = {
     "overview": _overview,
     "sessions": partial(_list, "sessions.html", 200),
-    "search": partial(_list, "search.html", 100),
+    "search": _search,
     "errors": partial(_list, "errors.html", 40),
     "questions": _questions,
     "session": _session,

@@ -1,11 +1,14 @@
-"""The ways of retrieving, and the order in which their sessions come."""
+"""The ranking that forgives: a session scores for whichever of the words it has, in whatever form.
+
+docs/search.md explains the formula. Every weight is a constant at the top of this file.
+"""
 
 import json
 import math
-import sqlite3
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from itertools import accumulate, pairwise
 
 from agent_history_ingest.model.terms import DIALOGUE_KINDS
 
@@ -13,173 +16,179 @@ from ..base.query import Query
 from ..notes.tags import TITLE
 from ..questions.macros import expand
 from ..sessions.excerpts import places
-from ..sessions.selection import SELECTED
+from .exact import COLUMNS, Candidate
+from .scope import Scope
+from .words import Word, count_in, opening
 
-COLUMNS = {
-    "": (),
-    "dialogue": ("dialogue", "dialogue_parts"),
-    "tools": ("call", "input", "output", "other_parts"),
-}
-# In the order of the index's columns: dialogue, its parts, reasoning and notices, call, input, output, parts.
-_BM25 = "bm25(items_fts, 4.0, 2.0, 1.0, 2.0, 1.0, 1.0, 1.0)"
-COMMON, MOST_RANKED = 20_000, 200_000
-_MOST_SPREAD_MATCHES = 60_000
-_MOST_SPREAD_TERMS = 12
-_TITLE_BOOST = 1.5
-_BOOST_PER_LOG_MATCH = 0.15
+_ALONG_THE_WAY, _REASONING, _TOOL_TEXT = 0.75, 0.5, 0.25
+_PIECE, _PAIR, _APART = 0.5, 0.3, 1
+_K1, _B = 1.2, 0.75
+# How many matches are read across the whole history, and in how many items the commoner words are then looked for.
+_MOST_READ, _MOST_IN_TOOLS, _ROOM = 6_000, 300, 10_000
 
-_BEST_BY_THREAD = expand(f"""
-    with hits as materialized (
-        select rowid as id, {_BM25} as score from items_fts
-        where items_fts match :expression and (not :narrowed or +rowid in (
-            select id from items where thread_id in (select value from json_each(:threads))
-        ))
-    )
-    select thread_id, kind in {DIALOGUE_KINDS} as is_dialogue, id, -min(score), count(*)
-    from hits cross join items using (id)
-    where in_period(items.ts) and (:tool = '' or items.tool = :tool collate nocase)
-        and (:only <> 'tools' or items.kind = 'tool_call')
-        and +items.thread_id in (select value from json_each(:threads))
-    group by 1, 2
+IS_CONCLUSION = """
+    items.form is not null or coalesce((
+        select next.kind from items as next where next.thread_id = items.thread_id and next.seq > items.seq
+        order by next.seq limit 1
+    ), '') not in ('tool_call', 'message', 'reasoning')
+"""
+_WEIGHT = f"""
+    case
+        when kind = 'prompt' or (kind = 'message' and ({IS_CONCLUSION})) then 1
+        when kind in {DIALOGUE_KINDS} then {_ALONG_THE_WAY}
+        when kind = 'reasoning' then {_REASONING}
+        else {_TOOL_TEXT}
+    end
+"""
+_MATCHES = expand(f"""
+    select asked.key, items.id, thread_id, {_WEIGHT}, -bm25({{index}}, 1.0, 0.5)
+    from json_each(:expressions) as asked cross join {{index}} on {{index}} match asked.value
+    cross join items on items.id = {{index}}.rowid
+    where {{narrowed}} in_period(items.ts) and (:tool = '' or tool = :tool collate nocase)
+        and case :only when 'tools' then kind = 'tool_call' when 'dialogue' then kind in {DIALOGUE_KINDS} else 1 end
 """)
-_COUNTS = expand("""
-    select thread_id, count(*) from items_fts cross join items on items.id = items_fts.rowid
-    where items_fts match :expression and in_period(items.ts) and +items_fts.rowid in (
-        select id from items where thread_id in (select value from json_each(:threads))
-    )
-    group by 1
-""")
-_THREADS = expand(f"""
-    select thread_id, lineage_id, tool_calls + response_count + prompts from chosen
-    where {SELECTED}
-        and (:since = '' or updated_at >= since_time(:since, :tz))
-        and (:until = '' or started_at < until_time(:until, :tz))
-    order by updated_at desc
-""")
+_NARROWED = (
+    "+{index}.rowid in (select id from items where thread_id in (select value from json_each(:threads))) and"
+)
 
 
-class Hit(NamedTuple):
-    is_dialogue: bool
-    score: float
-    row_id: int
-    thread_id: str
+@dataclass(frozen=True, eq=False, repr=False)
+class _Lookup:
+    words: tuple[Word, ...]
+    """One, or two that stand near each other."""
+    index: str
+    expression: str
+    count: int
 
 
 @dataclass(eq=False, repr=False)
-class Candidate:
-    """A session that matches."""
+class Evidence:
+    """What one session has of the query."""
 
-    best: Hit | None = None
-    count: int = 0
-    titled_thread: str | None = None
-    is_spread: bool = False
-    """No one item has every term, but the session does."""
+    items: dict[int, float] = field(default_factory=lambda: defaultdict(float))
+    """The score of each message or call."""
+    often: dict[tuple[Word, ...], float] = field(default_factory=lambda: defaultdict(float))
+    in_title: dict[Word, str] = field(default_factory=dict)
+    """With the thread whose title it is."""
 
-    def add(self, hit: Hit, count: int) -> None:
-        self.best, self.count = max(hit, self.best or hit), self.count + count
+    def has(self, word: Word) -> bool:
+        return (word,) in self.often or word in self.in_title
 
 
-@dataclass(eq=False, repr=False)
-class Retrieval:
-    db: sqlite3.Connection
-    query: Query
-    values: Mapping[str, str]
-    only: str = ""
-    found: dict[str, Candidate] = field(default_factory=dict)
-    is_narrowed: bool = False
-    skipped_tools: bool = False
+class Ranking:
+    def __init__(self, scope: Scope, words: list[Word]) -> None:
+        self.scope, self.words = scope, words
+        self.found: dict[str, Evidence] = defaultdict(Evidence)
+        self._seen_in: dict[tuple[Word, ...], int] = {}
 
-    def __post_init__(self) -> None:
-        threads = self.db.execute(_THREADS, self.values).fetchall()
-        self._lineages = {thread_id: lineage_id for thread_id, lineage_id, _ in threads}
-        self._sizes = {thread_id: size for thread_id, _, size in threads}
+    def gather(self, promising: list[str]) -> None:
+        """Rare words first. Those that are too common to read whole are read in the best sessions so far.
 
-    def _count(self, query: Query, only: str) -> int:
-        """Stops just past MOST_RANKED."""
-        sql = "select count(*) from (select 1 from items_fts where items_fts match ? limit ?)"
-        return int(self.db.execute(sql, [query.expression(COLUMNS[only]), MOST_RANKED + 1]).fetchone()[0])
-
-    def _candidates(self, query: Query, only: str, narrowed: bool = False) -> dict[str, Candidate]:
-        threads, room = [], MOST_RANKED
-        for thread_id, size in self._sizes.items():
-            if narrowed and room < 0:
-                self.is_narrowed = True
-                break
-            threads.append(thread_id)
-            room -= size
-        values = {**self.values, "only": only, "narrowed": narrowed, "threads": json.dumps(threads)}
-        values["expression"] = query.expression(COLUMNS[only])
-        found: dict[str, Candidate] = {}
-        for thread_id, is_dialogue, row_id, score, count in self.db.execute(_BEST_BY_THREAD, values):
-            hit = Hit(bool(is_dialogue), score, row_id, thread_id)
-            found.setdefault(self._lineages[thread_id], Candidate()).add(hit, count)
-        return found
-
-    def from_items(self, fills_page: Callable[[], bool]) -> None:
-        # Every use of a prefix first gathers all its matches, and adds nothing to a word that is everywhere.
-        whole = replace(self.query, terms=tuple(replace(term, is_prefix=False) for term in self.query.terms))
-        if sum(self._sizes.values()) > 2 * MOST_RANKED and self._count(whole, self.only) > MOST_RANKED:
-            self.query = whole
-        matches = self._count(self.query, self.only)
-        # Most of a common word's matches are in tool text, which cannot reach a page that dialogue fills.
-        if matches > COMMON and not (self.only or self.values["tool"]):
-            narrowed = matches > MOST_RANKED and self._count(self.query, "dialogue") > MOST_RANKED
-            self.found = self._candidates(self.query, "dialogue", narrowed)
-            self.skipped_tools = fills_page()
-        if not self.skipped_tools:
-            self.found = self._candidates(self.query, self.only, matches > MOST_RANKED)
-
-    def recount(self, lineage_ids: set[str]) -> None:
-        """Where tool text went unranked, it still counts among the matches of the sessions shown."""
-        if not self.skipped_tools:
-            return
-        threads = [thread_id for thread_id, lineage_id in self._lineages.items() if lineage_id in lineage_ids]
-        values = {**self.values, "expression": self.query.expression(), "threads": json.dumps(threads)}
-        counts = self.db.execute(_COUNTS, values).fetchall()
-        for lineage_id in lineage_ids:
-            self.found[lineage_id].count = 0
-        for thread_id, count in counts:
-            self.found[self._lineages[thread_id]].count += count
-
-    def from_titles(self) -> None:
-        if self.only == "tools" or self.values["tool"]:
-            return
-        sql = "select thread_id from titles_fts where titles_fts match ? order by thread_id"
-        threads = [thread_id for (thread_id,) in self.db.execute(sql, [self.query.expression()])]
-        sql = "select subject_id, value from tags where subject_kind = 'thread' and key = ?"
-        for thread_id, title in self.db.execute(sql, [TITLE]):
-            if len({place.term for place in places(title or "", self.query)}) == len(self.query.terms):
-                threads.append(thread_id)
-        for thread_id in filter(self._lineages.__contains__, threads):
-            self.found.setdefault(self._lineages[thread_id], Candidate()).titled_thread = thread_id
-
-    def from_spread_terms(self) -> None:
-        """People remember a session's words, not which message each was in."""
-        singles = [Query(self.query.text, (term,)) for term in self.query.terms]
-        if not 1 < len(singles) <= _MOST_SPREAD_TERMS:
-            return
-        counts = {single: self._count(single, self.only) for single in singles}
-        if not all(counts.values()) or sum(counts.values()) > _MOST_SPREAD_MATCHES:
-            return
-        by_term = [self._candidates(single, self.only) for single in singles]
-        for lineage_id in set(by_term[0]).intersection(*by_term) - self.found.keys():
-            parts = [each[lineage_id] for each in by_term]
-            hits = [part.best for part in parts if part.best]
-            score = sum(hit.score * (2 if hit.is_dialogue else 1) for hit in hits)
-            best = max(hits)._replace(score=score)
-            self.found[lineage_id] = Candidate(best, sum(part.count for part in parts), is_spread=True)
-
-    def standings(self) -> dict[str, tuple[int, float]]:
-        """Greater is better: first the kind of match, then its score."""
-        together = [each.best.score for each in self.found.values() if each.best and not each.is_spread]
-        top = max(together, default=1)
-        standings = {}
-        for lineage_id, each in self.found.items():
-            in_dialogue = each.titled_thread or (each.best and each.best.is_dialogue)
-            score = (
-                each.best.score if each.best and (each.best.is_dialogue or not each.titled_thread) else top
+        `promising` sessions are preferred among those that score the same.
+        """
+        lookups, room = sorted(self._lookups(), key=lambda lookup: lookup.count), _MOST_READ
+        if sum(self.scope.sizes.values()) <= min(_ROOM, sum(lookup.count for lookup in lookups)):
+            room = 0
+        whole = sum(total <= room for total in accumulate(lookup.count for lookup in lookups))
+        self._read(lookups[:whole])
+        if self.scope.has_prose:
+            self._read_titles()
+        if lookups[whole:]:
+            scores, places = self.scores(), {each: place for place, each in enumerate(promising)}
+            lineages = self.scope.lineages
+            best = sorted(
+                lineages,
+                key=lambda thread: (-scores.get(lineages[thread], 0), places.get(lineages[thread], math.inf)),
             )
-            boost = _TITLE_BOOST if each.titled_thread else 1
-            score *= boost + _BOOST_PER_LOG_MATCH * math.log(each.count or 1)
-            standings[lineage_id] = (0 if each.is_spread else 2 if in_dialogue else 1, score)
-        return standings
+            self._read(lookups[whole:], self.scope.first(_ROOM, best))
+
+    def admit(self, exact: Mapping[str, Candidate]) -> None:
+        """No session that has every word as typed goes unlisted, wherever it has them."""
+        for lineage_id, found in exact.items():
+            evidence = self.found[lineage_id]
+            if (hit := found.best) and not (found.is_spread and evidence.items):
+                evidence.items.setdefault(hit.row_id, 0 if found.is_spread else hit.score * _TOOL_TEXT)
+            for word in self.words:
+                evidence.often.setdefault((word,), 0)
+
+    def _lookups(self) -> list[_Lookup]:
+        db, scope, lookups = self.scope.db, self.scope, []
+        loose = [word for word in self.words if not word.term.is_quoted]
+        for word in self.words:
+            if word.term.is_quoted or not scope.has_prose:
+                term = word.term if word.term.is_quoted else opening(word)
+                expression = Query("", (term,)).expression(COLUMNS[scope.only])
+                count = count_in(db, "items_fts", expression, _MOST_READ + 1)
+                lookups.append(_Lookup((word,), "items_fts", expression, count))
+                continue
+            lookups.append(_Lookup((word,), "prose_fts", word.term.expression, word.count))
+            # Most of what tools print is other people's words, so there only a rare word is a sign.
+            if not scope.only and not word.is_piece and word.count <= _MOST_IN_TOOLS:
+                expression = Query("", (word.term,)).expression(COLUMNS["tools"])
+                count = count_in(db, "items_fts", expression, _MOST_READ + 1)
+                if count <= _MOST_IN_TOOLS or not word.count:
+                    lookups.append(_Lookup((word,), "items_fts", expression, count))
+        for one, other in pairwise(loose) if scope.has_prose else ():
+            if one.count and other.count and not (one.term.short_forms or other.term.short_forms):
+                near = f"NEAR({one.term.expression} {other.term.expression}, {_APART})"
+                lookups.append(_Lookup((one, other), "prose_fts", near, min(one.count, other.count) // 4 + 1))
+        return [lookup for lookup in lookups if lookup.count]
+
+    def _read(self, lookups: list[_Lookup], threads: list[str] | None = None) -> None:
+        scope, lineages = self.scope, self.scope.lineages
+        values = {**scope.values, "only": scope.only, "threads": json.dumps(threads)}
+        for index in sorted({lookup.index for lookup in lookups}):
+            asked = [(lookup.words, _share(lookup.words)) for lookup in lookups if lookup.index == index]
+            values["expressions"] = json.dumps([each.expression for each in lookups if each.index == index])
+            sql = _MATCHES.format(index=index, narrowed=_NARROWED.format(index=index) * (threads is not None))
+            for number, row_id, thread_id, weight, score in scope.db.execute(sql, values):
+                if thread_id in lineages:
+                    evidence, (words, share) = self.found[lineages[thread_id]], asked[number]
+                    evidence.items[row_id] += share * weight * score
+                    evidence.often[words] += weight
+        seen_in = len(scope.lengths if threads is None else {lineages[each] for each in threads})
+        self._seen_in |= {lookup.words: seen_in for lookup in lookups}
+
+    def _read_titles(self) -> None:
+        db, lineages = self.scope.db, self.scope.lineages
+        sql = "select subject_id, value from tags where subject_kind = 'thread' and key = ?"
+        named = db.execute(sql, [TITLE]).fetchall()
+        for word in self.words:
+            query = Query("", (opening(word),))
+            sql = "select thread_id from titles_fts where titles_fts match ?"
+            threads = [thread_id for (thread_id,) in db.execute(sql, [query.expression()])]
+            threads += [thread_id for thread_id, title in named if places(title or "", query)]
+            for thread_id in threads:
+                if lineages.get(thread_id) == thread_id:
+                    self.found[thread_id].in_title[word] = thread_id
+
+    def scores(self) -> dict[str, float]:
+        """The best message, the session as a whole, and its title, added."""
+        lengths, holders = self.scope.lengths, defaultdict[tuple[Word, ...], int](int)
+        for evidence in self.found.values():
+            had = {words for words, often in evidence.often.items() if often}
+            for words in had | {(word,) for word in evidence.in_title}:
+                holders[words] += 1
+        worth = {
+            words: _share(words) * _rarity(count, max(self._seen_in.get(words, len(lengths)), count))
+            for words, count in holders.items()
+        }
+        usual, scores = sum(lengths.values()) / (len(lengths) or 1), {}
+        for lineage_id, evidence in self.found.items():
+            damping = _K1 * (1 - _B + _B * lengths[lineage_id] / usual)
+            scores[lineage_id] = (
+                max(evidence.items.values(), default=0)
+                + sum(
+                    worth[words] * n * (_K1 + 1) / (n + damping) for words, n in evidence.often.items() if n
+                )
+                + sum(worth[word,] for word in evidence.in_title)
+            )
+        return scores
+
+
+def _share(words: tuple[Word, ...]) -> float:
+    return _PAIR if len(words) > 1 else _PIECE if words[0].is_piece else 1
+
+
+def _rarity(holders: int, sessions: int) -> float:
+    return math.log(1 + (sessions - holders + 0.5) / (holders + 0.5))

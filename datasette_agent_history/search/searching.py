@@ -2,16 +2,16 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
+from agent_history_ingest.model.errors import HistoryError
+
 from ..base.capabilities import capability
-from ..base.history import Clean, History
+from ..base.history import History
 from ..base.parameters import On, Parameter
-from ..base.query import Query, parse
-from ..base.records import Record, record, records
-from ..notes.tags import annotate
-from ..sessions.excerpts import excerpt
+from ..base.query import parse
+from ..base.records import Record, records
 from ..sessions.listing import described
 from ..sessions.selection import (
     HOW_MANY,
@@ -23,20 +23,23 @@ from ..sessions.selection import (
     warnings_about,
     without_duplicates,
 )
-from .ranking import Candidate, Retrieval
+from .exact import Retrieval
+from .ordering import Finding, Nearest, Order, exact_findings
 from .related import related
+from .results import doubts, passage
+from .scope import Scope
+from .similar import space_of
 
 _WITH_RELATED = 3
 _KEPT = ("id", "title", "project", "runtime", "git_branch", "started_at", "updated_at", "usd", "tags")
-_ITEM = ("item_id", "thread_id", "turn_id", "ts", "kind", "form", "tool")
-SEARCHED_TEXTS = ("text", "command", "path", "output", "input", "diff", "tool")
+_INDEX = "the index of messages and tool text"
 
 
 @capability(
     "search",
     Parameter(
         "text",
-        "Words that must all be there. Double quotes make a phrase.",
+        "Words or a question, as remembered. Double quotes mean exactly that.",
         required=True,
         cli=On("words..."),
         web=On("q"),
@@ -48,10 +51,12 @@ SEARCHED_TEXTS = ("text", "command", "path", "output", "input", "diff", "tool")
     HOW_MANY,
     INCLUDE_CURRENT,
     INCLUDE_DUPLICATES,
+    Parameter("exact", "Only sessions that have every word as typed.", "flag"),
+    Parameter("page", "Which page.", "integer", "1"),
     filters=PARAMETERS,
-    example="agent-history search 'migration \"lock timeout\"' --since 90d",
+    example="agent-history search how did we fix the lock timeout in March",
     for_agents="They are the person's past work with coding agents. Start here, then call show.",
-    more="Call show with a result's id and the same query. Add filters, or raise limit, for other sessions.",
+    more="Call show with a result's id and the same query. Add filters, or raise page, for other sessions.",
 )
 def search(
     history: History,
@@ -61,47 +66,89 @@ def search(
     limit: int = 10,
     include_current: bool = False,
     include_duplicates: bool = False,
+    exact: bool = False,
+    page: int = 1,
 ) -> Record:
     """Find the sessions in which something was said, run or printed.
 
-    Every word must be there, whole or as the start of a word. Double quotes make a phrase; nothing else is syntax.
+    Words may be missing, misspelt or in another form, and a date is a hint. Double quotes mean exactly that; nothing
+    else is syntax. In JSON, `ranked` has this order, and `results` only the sessions that have every word.
     """
-    db, clean, hidden = history.db, history.clean, [] if include_current else current_threads(history)
+    db, hidden = history.db, [] if include_current else current_threads(history)
     query, values = parse(text), values_of(db, filters or {}, "search", hidden)
-    warnings = list(warnings_about(db, values))
+    warnings, wanted = list(warnings_about(db, values)), page * limit
+    found: Record = {"query": text, "ranked": [], "results": [], "total": 0, "page": page, "pages": 1}
+    found |= {"date_hint": None, "warnings": warnings}
     if not query.terms:
-        return {"query": text, "results": [], "warnings": warnings}
-    retrieval = Retrieval(db, query, values, only)
+        return found
+    retrieval, neighbours = Retrieval(Scope(db, values, only), query), dict[str, Record]()
 
-    def page() -> list[Record]:
-        ranked = _in_order(db, retrieval)
-        return ranked[:limit] if include_duplicates else without_duplicates(ranked, limit)
+    def listed(findings: Mapping[str, Finding]) -> list[Record]:
+        sessions = _in_order(db, findings)
+        return sessions if include_duplicates else without_duplicates(sessions, len(sessions))
 
-    with _or_warn(warnings, "the index of messages and tool text"):
-        retrieval.from_items(fills_page=lambda: len(page()) >= limit)
+    def shown(sessions: list[Record], match: Callable[[str], Record]) -> Iterator[Record]:
+        rows = described(db, (each["id"] for each in sessions))
+        for number, (row, place) in enumerate(zip(rows, sessions, strict=False)):
+            is_top = number < _WITH_RELATED and page == 1
+            if is_top and row["id"] not in neighbours:
+                with _or_warn(warnings, "related files and sessions"):
+                    neighbours[row["id"]] = related(db, row["id"], values["hidden"])
+            others = {"duplicates": place.get("duplicates", []), "related": None}
+            others |= {"related": neighbours.get(row["id"])} if is_top else {}
+            yield {name: row[name] for name in _KEPT} | match(row["id"]) | others
+
+    _retrieve(retrieval, lambda: len(listed(exact_findings(retrieval))) >= wanted, wanted, warnings)
+    sessions = listed(exact_findings(retrieval))
+    with _or_warn(warnings, _INDEX):
+        retrieval.recount({each["id"] for each in sessions[wanted - limit : wanted]})
+    strict = exact_findings(retrieval)
+    found["results"] = found["ranked"] = list(
+        shown(sessions[wanted - limit : wanted], lambda each: passage(db, strict[each], query, history.clean))
+    )
+    if not exact and not any(each.startswith("Could not") for each in warnings):
+        with _or_warn(warnings, "other forms of the words"):
+            order = Order(retrieval, query)
+            findings = order.findings(_nearest(history, order, warnings))
+
+            def match(lineage_id: str) -> Record:
+                finding = findings[lineage_id]
+                is_whole = lineage_id in strict or finding.named
+                said = {} if is_whole else doubts(order.ranking, lineage_id)
+                return passage(db, finding, query, history.clean, order.ranking) | said
+
+            sessions = listed(findings)
+            found["ranked"] = list(shown(sessions[wanted - limit : wanted], match))
+            found["date_hint"] = order.hint and {
+                name: str(each) for name, each in order.hint._asdict().items()
+            }
+    pages = max(-(-len(sessions) // limit), 1)
+    return found | {"total": len(sessions), "pages": pages, "warnings": list(dict.fromkeys(warnings))}
+
+
+def _nearest(history: History, order: Order, warnings: list[str]) -> Nearest:
+    if not (order.ranking.words and order.scope.has_prose):
+        return {}
+    try:
+        space = space_of(history)
+        return space.nearest(order.scope, order.subject.text) if space else {}
+    except HistoryError as error:
+        warnings.append(f"Only words were matched, and not meaning. {error}")
+        return {}
+
+
+def _retrieve(retrieval: Retrieval, is_enough: Callable[[], bool], wanted: int, warnings: list[str]) -> None:
+    with _or_warn(warnings, _INDEX):
+        retrieval.from_items(is_enough)
     with _or_warn(warnings, "the index of titles"):
         retrieval.from_titles()
-    if len(retrieval.found) < limit and not any("messages" in warning for warning in warnings):
+    if len(retrieval.found) < wanted and not any(_INDEX in warning for warning in warnings):
         with _or_warn(warnings, "terms in separate messages"):
             retrieval.from_spread_terms()
     if retrieval.is_narrowed:
         warnings.append(
             "That is in so much of the history that only recent sessions were ranked. Add a term or a filter."
         )
-    kept = page()
-    with _or_warn(warnings, "the index of messages and tool text"):
-        retrieval.recount({each["id"] for each in kept})
-    results: list[Record] = []
-    for session, place in zip(described(db, (each["id"] for each in kept)), kept, strict=False):
-        result = {name: session[name] for name in _KEPT} | _match(
-            db, retrieval.found[session["id"]], query, clean
-        )
-        result |= {"duplicates": place.get("duplicates", []), "related": None}
-        if len(results) < _WITH_RELATED:
-            with _or_warn(warnings, "related files and sessions"):
-                result["related"] = related(db, session["id"], values["hidden"])
-        results.append(result)
-    return {"query": text, "results": results, "warnings": list(dict.fromkeys(warnings))}
 
 
 @contextmanager
@@ -114,37 +161,12 @@ def _or_warn(warnings: list[str], way: str) -> Iterator[None]:
         )
 
 
-def _in_order(db: sqlite3.Connection, retrieval: Retrieval) -> list[Record]:
-    standings = retrieval.standings()
+def _in_order(db: sqlite3.Connection, findings: Mapping[str, Finding]) -> list[Record]:
     sessions = records(
         db,
-        "select thread_id as id, sessions.started_at, opening_hash from sessions "
+        "select thread_id as id, sessions.started_at, sessions.project, opening_hash from sessions "
         "join threads on thread_id = sessions.lineage_id "
         "where sessions.lineage_id in (select value from json_each(?)) order by sessions.updated_at desc, 1",
-        [json.dumps(list(standings))],
+        [json.dumps(list(findings))],
     )
-    return sorted(sessions, key=lambda session: standings[session["id"]], reverse=True)
-
-
-def _match(db: sqlite3.Connection, candidate: Candidate, query: Query, clean: Clean) -> Record:
-    hit, item = candidate.best, None
-    if hit:
-        item = record(
-            db, "select * from items left join item_blobs using (item_id) where id = ?", [hit.row_id]
-        )
-    if item:
-        texts = [item[name] for name in SEARCHED_TEXTS if item[name]]
-    else:
-        threads = records(
-            db, "select thread_id, title from threads where thread_id = ?", [candidate.titled_thread]
-        )
-        annotate(db, threads, "thread", "thread_id")
-        texts = [thread["title"] or "" for thread in threads]
-    shown = max((excerpt(clean(text), query) for text in texts or [""]), key=lambda each: each.terms_found)
-    return {
-        "match_count": candidate.count or 1,
-        "matched": "session" if candidate.is_spread else "item" if item else "title",
-        "excerpt": shown.text,
-        "highlights": shown.highlights,
-        "item": item and {name: item[name] for name in _ITEM},
-    }
+    return sorted(sessions, key=lambda session: findings[session["id"]].standing, reverse=True)

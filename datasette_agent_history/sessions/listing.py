@@ -53,7 +53,7 @@ _MATCHING = f"""
     with spent as materialized (select chosen.lineage_id, {SPENT} group by 1)
     select
         lineage_id as id, started_at, spent.usd, spent.output_tokens, spent.missing_usd, spent.missing_output_tokens,
-        spent.unpriced_responses,
+        spent.unpriced_responses, project,
         (select opening_hash from threads where thread_id = sessions.lineage_id) as opening_hash
     from sessions left join spent using (lineage_id)
     where lineage_id in (

@@ -80,11 +80,12 @@ def warnings_about(db: sqlite3.Connection, values: Mapping[str, str]) -> Iterato
 
 
 def without_duplicates(sessions: Iterable[Record], limit: int) -> list[Record]:
-    """The first sessions, each listing under `duplicates` those that opened alike within a day of it."""
+    """The first sessions, each listing under `duplicates` those of its project that opened alike within a day of it."""
     kept: list[Record] = []
-    by_opening: dict[str, list[Record]] = {}
+    by_opening: dict[tuple[str, str], list[Record]] = {}
     for session in sessions:
-        alike = by_opening.setdefault(session["opening_hash"], []) if session["opening_hash"] else []
+        opening = (session["project"], session["opening_hash"])
+        alike = by_opening.setdefault(opening, []) if session["opening_hash"] else []
         if first := next((each for each in alike if _are_parallel(each, session)), None):
             first["duplicates"].append(session["id"])
         elif len(kept) < limit:

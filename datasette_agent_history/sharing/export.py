@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from agent_history_ingest.model.terms import DIALOGUE_KINDS
 
-from ..base.markdown import inert
+from ..base.markdown import code, fenced, inert
 from ..base.records import Record
 from ..sessions.lineage import tree_of
 from ..sessions.thread import parent_of, thread_record
@@ -45,7 +45,7 @@ def _thread(thread: Record, number: int) -> Iterator[str]:
     record = thread["record"]
     relation = f"{RELATIONS.get(record['relation'], 'Thread')}: " if number else ""
     yield f"# {relation}{_plain(record['title'] or record['id'])}"
-    yield " · ".join([_code(record["id"]), *map(_plain, [*facts_of(record), record["started_at"] or ""])])
+    yield " · ".join([code(record["id"]), *map(_plain, [*facts_of(record), record["started_at"] or ""])])
     if thread.get("parent"):
         yield _plain(inheritance(record, thread["parent"]))
     for turn in thread["turns"]:
@@ -62,10 +62,10 @@ def _entry(entry: Record) -> Iterator[str]:
         yield f"*{_plain(event_summary(entry))}*"
     elif entry["kind"] == "tool_call":
         status = entry["status"] or "no result kept"
-        yield f"**{_plain(entry['tool'] or 'Tool')}** {_code(call_summary(entry))} ({status})"
+        yield f"**{_plain(entry['tool'] or 'Tool')}** {code(call_summary(entry))} ({status})"
         for name, language in (("input", ""), ("diff", "diff"), ("output", "")):
             if entry[name] and (name != "input" or entry[name] != call_summary(entry) or "\n" in entry[name]):
-                yield _fenced(entry[name], language)
+                yield fenced(entry[name], language)
     elif not is_blank(entry):
         yield f"**{speaker(entry)}**"
         text = re.sub(r"\r\n?", "\n", entry["text"] or "")
@@ -74,23 +74,8 @@ def _entry(entry: Record) -> Iterator[str]:
         quoted = re.sub(r"(?m)^", "> ", text)
         safe = inert(quoted) if is_prose else None
         # The person's own words are never respelled: what would need escapes is fenced.
-        yield safe if safe and (safe == quoted or entry["kind"] != "prompt") else _fenced(text)
+        yield safe if safe and (safe == quoted or entry["kind"] != "prompt") else fenced(text)
 
 
 def _plain(text: str) -> str:
     return inert(re.sub(r"([\\`*_\[\]>#!&])", r"\\\1", " ".join(text.split())))
-
-
-def _ticks(text: str, least: int) -> str:
-    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
-
-
-def _code(text: str) -> str:
-    text = " ".join(text.split()[:60])
-    ticks = _ticks(text, 1)
-    padding = " " * (len(ticks) > 1)
-    return f"{ticks}{padding}{text}{padding}{ticks}" if text else ""
-
-
-def _fenced(text: str, language: str = "") -> str:
-    return f"{_ticks(text, 3)}{language}\n{text.rstrip()}\n{_ticks(text, 3)}"

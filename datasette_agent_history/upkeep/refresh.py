@@ -7,6 +7,7 @@ import sqlite3
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
+from agent_history_ingest.machine.companions import VECTORS
 from agent_history_ingest.machine.config import Push
 from agent_history_ingest.model.errors import HistoryError, LockedError
 from agent_history_ingest.syncing import SyncReport, sync
@@ -41,6 +42,8 @@ def follow_up(history: History, report: SyncReport, push: bool = False) -> Refre
     checks = _checks(history, report) if report.units_read or report.units_gone else []
     if history.config.link:
         _link(history, report)
+    if (report.units_read or report.units_gone) and VECTORS.beside(history.path).exists():
+        _embed(history, report)
     return Refreshed(report, checks, push_all(history, history.config.push) if push else [])
 
 
@@ -54,6 +57,15 @@ def _link(history: History, report: SyncReport) -> None:
         pass  # It is still due at the next refresh.
     except (HistoryError, sqlite3.DatabaseError) as error:
         report.warnings.append(f"Commits were not linked: {error}")
+
+
+def _embed(history: History, report: SyncReport) -> None:
+    from ..search.vectors import catch_up
+
+    try:
+        catch_up(history)
+    except HistoryError as error:
+        report.warnings.append(f"The new work was not embedded. {error}")
 
 
 def _checks(history: History, report: SyncReport) -> list[Record]:

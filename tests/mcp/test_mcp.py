@@ -28,13 +28,32 @@ async def test_tools_are_listed_called_bounded_and_read_only(demo, connect, tmp_
     questions = {question.name for question in questions_in(built_in())}
     async with connect(demo) as client:
         tools = {tool.name: tool for tool in (await client.list_tools()).tools}
-        assert tools.keys() >= {"search", "recent", "show", "lineage", "check", "sql", *questions}
+        ours = [
+            tool
+            for name, tool in tools.items()
+            if tool.annotations.open_world_hint is False and "_" not in name
+        ]
+        assert {tool.name for tool in ours} >= {"search", "recent", "show", "brief", "ask", "sql"}
+        assert len(ours) <= 12
+        assert not tools.keys() & questions
+        assert sum(len(tool.model_dump_json(by_alias=True, exclude_none=True)) for tool in ours) < 8000
+
+        listed = await call(client, "ask")
+        assert {row["question"] for row in listed["results"]} == {"lineage", "check", *questions}
+        asked = await call(client, "ask", question="cost_by_month", parameters={"project": "shop"})
+        assert asked["results"] == demo.json("ask", "cost_by_month", "--project", "shop")["results"] != []
+        assert "does not take 'projct'" in await refusal(
+            client, "ask", question="cost_by_day", parameters={"projct": 1}
+        )
+        assert "does not take 'since'" in await refusal(client, "ask", question="cost_by_day", since="7d")
+        assert "No question is called 'cost'" in await refusal(client, "ask", question="cost")
         assert not any(
             {"db", "probes", "output"} & each.input_schema["properties"].keys() for each in tools.values()
         )
 
         results = (await call(client, "search", query="pydantic"))["results"]
         assert results == demo.json("search", "pydantic")["results"]
+        assert (await call(client, "search", query="pydantc"))["ranked"][0]["id"] == results[0]["id"]
         found = results[0]["id"]
         shown = await call(client, "show", id=found, query="pydantic")
         assert shown["messages"] == demo.json("show", found, "--query", "pydantic")["messages"]
@@ -74,6 +93,7 @@ async def test_datasettes_permissions_hold(demo):
     async with over_http(demo, **{"config" if IS_1_0 else "metadata": {"allow_sql": False}}) as client:
         await call(client, "recent")
         assert "permission" in await refusal(client, "sql", sql="select 1")
+        assert "permission" in await refusal(client, "ask", question="sql", parameters={"sql": "select 1"})
     async with over_http(demo, metadata={"databases": {"history": {"allow": {"id": "dev"}}}}) as client:
         assert "permission" in await refusal(client, "search", query="pydantic")
 

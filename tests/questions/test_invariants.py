@@ -48,6 +48,7 @@ IN_MAIN = [
     ),
     ("search_index_in_step", [f"update items set origin = 'copied-context' {A_CALL}"]),
     ("search_index_in_step", [f"delete from items_fts_docsize where id = (select id from items {A_CALL})"]),
+    ("search_index_in_step", ["delete from prose_fts_docsize"]),
     ("search_index_in_step", [f"delete from titles_fts {OF_MAIN}"]),
     ("usage_without_context", [f"update responses set model = null {A_RESPONSE}"]),
     (

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from datasette_agent_history.base.history import History as Opened
 from datasette_agent_history.base.query import parse
-from datasette_agent_history.search import ranking
+from datasette_agent_history.search import exact as exact_search
 from datasette_agent_history.search.searching import search
 from datasette_agent_history.sessions.excerpts import excerpt
 
@@ -92,7 +92,7 @@ def test_a_common_word_loses_no_session_and_no_count(history, said, monkeypatch)
     spoken.run("ls", "walrus")
     printed.run("ls", "walrus")
     history.sync()
-    monkeypatch.setattr(ranking, "COMMON", 1)
+    monkeypatch.setattr(exact_search, "COMMON", 1)
 
     for limit in (1, 2):
         results = history.json("search", "walrus", "-n", limit)["results"]
@@ -231,7 +231,7 @@ def test_a_word_that_is_everywhere_ranks_recent_sessions_and_says_so(history, mo
         session.reply("The deploy began.")
         session.reply("Deployment done.")
     history.sync()
-    monkeypatch.setattr(ranking, "MOST_RANKED", 3)
+    monkeypatch.setattr(exact_search, "MOST_RANKED", 3)
 
     found = history.json("search", "deploy", "--include-duplicates")
 

@@ -83,5 +83,17 @@ function markTerms(element, terms) {
 
 const target = document.querySelector(".target:not(.turn)");
 const terms = JSON.parse(document.getElementById("head").dataset.terms);
-if (target && terms.length) markTerms(target, terms);
-addEventListener("load", () => target?.querySelector("mark")?.scrollIntoView({ block: "center" }));
+if (target && terms.length) {
+  markTerms(target, terms);
+  // Markup can part the words of a phrase.
+  if (!target.querySelector("mark")) markTerms(target, terms.flat().map((word) => [word]));
+}
+
+function showBestMark() {
+  const marks = all("mark", target).slice(0, 300);
+  for (const fold of all("details", target)) fold.open ||= marks.some((mark) => fold.contains(mark));
+  const seen = marks.map((mark) => ({ mark, top: topOf(mark), word: mark.textContent.toLowerCase() }));
+  const wordsNear = ({ top }) => new Set(seen.filter((each) => Math.abs(each.top - top) < 60).map(({ word }) => word)).size;
+  seen.toSorted((one, other) => wordsNear(other) - wordsNear(one))[0]?.mark.scrollIntoView({ block: "center" });
+}
+if (target) addEventListener("load", showBestMark);

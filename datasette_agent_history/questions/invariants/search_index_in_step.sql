@@ -16,6 +16,19 @@ select 'entry without an item', null, null, entry.id
 from (select 1 where in_scope(null)) as everything cross join items_fts_docsize as entry
 where entry.id not in (select id from items)
 union all
+select
+  case when entry.id is null then 'word forms not indexed' else 'word forms indexed needlessly' end,
+  items.thread_id, items.item_id, items.id
+from items left join prose_fts_docsize as entry on entry.id = items.id
+where in_scope(items.thread_id)
+  and (
+    items.origin <> 'copied-context' and items.kind in ('prompt', 'brief', 'message', 'unknown', 'reasoning')
+  ) = (entry.id is null)
+union all
+select 'word forms without an item', null, null, entry.id
+from (select 1 where in_scope(null)) as everything cross join prose_fts_docsize as entry
+where entry.id not in (select id from items)
+union all
 select 'title not indexed', thread_id, null, null
 from (
   select thread_id, title from threads where in_scope(thread_id) and title <> ''

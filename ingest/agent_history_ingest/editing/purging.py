@@ -16,6 +16,7 @@ from ..machine.locations import as_text
 from ..machine.scratch import clear_abandoned
 from ..model.errors import HistoryError, LockedError
 from ..readers import all_readers
+from ..store import search_index
 from ..store.connection import transaction
 from ..withholding import record
 from ..withholding.record import Forgotten
@@ -42,7 +43,8 @@ def purge(db: sqlite3.Connection, database: Path) -> list[str]:
     touched = {(source_id, path) for source_id, path in forgotten.pending or []}
     try:
         # These go before the rows by which they are found.
-        _clean_notes(database, reach.subjects(db, forgotten))
+        _clean_notes(database, subjects := reach.subjects(db, forgotten))
+        _clean_vectors(database, subjects)
         with transaction(db):
             accounting.mark_gaps(db, archive, thorough=True)
         with transaction(db):
@@ -79,6 +81,23 @@ def _clean_notes(database: Path, subjects: Collection[str]) -> None:
         raise HistoryError(
             f"Cannot clean {path}: {error}. Mend or move it, and run `agent-history sync` to finish."
         ) from None
+
+
+def _clean_vectors(database: Path, subjects: Collection[str]) -> None:
+    """Words can be guessed from a vector. A file that cannot be cleaned goes whole, since it can be made again."""
+    if not (path := companions.VECTORS.beside(database)).exists():
+        return
+    listed, values = "(select value from json_each(?1))", [json.dumps(list(subjects))]
+    try:
+        with closing(sqlite3.connect(path, timeout=30)) as vectors, vectors:
+            vectors.execute("pragma secure_delete = on")
+            vectors.execute(
+                f"delete from passages where thread_id in {listed} or item_id in {listed}", values
+            )
+            vectors.execute(f"delete from threads where thread_id in {listed}", values)
+    except sqlite3.DatabaseError:
+        for file in companions.with_journals(path):
+            file.unlink(missing_ok=True)
 
 
 def _delete_derived(database: Path) -> None:
@@ -129,7 +148,7 @@ def _clean_archive(
 
 def _wipe(db: sqlite3.Connection, database: Path) -> None:
     """Deleted text stays in the index's segments, in free pages and in the log until each is rewritten."""
-    for index in ("items_fts", "titles_fts"):
+    for index in search_index.NAMES:
         db.execute(f"insert into {index} ({index}) values ('optimize')")
     db.execute("pragma temp_store = file")
     db.execute("vacuum")

@@ -37,6 +37,7 @@ class Push:
 class Mcp:
     sql: bool = True
     redact: bool = True
+    list_all: bool = False
 
 
 @dataclass(frozen=True)

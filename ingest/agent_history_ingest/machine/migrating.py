@@ -4,6 +4,8 @@ import sqlite3
 from collections.abc import Sequence
 from pathlib import Path
 
+from ..model import terms
+
 
 def migrations_in(folder: Path) -> list[Path]:
     """In order. A file's schema version is how many of them it has taken."""
@@ -20,9 +22,15 @@ def statements_in(script: Path) -> list[str]:
     return found
 
 
+def add_functions(db: sqlite3.Connection) -> None:
+    """What a migration or a writer may call."""
+    db.create_function("parts", -1, terms.parts, deterministic=True)
+
+
 def empty_database(scripts: Sequence[Path]) -> sqlite3.Connection:
     """The tables and views with no rows, in memory."""
     db = sqlite3.connect(":memory:")
+    add_functions(db)
     for script in scripts:
         db.executescript(script.read_text("utf-8"))
     return db
@@ -31,6 +39,7 @@ def empty_database(scripts: Sequence[Path]) -> sqlite3.Connection:
 def migrate(db: sqlite3.Connection, name: str, application_id: int, scripts: Sequence[Path]) -> None:
     import sqlite_utils
 
+    add_functions(db)
     migrations = sqlite_utils.Migrations(name)
     for version, script in enumerate(scripts, 1):
 

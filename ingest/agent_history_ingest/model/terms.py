@@ -10,6 +10,7 @@ from functools import cache
 # Kana, Han and half-width katakana: scripts written without spaces.
 UNSPACED = "\u3005-\u3007\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\uff66-\uff9f"
 DIALOGUE_KINDS = ("prompt", "brief", "message", "unknown")
+PROSE_KINDS = (*DIALOGUE_KINDS, "reasoning")
 
 # The person's words that answer a call or go to the CLI, and ask the agent for no new work.
 ASIDES = ("refusal", "approval", "answer", "shell", "command")

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from ..machine import database, locations
 from ..machine.locking import WAIT_SECONDS, write_lock
-from ..machine.migrating import migrate
-from ..model import terms, times
+from ..machine.migrating import add_functions, migrate
+from ..model import times
 from ..model.errors import DamagedDatabaseError, HistoryError, LockedError
 
 _CACHE_KB = 24_000
@@ -59,7 +59,7 @@ def connect(path: Path, wait: float = WAIT_SECONDS) -> sqlite3.Connection:
         db.execute(f"pragma cache_size = -{_CACHE_KB}")
         if version < database.SCHEMA_VERSION:
             migrate(db, "agent-history", database.APPLICATION_ID, database.MIGRATIONS)
-        db.create_function("parts", -1, terms.parts, deterministic=True)
+        add_functions(db)
     except BaseException:
         db.close()
         raise

@@ -10,7 +10,7 @@ from agent_history_ingest.machine import companions, locations
 from exported_traces import lines, simple_run
 from support import SHARED, needs_shared
 
-WORD = "zqxplanted"
+WORD = "zqxplant"
 PROMPTS = "select text from items where kind = 'prompt' order by ts, text"
 
 
@@ -43,7 +43,14 @@ def test_a_session_is_gone_and_no_sync_brings_it_back(history, secret, traces, r
     carry_on(secret.home.session())
     history.sync()
     assert history.run("tag", "thread", secret.id, f"note={WORD}").exit_code == 0
-    assert traces(WORD) >= {"history.db", "history-notes.db", "pieces", "terms_items_fts", "terms_titles_fts"}
+    assert traces(WORD) >= {
+        "history.db",
+        "history-notes.db",
+        "pieces",
+        "terms_items_fts",
+        "terms_prose_fts",
+        "terms_titles_fts",
+    }
 
     assert history.json("forget", secret.id, "--yes")["threads"] == 2
 
