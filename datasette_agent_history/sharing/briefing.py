@@ -34,6 +34,7 @@ _ASSENT = re.compile(
     r"(?i)(?:(?:yes|yep|yeah|y|ok|okay|sure|please|thanks|continue|proceed|go on|go ahead|do it)\W*)+"
 )
 _TRIMMING = re.compile(r"(?: 2>&1)?(?: \| (?:head|tail)(?: -n)?(?: -?\d+)?)?$")
+_DONE_ONCE = ("git add ", "git commit ", "git rm ", "git mv ", "rm ", "mv ", "mkdir ")
 _SAID_AS = {"refusal": "Refused, saying", "approval": "Approved, saying", "answer": "Answered"}
 _STOPPED_AS = {"interrupted": "was interrupted", "failed": "failed", "running": "had not ended"}
 _BELOW = """
@@ -178,13 +179,15 @@ class _Writer:
     def _decisions(self, goal: str) -> Iterator[Entry]:
         corrections = {each["item_id"] for each in corrections_in(self.all_turns)}
         asked = {item["item_id"] for item in self.asked if item["text"] != goal and item["form"] != "plan"}
-        seen = set()
+        seen, refused = set(), ""
         for item, after in zip(self.items, [*self.items[1:], None], strict=False):
             is_correction = item["item_id"] in corrections
-            if item["kind"] == "tool_call" and is_correction and not (after and after["form"] == "refusal"):
-                yield Entry(f"Refused {self._call(item, 100)}", 1)
+            if item["kind"] == "tool_call" and is_correction:
+                refused = f"Refused {self._code(call_summary(item) or item['tool'] or '', 100)}"
+                yield from [Entry(refused, 1)] * (not after or after["form"] != "refusal")
             elif item["item_id"] in asked:
                 label = _SAID_AS.get(item["form"]) or ("Corrected" if is_correction else "Asked")
+                label = f"{refused}, saying" if refused and item["form"] == "refusal" else label
                 text = self._line(item["text"].replace("\n> ", "\n").removeprefix("> "), 320)
                 if text not in seen and (label != "Asked" or not _ASSENT.fullmatch(text)):
                     yield Entry(f"{label}: {text}", 2 if label == "Asked" else 3)
@@ -215,10 +218,11 @@ class _Writer:
             if call["action"] == "run" and (command := _TRIMMING.sub("", (call["command"] or "").strip())):
                 runs[command] = [*runs.pop(command, []), call]
         return [
-            Entry(code(shown), min(len(calls), 3) - command.startswith(("git ", "gh ")) * 2)
+            Entry(code(shown), min(len(calls), 3))
             for command, calls in runs.items()
             if calls[-1]["status"] == "ok" and len(command) <= 200 and "\n" not in command
-            if not only_looks(command) and not discards_work(command) and (shown := self.clean(command))
+            if not (only_looks(command) or discards_work(command) or command.startswith(_DONE_ONCE))
+            if (shown := self.clean(command))
         ]
 
     def _last_failure(self) -> Iterator[Entry]:

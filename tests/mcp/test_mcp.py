@@ -101,3 +101,14 @@ async def test_datasettes_permissions_hold(demo):
 def test_the_skill_is_shipped():
     printed = run("mcp", "--skill").stdout
     assert printed.index("Search first") < printed.index("Show second") < printed.index("no proof")
+
+
+async def test_a_setting_lists_every_tool(demo, home):
+    (home / "config.yaml").write_text("mcp: {list_all: true}")
+    async with over_stdio(demo, AGENT_HISTORY_CONFIG=str(home / "config.yaml")) as client:
+        tools = {tool.name: tool for tool in (await client.list_tools()).tools}
+        assert tools.keys() >= {"ask", "lineage", "check", *(each.name for each in questions_in(built_in()))}
+        assert "host" in tools["search"].input_schema["properties"]
+
+        brief = await call(client, "brief", id="pydantic", tokens=100_000)
+        assert brief["markdown"] == demo.json("brief", "pydantic", "--tokens", 6000)["markdown"]

@@ -14,7 +14,7 @@ QUERIES = [line.split("\t") for line in LINES if not line.startswith("#")]
 def test_most_queries_find_their_session_in_the_top_three(history):
     history.sync({"claude": SHARED / "public/claude"})
     with Opened(history.db) as opened:
-        found = {query: [each["id"][:8] for each in search(opened, query)["results"]] for _, query in QUERIES}
+        found = {query: [each["id"][:8] for each in search(opened, query)["ranked"]] for _, query in QUERIES}
 
     missed = {query: found[query] for wanted, query in QUERIES if wanted not in found[query][:3]}
     first = sum(found[query][:1] == [wanted] for wanted, query in QUERIES)
@@ -22,4 +22,4 @@ def test_most_queries_find_their_session_in_the_top_three(history):
         f"Of {len(QUERIES)}: {len(QUERIES) - len(missed)} in the top three, {first} first. Missed: {missed}"
     )
     assert len(QUERIES) >= 30
-    assert len(missed) <= 0.2 * len(QUERIES)
+    assert len(missed) <= 0.1 * len(QUERIES)
