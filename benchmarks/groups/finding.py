@@ -9,6 +9,8 @@ from agent_history_ingest.machine.locking import write_lock
 from ..bench import Bench
 from ..measurements import Timing
 
+QUESTION = "how did we handle socket timeouts when closing the connection"
+
 
 def measure(bench: Bench) -> Iterator[Timing]:
     yield from alone(bench)
@@ -24,6 +26,7 @@ def alone(bench: Bench) -> Iterator[Timing]:
     commands = [
         ("An ordinary search", ["search", "parser error"], 0.05),
         (f"A search for the commonest word, `{word}`", ["search", word], 0.1),
+        ("A ten-word question", ["search", QUESTION], 0.06),
         ("`recent`", ["recent"], 0.05),
         ("`show` of the longest thread", ["show", longest], 0.05),
     ]

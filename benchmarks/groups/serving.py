@@ -22,7 +22,7 @@ from ..processes import BenchmarkError
 
 _CLIENTS, _CROWD_SECONDS, _PATIENCE_SECONDS = 20, 60, 60
 _OUTPUT_TOKENS = 1009
-_PAGES = "/-/history/history"
+PAGES = "/-/history/history"
 _BY_DAY = "/history/cost_by_day.json?_shape=array"
 
 
@@ -38,7 +38,7 @@ def measure(bench: Bench) -> Iterator[Measurement]:
 
 
 @contextmanager
-def _serving(bench: Bench, db: Path) -> Iterator[str]:
+def serving(bench: Bench, db: Path) -> Iterator[str]:
     """Yields the address once it lists a session."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
@@ -55,20 +55,20 @@ def _serving(bench: Bench, db: Path) -> Iterator[str]:
             server.terminate()
 
 
-def _get(url: str) -> Any:
+def get(url: str) -> Any:
     with build_opener(ProxyHandler({})).open(url, timeout=_PATIENCE_SECONDS) as response:
         return json.load(response) if ".json" in url else response.read()
 
 
 def _lists_a_session(address: str) -> bool:
     with suppress(OSError):
-        return bool(_get(f"{address}{_PAGES}/sessions.json")["results"])
+        return bool(get(f"{address}{PAGES}/sessions.json")["results"])
     return False
 
 
 def _until_browsable(bench: Bench, folder: Path) -> float:
     started = time.perf_counter()
-    with _serving(bench, folder / "history.db"):
+    with serving(bench, folder / "history.db"):
         return time.perf_counter() - started
 
 
@@ -82,7 +82,7 @@ def _crowd(bench: Bench) -> tuple[list[float], int]:
     [(before,)] = bench.rows("select sum(output_tokens) from usage_events")
     [(session,)] = bench.rows("select lineage_id from sessions order by thread_count desc limit 1")
     pages = ["", "sessions", "search?q=parser+error", f"session/{session}", f"lineage/{session}", "health"]
-    paths, appended = [*(f"{_PAGES}/{page}" for page in pages), _BY_DAY], 0
+    paths, appended = [*(f"{PAGES}/{page}" for page in pages), _BY_DAY], 0
 
     def total(rows: list[dict[str, int]]) -> int:
         turns, rest = divmod(sum(row["output_tokens"] for row in rows) - before, _OUTPUT_TOKENS)
@@ -95,13 +95,13 @@ def _crowd(bench: Bench) -> tuple[list[float], int]:
         for path in cycle(paths[first:] + paths[:first]):
             if (started := time.monotonic()) > deadline:
                 break
-            answer = _get(address + path)
+            answer = get(address + path)
             seconds.append(time.monotonic() - started)
             if path == _BY_DAY:
                 total(answer)
         return seconds
 
-    with _serving(bench, bench.db) as address, ThreadPoolExecutor(_CLIENTS) as pool:
+    with serving(bench, bench.db) as address, ThreadPoolExecutor(_CLIENTS) as pool:
         deadline = time.monotonic() + _CROWD_SECONDS
         clients = [pool.submit(browse, number) for number in range(_CLIENTS)]
         while time.monotonic() < deadline:
@@ -109,7 +109,7 @@ def _crowd(bench: Bench) -> tuple[list[float], int]:
             append_turn(live.path, f"Turn {appended} of the crowd.")
             time.sleep(1)
         seconds = [each for client in clients for each in client.result()]
-        while total(_get(address + _BY_DAY)) != appended:
+        while total(get(address + _BY_DAY)) != appended:
             if time.monotonic() > deadline + _PATIENCE_SECONDS:
                 raise BenchmarkError("The last turns never showed.")
             time.sleep(0.2)

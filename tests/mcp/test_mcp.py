@@ -40,8 +40,8 @@ async def test_tools_are_listed_called_bounded_and_read_only(demo, connect, tmp_
 
         listed = await call(client, "ask")
         assert {row["question"] for row in listed["results"]} == {"lineage", "check", *questions}
-        asked = await call(client, "ask", question="cost_by_month", parameters={"project": "shop"})
-        assert asked["results"] == demo.json("ask", "cost_by_month", "--project", "shop")["results"] != []
+        asked = await call(client, "ask", question="cost_by_month", parameters={"runtime": "codex"})
+        assert asked["results"] == demo.json("ask", "cost_by_month", "--runtime", "codex")["results"] != []
         assert "does not take 'projct'" in await refusal(
             client, "ask", question="cost_by_day", parameters={"projct": 1}
         )

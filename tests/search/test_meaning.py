@@ -83,7 +83,7 @@ def test_search_blends_meaning_in_and_keeps_its_promises(history, car):
     (result,) = answer["ranked"]
     assert (result["id"], result["matched"], result["excerpt"]) == (car.id, "meaning", "Wash the car")
     assert (result["missing"], answer["results"]) == (["automobile"], [])
-    for flags in (["--exact"], ["--in", "tools"], ["--project", "other"], ["--until", "2001"]):
+    for flags in (["--exact"], ["--in", "tools"], ["--project", "other"], ["--until", "2001-01"]):
         assert found(history, "automobile", *flags) == []
     assert found(history, '"automobile"') == []
 

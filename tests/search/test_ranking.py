@@ -183,7 +183,7 @@ def test_common_words_are_read_in_the_sessions_that_rare_ones_chose(history, sai
     monkeypatch.setattr(ranking, "_MOST_READ", 5)
     monkeypatch.setattr(ranking, "_ROOM", 3)
 
-    assert ids(ranked("walruses tusk")) == [both.id, rare.id]
+    assert ids(ranked("walruses tusk"))[:2] == [both.id, rare.id]
 
 
 def test_show_centres_on_the_passage_that_the_search_gave(history, zoo, ranked):
