@@ -20,7 +20,7 @@ def measure(bench: Bench) -> Iterator[Measurement]:
     try:
         run = bench.cli("embed", "--model", fetch(DEFAULT_MODEL), watch_memory=True)
         yield Timing("`embed` of everything", run.seconds, 15)
-        yield Size("`embed`: peak memory", run.peak_mb, 500)
+        yield Size("`embed`: peak memory", run.peak_bytes / 1e6, 500)
         yield Size("`embed`: the file of vectors", file.stat().st_size / 1e6)
         with serving(bench, bench.db) as address:
             seconds = []

@@ -1,6 +1,7 @@
 """Nearness in meaning, from the vectors that `embed` made. It needs the `semantic` extra, and makes no request."""
 
 import sqlite3
+from collections import defaultdict
 from contextlib import closing
 from functools import lru_cache
 from itertools import groupby
@@ -12,8 +13,12 @@ from agent_history_ingest.machine.database import connect_read_only
 from agent_history_ingest.model.errors import HistoryError
 
 from .encoder import STORED_AS, encoder_in
+from .ordering import Nearness
 from .scope import Scope
 from .vectors import VERSION, model_of
+
+# In a history of a few threads, what they share is their subject. So the mean is taken as if there were this many more.
+_UNCENTRED = 20
 
 
 class Space:
@@ -38,34 +43,36 @@ class Space:
             self._spans[thread_id] = slice(start, start := start + sum(1 for _ in own))
         flat = numpy.frombuffer(b"".join(row[2] for row in rows), STORED_AS)
         self._vectors = flat.astype(numpy.float32).reshape(len(rows), -1 if rows else 0)
+        self._sums = {thread_id: self._vectors[span].sum(axis=0) for thread_id, span in self._spans.items()}
 
-    def nearest(self, scope: Scope, text: str) -> dict[str, tuple[float, str]]:
-        """For each session, the cosine of its nearest passage, and that item."""
+    def nearest(self, scope: Scope, text: str) -> dict[str, Nearness]:
+        """By session."""
         if not self._items:
             return {}
-        cosines, found = self._vectors @ encoder_in(*self._model).vector(text), dict[str, tuple[float, str]]()
-        for thread_id, lineage_id in scope.lineages.items():
-            if span := self._spans.get(thread_id):
-                best = span.start + int(cosines[span].argmax())
-                found[lineage_id] = max(
-                    (float(cosines[best]), self._items[best]), found.get(lineage_id, (-1, ""))
-                )
+        asked, threads = encoder_in(*self._model).vector(text), defaultdict[str, list[str]](list)
+        for thread_id in scope.lineages.keys() & self._spans.keys():
+            threads[scope.lineages[thread_id]].append(thread_id)
+        cosines, found = self._vectors @ asked, {}
+        for lineage_id, own in threads.items():
+            spans = (self._spans[thread_id] for thread_id in sorted(own))
+            best = max((span.start + int(cosines[span].argmax()) for span in spans), key=cosines.__getitem__)
+            whole = numpy.sum([self._sums[thread_id] for thread_id in sorted(own)], axis=0)
+            overall = float(whole @ asked / (numpy.linalg.norm(whole) or 1))
+            found[lineage_id] = Nearness(self._items[best], float(cosines[best]), overall)
         return found
 
     def alike(self, thread_id: str) -> dict[str, float]:
         """Each thread's likeness to this one: the cosine of their means, less what the whole history shares."""
         if thread_id not in self._spans:
             return {}
-        means = numpy.array([self._vectors[span].mean(axis=0) for span in self._spans.values()])
+        means = numpy.array(
+            [self._sums[each] / (span.stop - span.start) for each, span in self._spans.items()]
+        )
         means -= means.sum(axis=0) / (len(means) + _UNCENTRED)
         means /= numpy.linalg.norm(means, axis=1, keepdims=True).clip(1e-9)
         return dict(
             zip(self._spans, (means @ means[list(self._spans).index(thread_id)]).tolist(), strict=True)
         )
-
-
-# In a history of a few threads, what they share is their subject. So the mean is taken as if there were this many more.
-_UNCENTRED = 20
 
 
 @lru_cache(maxsize=4)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from agent_history_ingest.model.periods import time_zone
 
@@ -13,16 +14,23 @@ from .naming import Named, named_by
 from .ranking import Ranking
 from .words import is_pasted, words_of
 
-# What the best possible match by words is worth is 1.
-_MEANING, _DATE = 1.0, 1.0
 # A session with none of the words is listed only if a passage of it is this near in meaning.
 _NEAR_ENOUGH = 0.35
 _PASTED_WORDS = 4
 _NAMED, _LITERAL, _LIKELY = 2, 1, 0
 
 
-Nearest = Mapping[str, tuple[float, str]]
-"""For each session, the cosine of its nearest passage, and that item."""
+class Nearness(NamedTuple):
+    """Of a session to the query, in meaning."""
+
+    item_id: str
+    """Its nearest passage."""
+    cosine: float
+    overall: float
+    """The cosine of the mean of its passages."""
+
+
+Nearest = Mapping[str, Nearness]
 
 
 @dataclass(frozen=True)
@@ -95,17 +103,19 @@ class Order:
         top = max(scores.values(), default=0) or 1
         scores = {each: score / top for each, score in scores.items()}
         found = {each: self._by_words(each) for each in scores}
-        for lineage_id, (cosine, item_id) in nearest.items():
-            if lineage_id not in found and cosine >= _NEAR_ENOUGH and (row := self._row_of(item_id)):
-                found[lineage_id] = Finding("meaning", row[0])
+        for lineage_id, near in nearest.items():
+            # The passage is that of whichever counts for more, words or meaning.
+            by_words = scores.get(lineage_id, 0)
+            if near.cosine > max(by_words, _NEAR_ENOUGH) and (row := self._row_of(near.item_id)):
+                found[lineage_id] = replace(found.get(lineage_id, Finding("meaning")), row_id=row[0])
             if lineage_id in found:
-                scores[lineage_id] = scores.get(lineage_id, 0) + _MEANING * cosine
+                scores[lineage_id] = by_words + near.cosine + near.overall
         if self.hint:
             nearness = self.hint.nearness_of(self.scope)
             if not ranking.words:
                 scores = {each: 1 for each, near in nearness.items() if near == 1}
                 found = {each: Finding("date", titled_thread=each) for each in scores}
-            scores = {each: score * (1 + _DATE * nearness.get(each, 0)) for each, score in scores.items()}
+            scores = {each: score * (1 + nearness.get(each, 0)) for each, score in scores.items()}
         quoted = [word for word in ranking.words if word.term.is_quoted]
         return {
             each: replace(found[each], standing=(_LIKELY, score))
