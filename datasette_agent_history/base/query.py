@@ -30,17 +30,17 @@ class Term:
     """Whether the last word may go on."""
     is_unspaced: bool = False
     is_quoted: bool = field(default=False, compare=False)
-    short_forms: tuple[str, ...] = ()
-    """Of a commit's full hash, as git prints them. Any one will do in its place."""
+    stand_ins: tuple[str, ...] = ()
+    """Any of these words will do in its place, such as the short forms of a commit's hash."""
+
+    @property
+    def phrase(self) -> str:
+        return f'"{" ".join(self.words)}"' + "*" * self.is_prefix
 
     @property
     def expression(self) -> str:
-        whole = f'"{" ".join(self.words)}"' + "*" * self.is_prefix
-        return (
-            "({})".format(" OR ".join([whole, *map('"{}"'.format, self.short_forms)]))
-            if self.short_forms
-            else whole
-        )
+        either = " OR ".join([self.phrase, *map('"{}"'.format, self.stand_ins)])
+        return f"({either})" if self.stand_ins else either
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ def _terms(text: str, quoted: bool) -> Iterable[Term]:
         if unspaced:
             yield Term(tuple(unspaced), is_prefix=False, is_unspaced=True, is_quoted=quoted)
         elif not quoted and _FULL_HASH.fullmatch(spaced):
-            yield Term((spaced,), is_prefix=True, short_forms=tuple(spaced[:n] for n in range(12, 6, -1)))
+            yield Term((spaced,), is_prefix=True, stand_ins=tuple(spaced[:n] for n in range(12, 6, -1)))
         elif words := WORD.findall(spaced):
             # One letter as a prefix would match nearly everything, slowly.
             yield Term(tuple(words), is_prefix=not quoted and len(words[-1]) > 1, is_quoted=quoted)

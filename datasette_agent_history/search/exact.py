@@ -113,9 +113,10 @@ class Retrieval:
         return found
 
     def from_items(self, fills_page: Callable[[], bool]) -> None:
-        # Most questions are in no one message, and their three longest words show that at little cost.
+        # Few messages have a whole question, and its three longest words show that at little cost.
         longest = sorted(self.query.terms, key=lambda term: -len("".join(term.words)))
-        if longest[4:] and not self._count(Query("", tuple(longest[:3])), self.only, 0):
+        if longest[4:] and (most := self._count(Query("", tuple(longest[:3])), self.only, COMMON)) <= COMMON:
+            self.found = self._candidates(self.query, self.only) if most else {}
             return
         # Every use of a prefix first gathers all its matches, and adds nothing to a word that is everywhere.
         whole = _whole(self.query)

@@ -79,7 +79,7 @@ class Order:
         together = {
             each: found for each, found in exact_findings(exact).items() if found.matched != "session"
         }
-        if not together or any(term.is_unspaced or term.short_forms for term in terms):
+        if not together or any(term.is_unspaced or term.stand_ins for term in terms):
             return together
         words = tuple(word for term in terms for word in term.words)
         is_said = any(

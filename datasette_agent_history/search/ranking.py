@@ -129,8 +129,8 @@ class Ranking:
                 if count <= _MOST_IN_TOOLS or not word.count:
                     lookups.append(_Lookup((word,), "items_fts", expression, count))
         for one, other in pairwise(loose) if scope.has_prose else ():
-            if one.count and other.count and not (one.term.short_forms or other.term.short_forms):
-                near = f"NEAR({one.term.expression} {other.term.expression}, {_APART})"
+            if one.count and other.count:
+                near = f"NEAR({one.term.phrase} {other.term.phrase}, {_APART})"
                 lookups.append(_Lookup((one, other), "prose_fts", near, min(one.count, other.count) // 4 + 1))
         return [lookup for lookup in lookups if lookup.count]
 

@@ -3,6 +3,7 @@
 import json
 import re
 import sqlite3
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
@@ -15,16 +16,9 @@ from agent_history_ingest.model import terms
 
 from ..base.query import WORD, Query, Term
 from ..sessions.excerpts import places
+from .english import FILLERS, other_forms
 
 MOST_WORDS = 32
-# What holds an English question together, and says nothing of its subject.
-_FILLERS = frozenset(
-    """a about after again all also am an and any are as at be because been before being both but by can could
-    d did didn do does doesn doing don during each for from had has have having he her here hers him his how i if
-    in into is isn it its just ll m me more most my no nor not of on or other our re s she should so some such t
-    than that the their them then there these they this those through to too us ve very was wasn we were what
-    when where whether which while who whom why will with would you your""".split()  # noqa: SIM905
-)
 _HUMPS = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])")
 _CODE = re.compile(
     r"[a-z][A-Z]|[A-Z]{5}|\w[_./\\:=]+\w|\d[^\W\d]|[^\W\d]\d|\d{3}|(?<!\S)--?\w|[(){}\[\]<>`$]"
@@ -72,16 +66,23 @@ def stems(words: Iterable[str]) -> dict[str, str]:
 
 def forms_in(text: str, words: Iterable[Word]) -> dict[Word, list[Term]]:
     """How the text writes each of the words that are looked up by their stems."""
-    wanted = {word: word.term.words[0].lower() for word in words if not word.term.is_unspaced}
+    wanted = {
+        word: (word.term.words[0].lower(), *word.term.stand_ins)
+        for word in words
+        if not word.term.is_unspaced
+    }
+    names = [name for each in wanted.values() for name in each]
     written = dict.fromkeys(WORD.findall(f"{text} {terms.parts(text) or ''}".lower()))
     # A stem keeps the first two letters, but for their accents.
-    openings = {word[:2] for word in wanted.values()}
+    openings = {name[:2] for name in names}
     is_plain = "".join(openings).isascii()
     alike = [each for each in written if not is_plain or each[:2] in openings or not each[:2].isascii()]
-    stem_of = stems([*wanted.values(), *alike])
+    stem_of, by_stem = stems([*names, *alike]), defaultdict[str | None, list[Term]](list)
+    for each in alike:
+        by_stem[stem_of.get(each)].append(Term((each,), is_prefix=False))
     return {
-        word: [Term((each,), is_prefix=False) for each in alike if stem_of.get(each) == stem_of.get(name, "")]
-        for word, name in wanted.items()
+        word: [term for name in own for term in by_stem[stem_of.get(name, "")]]
+        for word, own in wanted.items()
     }
 
 
@@ -102,7 +103,7 @@ def opening(word: Word) -> Term:
         return word.term
     name = word.term.words[0].lower()
     shared = commonprefix([name, stems([name]).get(name, name)])  # noqa: RUF071 - these are no paths
-    return Term((shared,), is_prefix=True) if len(shared) > 3 else word.term
+    return replace(word.term, words=(shared,), is_prefix=True) if len(shared) > 3 else word.term
 
 
 def count_in(db: sqlite3.Connection, index: str, expression: str, most: int = -1) -> int:
@@ -121,14 +122,14 @@ def words_of(db: sqlite3.Connection, query: Query, has_more: bool = False) -> li
             every[word.typed.lower()] = word
     quoted = [word for word in every.values() if word.term.is_quoted]
     loose = [word for word in every.values() if not word.term.is_quoted]
-    telling = [word for word in loose if word.typed.lower() not in _FILLERS] or (
+    telling = [word for word in loose if word.typed.lower() not in FILLERS] or (
         [] if quoted or has_more else loose
     )
     return [*quoted, *(_known(db, word) for word in telling[:MOST_WORDS])]
 
 
 def _split(term: Term) -> Iterator[Word]:
-    if term.is_quoted or term.short_forms:
+    if term.is_quoted or term.stand_ins:
         yield Word(("" if term.is_unspaced else " ").join(term.words), term)
     elif term.is_unspaced:
         # Nothing marks where these words end, so each two characters stand for one.
@@ -136,7 +137,7 @@ def _split(term: Term) -> Iterator[Word]:
             yield Word("".join(pair), replace(term, words=pair))
     else:
         for word in term.words:
-            yield Word(word, Term((word,), is_prefix=False))
+            yield Word(word, Term((word,), is_prefix=False, stand_ins=other_forms(word.lower())))
             if len(pieces := _HUMPS.findall(word)) > 1 and word.isalpha():
                 yield from (Word(piece, Term((piece,), is_prefix=False), is_piece=True) for piece in pieces)
 

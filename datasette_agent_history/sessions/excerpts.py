@@ -40,7 +40,7 @@ def _folded(text: str) -> str:
 def _pattern(term: Term) -> re.Pattern[str]:
     between = r"[\W_]*" if term.is_unspaced else r"[\W_]+"
     return re.compile(
-        "|".join([between.join(re.escape(_folded(word)) for word in term.words), *term.short_forms]), re.I
+        "|".join([between.join(re.escape(_folded(word)) for word in term.words), *term.stand_ins]), re.I
     )
 
 

@@ -40,6 +40,14 @@ def test_a_question_finds_other_forms_and_says_what_is_lacking(history, zoo):
     assert "without stop, postgres" in history.run("search", "stop the migration postgres").stdout
 
 
+def test_irregular_forms_and_adverbs_are_forms_too(history, zoo, said, ranked):
+    session = said("Rewrite the parser to be strict")
+    history.sync()
+
+    (result,) = ranked("rewrote strictly")
+    assert (result["id"], result["missing"], marked(result)) == (session.id, [], ["Rewrite", "strict"])
+
+
 @pytest.mark.parametrize("typed", ["migartion", "migraton", "migrattion", "migrasion"])
 def test_a_slip_of_the_hand_is_read_as_the_historys_word(history, zoo, ranked, typed):
     history.sync()
