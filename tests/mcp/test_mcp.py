@@ -74,7 +74,7 @@ async def test_tools_are_listed_called_bounded_and_read_only(demo, connect, tmp_
         assert not (tmp_path / "x.db").exists()
         assert "No session has" in await refusal(client, "show", id="nothing")
         assert "since" in await refusal(client, "recent", since="whenever")
-        assert "does not take 'branch'. It takes: limit," in await refusal(client, "recent", branch="main")
+        assert "does not take 'colour'. It takes: limit," in await refusal(client, "recent", colour="red")
         assert "does not take 'projct'" in await refusal(client, "cost_by_month", projct="shop")
 
 

@@ -154,7 +154,9 @@ async def served_names(db, session):
 
 
 async def tool_names(db):
-    arguments = ["-m", "datasette_agent_history", "mcp", "--db", str(db)]
+    # What is not listed by default still answers.
+    (config := db.with_name("list-all.yaml")).write_text("mcp: {list_all: true}")
+    arguments = ["-m", "datasette_agent_history", "mcp", "--db", str(db), "--config", str(config)]
     server = StdioServerParameters(command=sys.executable, args=arguments)
     async with Client(stdio_client(server, errlog=sys.__stderr__)) as client:
         tools = (await client.list_tools()).tools
