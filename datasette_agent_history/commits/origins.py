@@ -28,7 +28,7 @@ class Origin(NamedTuple):
 
 def lines_in(file: Path) -> list[bytes]:
     if not os.path.isfile(file):  # noqa: PTH113 - pathlib raises for a name that is too long
-        raise BadInputError(f"There is no file {file}.")
+        raise BadInputError(f"There is no file {file}." + " It is a folder." * os.path.isdir(file))  # noqa: PTH112
     try:
         with file.open("rb") as opened:
             text = opened.read(LARGEST_FILE + 1)
