@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Iterable
+from contextlib import closing
 from copy import copy
+from functools import cache
 from inspect import isawaitable
 from typing import Any
 
@@ -24,6 +26,9 @@ from graphql import (
     type_from_ast,
     validate,
 )
+
+from agent_history_ingest.machine.database import MIGRATIONS
+from agent_history_ingest.machine.migrating import empty_database
 
 _COMPARISONS = ("eq", "not", "gt", "gte", "lt", "lte", "in", "notin")
 _MAY_HOLD_A_NUMBER = ("Int", "BigInt", "Float", "String")
@@ -53,9 +58,21 @@ def widen(types: dict[str, Any], tables: Iterable[str]) -> None:
         for name, field in types[table].fields.items():
             if field.type is GraphQLInt:
                 field.type = types["BigInt"]
-            elif (name.endswith("_rate") or "_per_" in name) and field.type is not GraphQLFloat:
-                # Before SQLite 3.41, a view's computed columns have no declared type.
-                field.type, types[f"{table}Filter"].fields[name].type = GraphQLFloat, ratios
+            elif field.type is not GraphQLFloat and (kind := _numbers_of_views().get((table, name))):
+                field.type = GraphQLFloat if kind == "REAL" else types["BigInt"]
+                types[f"{table}Filter"].fields[name].type = ratios
+
+
+@cache
+def _numbers_of_views() -> dict[tuple[str, str], str]:
+    """Before SQLite 3.41, a view does not tell the type of a cast. A table made from the view does."""
+    found: dict[tuple[str, str], str] = {}
+    with closing(empty_database(MIGRATIONS)) as db:
+        for (view,) in db.execute("select name from sqlite_master where type = 'view'").fetchall():
+            db.execute(f"create temp table of_{view} as select * from {view}")
+            sql = "select name, type from pragma_table_info(?) where type in ('INT', 'REAL')"
+            found |= {(view, name): kind for name, kind in db.execute(sql, [f"of_{view}"])}
+    return found
 
 
 def _comparing_numbers(operations: GraphQLInputObjectType) -> dict[str, GraphQLInputField]:

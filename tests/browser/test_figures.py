@@ -95,6 +95,8 @@ def test_one_can_still_make_ones_own_chart(page, site):
 
 
 def test_a_tables_rows_come_before_its_glossary(page, site):
+    page.goto(f"{site}/history/session_metrics?failure_rate__gt=0.1")
+    expect(page.locator("td.col-failure_rate")).to_have_text(["50%"])
     page.goto(f"{site}/history/threads")
     expect(page.locator("table.rows-and-columns tbody tr").first).to_be_in_viewport()
     page.get_by_text("What the columns mean").click()

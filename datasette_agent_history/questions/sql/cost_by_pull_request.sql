@@ -15,7 +15,7 @@ with listed as (
   where in_period(ts) and is_chosen(used)
   group by 1, 2
   union all
-  select thread_id, turn_id, sha, share, null, null, null from turn_commits where is_counted
+  select thread_id, turn_id, sha, share, null, null, null from turn_commits where is_counted = 1
 ),
 shared as (
   select

@@ -56,8 +56,10 @@ led_turns as (
 )
 select
   led_turns.turn_id, led_turns.thread_id, commits.sha, state,
-  (lines_matched + 1.0) / sum(lines_matched + 1) over (partition by led_turns.turn_id, state) as share,
-  state = 'main' or (state = 'branch' and max(state) over (partition by led_turns.turn_id) <> 'main') as is_counted
+  cast((lines_matched + 1.0) / sum(lines_matched + 1) over (partition by led_turns.turn_id, state) as double) as share,
+  cast(
+    state = 'main' or (state = 'branch' and max(state) over (partition by led_turns.turn_id) <> 'main') as integer
+  ) as is_counted
 from led_turns
 join commit_links on commit_links.turn_id = led_to
 join commits on commits.sha = commit_links.sha;
