@@ -49,7 +49,7 @@ def test_a_column_with_its_own_meaning_is_dropped_unless_it_names_a_policy():
 
     assert columns_of(Row) == {
         "thread_id": Column(str, "Not the usual one.", DROP, None),
-        "model": Column(str, "The model, as the runtime names it.", NAME, None),
+        "model": Column(str, "The model, as the agent names it.", NAME, None),
     }
 
 
