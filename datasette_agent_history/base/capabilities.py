@@ -79,6 +79,8 @@ class Capability:
     """Whether an agent reads the rows a part at a time."""
     on_targets: bool = False
     """Whether it can be asked of the target of a push."""
+    redacts: bool = False
+    """Whether it first scans the whole history for secrets."""
     needs: str = "view-database"
     """Datasette's name for the permission."""
 

@@ -57,7 +57,7 @@ def add_tools(datasette: Any, server: MCPServer) -> None:
                 return await run_on(datasette, history, partial(answered, history))
         raise BadInputError("No such history is served, or you do not have permission to view it.")
 
-    database = Parameter("database", "Which served history. Default: the first.")
+    database = Parameter("database", "Default: the first.")
     register(server, tools, run, [database], config.mcp.list_all)
 
 

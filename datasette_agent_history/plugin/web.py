@@ -134,6 +134,12 @@ class Visit:
             with history.snapshot():
                 return capability.answer(history, self.args | subject, "web")
 
+        if capability.redacts:
+            from ..redaction.teaching import redactor_for
+
+            # Under no time limit, which a first scan of a large history would pass.
+            database = self.datasette.get_database(self.history.name)
+            await database.execute_fn(lambda db: redactor_for(opened(self.datasette, self.history, db)))
         subject = {"subject": self.subject} if "subject" in capability.parameters_on("web") else {}
         return await self.open(answer)
 

@@ -53,7 +53,7 @@ def hint_in(text: str, zone: tzinfo | None) -> Hint | None:
         parts = {name: value.lower() for name, value in match.groupdict("").items()}
         try:
             if days := _days(parts, today):
-                return Hint(match[0], *days)
+                return Hint(match[0], days[0], max(days[1], today) if parts["lead"] == "since" else days[1])
         except ValueError:
             continue  # The calendar has no such day, so these are ordinary words.
     return None

@@ -1,5 +1,6 @@
 """Nearness in meaning, from the vectors that `embed` made. It needs the `semantic` extra, and makes no request."""
 
+import re
 import sqlite3
 from collections import defaultdict
 from contextlib import closing
@@ -12,13 +13,15 @@ import numpy
 from agent_history_ingest.machine.database import connect_read_only
 from agent_history_ingest.model.errors import HistoryError
 
-from .encoder import STORED_AS, encoder_in
+from .encoder import DEFAULT_MODEL, STORED_AS, encoder_in
 from .ordering import Nearness
 from .scope import Scope
 from .vectors import VERSION, model_of
 
 # In a history of a few threads, what they share is their subject. So the mean is taken as if there were this many more.
 _UNCENTRED = 20
+# To the default model, all texts in another script are alike.
+_LATIN = re.compile(r"^[^\u0370-\u1dff\u2e80-\ud7ff]*$")
 
 
 class Space:
@@ -38,6 +41,7 @@ class Space:
             ) from None
         if not model:
             raise HistoryError(f"{path} names no model that this release can use. Run `agent-history embed`.")
+        self._name = model[0]
         self._model, self._items, self._spans, start = model[1:], [row[1] for row in rows], {}, 0
         for thread_id, own in groupby(rows, lambda row: row[0]):
             self._spans[thread_id] = slice(start, start := start + sum(1 for _ in own))
@@ -47,7 +51,7 @@ class Space:
 
     def nearest(self, scope: Scope, text: str) -> dict[str, Nearness]:
         """By session."""
-        if not self._items:
+        if not self._items or (self._name == DEFAULT_MODEL and not _LATIN.search(text)):
             return {}
         asked, threads = encoder_in(*self._model).vector(text), defaultdict[str, list[str]](list)
         for thread_id in scope.lineages.keys() & self._spans.keys():

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ..base.identifiers import AFTER_ANY_TEXT
 from .scope import Scope
+from .words import is_id
 
 NAMED_BY = ("id", "commit")
 _HASH = re.compile(r"[0-9a-f]{7,64}")
@@ -32,7 +33,12 @@ class Named(NamedTuple):
 
 def named_by(scope: Scope, query: str) -> Iterator[Named]:
     """The likeliest first."""
-    return (each for each in _named(scope, query.strip().strip('"“”')) if each.thread_id in scope.lineages)
+    text = query.strip().strip('"“”')
+    return (
+        each
+        for each in _named(scope, text.lower() if is_id(text) else text)
+        if each.thread_id in scope.lineages
+    )
 
 
 def _named(scope: Scope, text: str) -> Iterator[Named]:

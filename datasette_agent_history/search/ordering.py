@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import NamedTuple
 
 from agent_history_ingest.model.periods import time_zone
@@ -12,7 +13,7 @@ from .dates import hint_in
 from .exact import Candidate, Retrieval
 from .naming import Named, named_by
 from .ranking import Ranking
-from .words import is_pasted, words_of
+from .words import is_id, is_pasted, words_of
 
 # A session with none of the words is listed only if a passage of it is this near in meaning.
 _NEAR_ENOUGH = 0.35
@@ -62,7 +63,8 @@ class Order:
         self.exact, self.query, self.scope = exact, query, exact.scope
         self.hint = hint_in(query.text, time_zone(self.scope.values["tz"]))
         self.subject = parse(query.text.replace(self.hint.text, " ", 1)) if self.hint else query
-        self.ranking = Ranking(self.scope, words_of(self.scope.db, self.subject, bool(self.hint)))
+        words = [] if is_id(query.text) else words_of(self.scope.db, self.subject, bool(self.hint))
+        self.ranking = Ranking(self.scope, words)
 
     def findings(self, nearest: Nearest) -> dict[str, Finding]:
         found = self._likely(nearest)
@@ -79,7 +81,7 @@ class Order:
         together = {
             each: found for each, found in exact_findings(exact).items() if found.matched != "session"
         }
-        if not together or any(term.is_unspaced or term.stand_ins for term in terms):
+        if any(term.is_unspaced or term.stand_ins for term in terms):
             return together
         words = tuple(word for term in terms for word in term.words)
         is_said = any(
@@ -87,13 +89,24 @@ class Order:
         )
         if is_said and len(words) < _PASTED_WORDS and not is_pasted(self.query):
             return {}
-        if len(terms) == 1:
+        if together and len(terms) == 1:
             return together
-        phrase = Retrieval(
-            self.scope, Query(self.query.text, (Term(words, exact.query.terms[-1].is_prefix),))
+        if together and (whole := self._holders(Term(words, exact.query.terms[-1].is_prefix))):
+            return whole
+        # An error comes back with other line numbers, ports and times.
+        runs = [tuple(run) for is_word, run in groupby(words, str.isalpha) if is_word]
+        if sum(map(len, runs)) == len(words) or max(map(len, runs), default=0) <= _PASTED_WORDS:
+            return {}
+        if any(term.is_quoted for term in terms):
+            return {}
+        return self._holders(*(Term(run, is_prefix=False) for run in runs)) or self._holders(
+            Term(max(runs, key=len), is_prefix=False)
         )
-        phrase.from_items(fills_page=lambda: False)
-        return exact_findings(phrase)
+
+    def _holders(self, *phrases: Term) -> dict[str, Finding]:
+        retrieval = Retrieval(self.scope, Query(self.query.text, phrases))
+        retrieval.from_items(fills_page=lambda: False)
+        return exact_findings(retrieval)
 
     def _likely(self, nearest: Nearest) -> dict[str, Finding]:
         ranking, exact, standings = self.ranking, self.exact, self.exact.standings()
@@ -103,10 +116,15 @@ class Order:
         top = max(scores.values(), default=0) or 1
         scores = {each: score / top for each, score in scores.items()}
         found = {each: self._by_words(each) for each in scores}
+        quoted = [word for word in ranking.words if word.term.is_quoted]
         for lineage_id, near in nearest.items():
             # The passage is that of whichever counts for more, words or meaning.
             by_words = scores.get(lineage_id, 0)
-            if near.cosine > max(by_words, _NEAR_ENOUGH) and (row := self._row_of(near.item_id)):
+            if (
+                not quoted
+                and near.cosine > max(by_words, _NEAR_ENOUGH)
+                and (row := self._row_of(near.item_id))
+            ):
                 found[lineage_id] = replace(found.get(lineage_id, Finding("meaning")), row_id=row[0])
             if lineage_id in found:
                 scores[lineage_id] = by_words + near.cosine + near.overall
@@ -116,7 +134,6 @@ class Order:
                 scores = {each: 1 for each, near in nearness.items() if near == 1}
                 found = {each: Finding("date", titled_thread=each) for each in scores}
             scores = {each: score * (1 + nearness.get(each, 0)) for each, score in scores.items()}
-        quoted = [word for word in ranking.words if word.term.is_quoted]
         return {
             each: replace(found[each], standing=(_LIKELY, score))
             for each, score in scores.items()

@@ -1,6 +1,7 @@
 """A search: one result for each session, best first."""
 
 import json
+import math
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -52,11 +53,12 @@ _INDEX = "the index of messages and tool text"
     INCLUDE_CURRENT,
     INCLUDE_DUPLICATES,
     Parameter("exact", "Only sessions that have every word as typed.", "flag"),
-    Parameter("page", "Which page.", "integer", "1"),
+    Parameter("page", "Which page.", "integer", "1", mcp=None),
+    Parameter("offset", "How many sessions to skip.", "integer", cli=None, web=None),
     filters=PARAMETERS,
     example="agent-history search how did we fix the lock timeout in March",
     for_agents="They are the person's past work with coding agents. Start here, then call show.",
-    more="Call show with a result's id and the same query. Add filters, or raise page, for other sessions.",
+    more="Call show with a result's id and the same query. For other sessions, give next_offset as offset.",
 )
 def search(
     history: History,
@@ -68,6 +70,7 @@ def search(
     include_duplicates: bool = False,
     exact: bool = False,
     page: int = 1,
+    offset: int = 0,
 ) -> Record:
     """Find the sessions in which something was said, run or printed.
 
@@ -76,9 +79,9 @@ def search(
     """
     db, hidden = history.db, [] if include_current else current_threads(history)
     query, values = parse(text), values_of(db, filters or {}, "search", hidden)
-    warnings, wanted = list(warnings_about(db, values)), page * limit
+    warnings, wanted = list(warnings_about(db, values)), offset + page * limit
     found: Record = {"query": text, "ranked": [], "results": [], "total": 0, "page": page, "pages": 1}
-    found |= {"date_hint": None, "warnings": warnings}
+    found |= {"offset": wanted - limit, "date_hint": None, "warnings": warnings}
     if not query.terms:
         return found
     retrieval, neighbours = Retrieval(Scope(db, values, only), query), dict[str, Record]()
@@ -90,7 +93,7 @@ def search(
     def shown(sessions: list[Record], match: Callable[[str], Record]) -> Iterator[Record]:
         rows = described(db, (each["id"] for each in sessions))
         for number, (row, place) in enumerate(zip(rows, sessions, strict=False)):
-            is_top = number < _WITH_RELATED and page == 1
+            is_top = number < _WITH_RELATED and wanted == limit
             if is_top and row["id"] not in neighbours:
                 with _or_warn(warnings, "related files and sessions"):
                     neighbours[row["id"]] = related(db, row["id"], values["hidden"])
@@ -98,7 +101,9 @@ def search(
             others |= {"related": neighbours.get(row["id"])} if is_top else {}
             yield {name: row[name] for name in _KEPT} | match(row["id"]) | others
 
-    _retrieve(retrieval, lambda: len(listed(exact_findings(retrieval))) >= wanted, wanted, warnings)
+    # Where they are only given beside the ranking, they need not be counted to the last.
+    enough = math.inf if exact else wanted
+    _retrieve(retrieval, lambda: len(listed(exact_findings(retrieval))) >= enough, enough, warnings)
     sessions = listed(exact_findings(retrieval))
     with _or_warn(warnings, _INDEX):
         retrieval.recount({each["id"] for each in sessions[wanted - limit : wanted]})
@@ -137,7 +142,9 @@ def _nearest(history: History, order: Order, warnings: list[str]) -> Nearest:
         return {}
 
 
-def _retrieve(retrieval: Retrieval, is_enough: Callable[[], bool], wanted: int, warnings: list[str]) -> None:
+def _retrieve(
+    retrieval: Retrieval, is_enough: Callable[[], bool], wanted: float, warnings: list[str]
+) -> None:
     with _or_warn(warnings, _INDEX):
         retrieval.from_items(is_enough)
     with _or_warn(warnings, "the index of titles"):

@@ -23,7 +23,8 @@ _HUMPS = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])")
 _CODE = re.compile(
     r"[a-z][A-Z]|[A-Z]{5}|\w[_./\\:=]+\w|\d[^\W\d]|[^\W\d]\d|\d{3}|(?<!\S)--?\w|[(){}\[\]<>`$]"
 )
-_SHORTEST_RESPELT, _LONGEST_RESPELT = 4, 40
+_SHORTEST_RESPELT, _LONGEST_RESPELT, _FAR_COMMONER = 4, 40, 20
+_ID = re.compile(r"(?=.*\d)[0-9a-f][0-9a-f-]{6,}", re.I)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +37,11 @@ class Word:
     is_piece: bool = False
     """Of a word in camelCase, which may be remembered whole or in pieces."""
     respelt: str = ""
+
+
+def is_id(text: str) -> bool:
+    """Or a hash. One that is nearly right is wrong."""
+    return bool(_ID.fullmatch(text.strip()))
 
 
 def is_pasted(query: Query) -> bool:
@@ -157,22 +163,24 @@ def _known(db: sqlite3.Connection, word: Word) -> Word:
 
 
 def _respelt(db: sqlite3.Connection, word: Word) -> Word | None:
-    """The commonest word of the history that is one slip of the hand away."""
-    slips = {stem: slip for slip, stem in stems(_slips(word.typed.lower())).items()}
+    """The commonest word of the history that is one slip of the hand away, in the singular or the plural."""
+    slips = stems(_slips(word.typed.lower()))
     sql = """
         select value, (select count(*) from prose_fts where prose_fts match '"' || value || '"') as count
-        from json_each(?) order by count desc, value limit 1
+        from json_each(?) order by count desc, value
     """
-    slip, count = db.execute(sql, [json.dumps(list(slips.values()))]).fetchone() or ("", 0)
-    if not count:
-        return None
-    found = replace(word, term=Term((slip,), is_prefix=False), count=count, respelt=slip)
-    # The slip has the right stem, but need not be a word itself.
-    sql = "select items.text from prose_fts cross join items on id = prose_fts.rowid where prose_fts match ? limit 20"
-    said = " ".join(text[:5000] for (text,) in db.execute(sql, [found.term.expression]))
-    forms = [term.words[0] for term in forms_in(said, [found])[found]] or [slip]
-    closest = max(forms, key=lambda form: (form in _slips(word.typed.lower()), -abs(len(form) - len(slip))))
-    return replace(found, respelt=closest)
+    by_stem = {stem: slip for slip, stem in slips.items()}
+    # A word that tools print is a word, unless the other is far commoner.
+    least = _FAR_COMMONER * count_in(db, "items_fts", word.term.phrase, 1000)
+    for one, count in db.execute(sql, [json.dumps(list(by_stem.values()))]).fetchall():
+        if count <= least:
+            break
+        # Many a slip has the stem of a word without being one.
+        alike = [slip for slip, stem in slips.items() if stem == slips[one]]
+        for form in (*alike, *(slip[:-1] if slip.endswith("s") else f"{slip}s" for slip in alike)):
+            if count_in(db, "items_fts", f'{{dialogue dialogue_parts aside}} : "{form}"', 1):
+                return replace(word, term=Term((one,), is_prefix=False), count=count, respelt=form)
+    return None
 
 
 def _slips(word: str) -> Iterator[str]:

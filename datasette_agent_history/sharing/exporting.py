@@ -19,6 +19,7 @@ _CODES = ("id", "kind", "status", "action", "relation", "runtime", "started_by",
     ID,
     Parameter("depth", "How much. Default: dialogue, and from the command, full for html.", "|".join(DEPTHS)),
     Parameter("no_redact", "Leave secrets and names in.", "flag", web=None),
+    redacts=True,
     example="agent-history export 9f53 --format html -o session.html",
 )
 def shared(history: History, id: str, depth: str, no_redact: bool) -> Record:

@@ -112,3 +112,19 @@ async def test_a_setting_lists_every_tool(demo, home):
 
         brief = await call(client, "brief", id="pydantic", tokens=100_000)
         assert brief["markdown"] == demo.json("brief", "pydantic", "--tokens", 6000)["markdown"]
+
+
+async def test_search_goes_on_from_the_last_session_that_fitted(history, said):
+    sessions = {said(f"Walrus {number} " + "of the northern sea " * 30).id for number in range(30)}
+    history.sync()
+
+    async with over_stdio(history) as client:
+        seen, offset = [], 0
+        while offset is not None:
+            answer = await client.call_tool("search", {"query": "walrus", "limit": 50, "offset": offset})
+            assert len(answer.content[0].text) < 37_000
+            seen.append([each["id"] for each in answer.structured_content["ranked"]])
+            offset = answer.structured_content["next_offset"]
+
+    assert len(seen) > 1
+    assert sorted(each for page in seen for each in page) == sorted(sessions)

@@ -88,6 +88,14 @@ def test_search_blends_meaning_in_and_keeps_its_promises(history, car):
     assert found(history, '"automobile"') == []
 
 
+def test_the_default_model_is_not_asked_about_a_script_that_it_cannot_read(history, car, model, monkeypatch):
+    from datasette_agent_history.search import meaning
+
+    assert found(history, "automobile 天气预报") == [(car.id, "meaning")]
+    monkeypatch.setattr(meaning, "DEFAULT_MODEL", str(model.resolve()))
+    assert found(history, "automobile 天气预报") == []
+
+
 def test_meaning_orders_sessions_with_the_same_words(history, car, said):
     loaf = said("Fetch the bread", at="2026-01-01T09:00:00Z")
     doctor = said("Fetch the doctor", at="2026-02-01T09:00:00Z")

@@ -56,6 +56,32 @@ def test_a_slip_of_the_hand_is_read_as_the_historys_word(history, zoo, ranked, t
     assert (result["id"], result["missing"], result["read_as"]) == (zoo.id, [], {typed: "migration"})
 
 
+def test_a_word_is_not_read_as_one_that_only_shares_a_stem_with_a_slip(history, said, ranked):
+    said("The component calls home")
+    history.sync()
+
+    assert ranked("coupon") == ranked("cable") == []
+
+
+def test_an_error_is_found_with_other_numbers_in_it(history, said, ranked):
+    said("Is the keyword type unexpected in cart, or a syntax error? We expected a field name in go")
+    ran = said("Build it")
+    ran.run("make", "cart.go:407:1: syntax error: unexpected keyword type, expected field name", exit_code=1)
+    history.sync()
+
+    assert (
+        ranked("till.go:411:9: syntax error: unexpected keyword type, expected field name")[0]["id"] == ran.id
+    )
+
+
+def test_exact_counts_every_session_on_each_page(history, said):
+    said("A walrus and a turnip")
+    said("A walrus", "A turnip")
+    history.sync()
+
+    assert history.json("search", "walrus turnip", "--exact", "-n", 1)["total"] == 2
+
+
 def test_a_word_that_only_a_tool_printed_is_not_called_missing(history, zoo, ranked, monkeypatch):
     zoo.run("ls", "fence.py")
     history.sync()
@@ -134,6 +160,7 @@ def test_which_words_are_a_date():
     monday = today - timedelta(today.weekday() + 7)
     for text, days in {
         "the bug last week": (monday, monday + timedelta(6)),
+        "since March 2025": (date(2025, 3, 1), today),
         "yesterday?": (today - timedelta(1),) * 2,
         "on 3 May 2025": (date(2025, 5, 3),) * 2,
         "around 2024-02": (date(2024, 2, 1), date(2024, 2, 29)),

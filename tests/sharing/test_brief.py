@@ -15,6 +15,8 @@ def sections(markdown):
 @pytest.fixture
 def work(history):
     session = history.claude.session(cwd="/work/shop")
+    session.prompt("hi")
+    session.reply("Hello.")
     session.prompt("Stop the checkout from charging twice")
     session.tool("ExitPlanMode", {"plan": "# Charge once\n\n1. Add a key"})
     steps = [("Add a key", "completed"), ("Test the retry", "in_progress"), ("Tell support", "pending")]
@@ -24,6 +26,7 @@ def work(history):
     session.run("git reset --hard")
     session.run("make lint")
     session.run("pytest -q 2>&1 | tail -5", "2 passed")
+    session.run("make check 2>&1 | head -30", "--- FAIL: TestRetry")
     session.run("make lint", "error: unused import os", exit_code=1)
     session.tool(
         "Bash", {"command": "make deploy"}, f"{REJECTED} the user said:\nNot on a Friday", error=True
@@ -53,11 +56,12 @@ def test_it_holds_what_is_needed_to_carry_on(history, work):
         "Files changed": "- `pay.py` +1 -1\n- `test_pay.py` +1 -0",
         "Commands that worked": "- `pytest -q`",
         "Last failure": (
-            "- Bash `make lint`\n- It said `error: unused import os`\n- The same call did not work afterwards."
+            "- Bash `make lint`\n- It said `error: unused import os`\n"
+            "- It was not tried again in that form. 2 later calls succeeded."
         ),
-        "Commits": "- `9f53c1a`",
+        "Commits": "- `9f53c1a` Charge once",
         "Where it stopped": (
-            "- The last of 3 turns was completed.\n- Last asked: No, keep the old endpoint too\n\n"
+            "- The last of 4 turns was completed.\n- Last asked: No, keep the old endpoint too\n\n"
             "> Both endpoints charge once now."
         ),
     }
@@ -74,6 +78,8 @@ async def test_a_query_and_the_page_give_the_same_brief(history, work, said):
         "markdown"
     ]
     assert "Tell support" in (await client.get(f"/-/history/history/brief/{work.id}")).text
+    assert history.json("brief", work.id[:13].upper()) == by_id
+    assert "No thread has the id" in history.run("brief", f"{'0' * 8}{work.id[8:]}").stderr
     assert "a search for it finds none" in history.run("brief", "zebra").stderr
 
 
