@@ -1,5 +1,7 @@
 """What search knows of English beyond the index's stemmer."""
 
+import re
+
 # What holds a question together, and says nothing of its subject.
 FILLERS = frozenset(
     """a about after again all also am an and any are as at be because been before being both but by can could
@@ -21,10 +23,14 @@ _IRREGULAR = """
 """
 _FAMILIES = {word: family.split() for family in _IRREGULAR.split(",") for word in family.split()}
 _SHORTEST_ADVERB = 7
+# The stemmer takes "status" and "alias" for plurals.
+_ENDS_IN_S = re.compile(r"(\w{2,}[^aeiou]us|\w+ias)(es|ed|ing)?")
 
 
 def other_forms(word: str) -> tuple[str, ...]:
     """Those that do not share its stem."""
     if word.endswith("ly") and len(word) >= _SHORTEST_ADVERB:
         return (word[:-2],)
+    if match := _ENDS_IN_S.fullmatch(word):
+        return (match[1],) if match[2] else (f"{word}es",)
     return tuple(each for each in _FAMILIES.get(word, ()) if each != word)

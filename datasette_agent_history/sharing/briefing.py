@@ -60,7 +60,8 @@ _FILES = f"""{_WORK}
 """
 _COMMITS = f"""{_WORK}
     select substr(sha, 1, 7) as sha, max(subject) as subject, min(ts) as ts, max(output) as output from (
-        select sha, subject, null as output, committed_at as ts from commit_links join commits using (sha) where thread_id in below
+        select sha, subject, null as output, committed_at as ts
+        from commit_links join commits using (sha) where thread_id in below
         union all select sha, null, output, ts from git_refs left join item_blobs using (item_id)
         where thread_id in below and origin <> 'copied-context' and sha is not null
     )

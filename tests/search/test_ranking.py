@@ -41,11 +41,15 @@ def test_a_question_finds_other_forms_and_says_what_is_lacking(history, zoo):
 
 
 def test_irregular_forms_and_adverbs_are_forms_too(history, zoo, said, ranked):
-    session = said("Rewrite the parser to be strict")
+    session = said("Rewrite the status to be strict")
     history.sync()
 
-    (result,) = ranked("rewrote strictly")
-    assert (result["id"], result["missing"], marked(result)) == (session.id, [], ["Rewrite", "strict"])
+    (result,) = ranked("rewrote statuses strictly")
+    assert (result["id"], result["missing"], marked(result)) == (
+        session.id,
+        [],
+        ["Rewrite", "status", "strict"],
+    )
 
 
 @pytest.mark.parametrize("typed", ["migartion", "migraton", "migrattion", "migrasion"])

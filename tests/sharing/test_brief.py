@@ -79,7 +79,7 @@ async def test_a_query_and_the_page_give_the_same_brief(history, work, said):
     ]
     assert "Tell support" in (await client.get(f"/-/history/history/brief/{work.id}")).text
     assert history.json("brief", work.id[:13].upper()) == by_id
-    assert "No thread has the id" in history.run("brief", f"{'0' * 8}{work.id[8:]}").stderr
+    assert "No session has the id" in history.run("brief", f"{'0' * 8}{work.id[8:]}").stderr
     assert "a search for it finds none" in history.run("brief", "zebra").stderr
 
 
