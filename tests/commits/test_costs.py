@@ -60,6 +60,31 @@ def test_no_dollar_is_counted_twice(story, history, tmp_path):
         assert pushed == [pytest.approx(row) for row in history.ask(name)]
 
 
+def test_a_squash_is_paid_for_by_every_turn_of_its_branch(shop, history):
+    shop.commit("Start")
+    shop.git("checkout", "-q", "-b", "cart")
+    session = shop.written("cart.py", shop.code("cart"))
+    shop.go_on(session, "Commit it")
+    session.commit("Draft the cart", sha=shop.commit("Draft the cart", hours=0.01)[:7])
+    shop.git("checkout", "-q", "-b", "tax")
+    shop.go_on(session, "Try a tax")
+    shop.write(session, "tax.py", shop.code("tax"))
+    tax = shop.commit()
+    shop.git("checkout", "-q", "main")
+    shop.git("merge", "-q", "--squash", "cart")
+    squash = shop.commit("A cart (#7)")
+    shop.sync()
+    wrote, committed, tried = history.column("select usd from turns order by seq")
+
+    while_kept = {row["sha"]: row["usd"] for row in history.ask("cost_by_commit")}
+    shop.git("branch", "-q", "-D", "cart", "tax")
+    history.run("link")
+    once_deleted = {row["sha"]: row["usd"] for row in history.ask("cost_by_commit")}
+
+    assert while_kept == pytest.approx({squash: wrote + committed, tax: tried}, abs=1e-7)
+    assert once_deleted == pytest.approx({squash: wrote + committed, None: tried}, abs=1e-7)
+
+
 def test_a_range_gives_its_sessions_and_a_redacted_summary(story, shop, history, monkeypatch):
     session, squash, tax, fee, (talk, cart, both, _) = story
     monkeypatch.chdir(shop.folder)

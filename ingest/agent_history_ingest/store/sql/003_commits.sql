@@ -35,15 +35,32 @@ create table checkouts (
 );
 
 create view turn_commits as
-with timed_turns as (
+with placed_links as (
   select
-    lineage_id, turns.thread_id, turns.turn_id, max(commit_links.turn_id) as linked_id,
-    coalesce(max(commit_links.ts), max(turns.started_at)) as moment
+    sha, turn_id, ts, max(lines_matched) over (partition by turn_id) as most_lines,
+    min(case state when 'main' then '0' when 'branch' then '1' else '2' end) over (partition by turn_id) as distance
+  from commit_links
+  join commits using (sha)
+),
+-- A squash keeps the lines of some turns only. The others, such as the one that ran `git commit`, follow those.
+heirs as (
+  select turn_id, ts, distance, most_lines, min(distance || turn_id) over (partition by sha) as heir from placed_links
+),
+linked_turns as (
+  select turn_id, max(ts) as ts, coalesce(substr(min(
+    case when heir < distance and (distance = '2' or most_lines = 0) then heir end
+  ), 2), turn_id) as linked_id
+  from heirs
+  group by 1
+),
+timed_turns as (
+  select
+    lineage_id, turns.thread_id, turns.turn_id, linked_id,
+    coalesce(linked_turns.ts, turns.started_at) as moment
   from threads
   join turns on turns.thread_id = threads.thread_id
-  left join commit_links on commit_links.turn_id = turns.turn_id
+  left join linked_turns on linked_turns.turn_id = turns.turn_id
   where lineage_id in (select lineage_id from commit_links join threads using (thread_id))
-  group by 1, 2, 3
 ),
 stretches as (
   select *, count(linked_id) over (
