@@ -20,7 +20,7 @@ SLACK = 5
 _TELLING = 9
 """The length, with its sign, from which a line says who wrote it. A shorter one goes with its neighbours."""
 _MOST_REWRAPPED, _MOST_PLACES, _MOST_OTHER_NAMES = 60, 20, 30
-_FEWEST_LINES, _EDITS_KEPT = 3, 2000
+FEWEST_LINES, _EDITS_KEPT = 3, 2000
 _SIZE = attrgetter("lines_added")
 
 
@@ -57,7 +57,7 @@ def beyond_chance(matched: Counter[Edit], whole: int, period: Period) -> set[str
     for edit, count in matched.items():
         explained[edit.session] += count
         recent[edit.session] += count * (edit.ts >= yesterday)
-    least, is_agents_work = min(_FEWEST_LINES, whole / 5), 3 * matched.total() >= whole
+    least, is_agents_work = min(FEWEST_LINES, whole / 5), 3 * matched.total() >= whole
     return {session for session, count in (explained if is_agents_work else recent).items() if count >= least}
 
 

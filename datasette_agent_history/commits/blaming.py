@@ -14,9 +14,9 @@ from ..base.capabilities import capability
 from ..base.history import History
 from ..base.parameters import Parameter
 from ..base.records import Record
-from .authorship import Authorship, Period, beyond_chance
+from .authorship import FEWEST_LINES, Authorship, Period, beyond_chance
 from .conversation import said_at
-from .edits import Edit, Work, as_added
+from .edits import Edit, Work, as_added, is_at
 from .origins import Origin, lines_in, origins_of
 from .projects import projects_of
 from .repository import Repository
@@ -112,8 +112,34 @@ def _authors(
         places = [each for n in numbers for each in ([n] if n and origins[n - 1] == origin else [None, n])]
         authors = authorship.authors([b"" if n is None else added[n] for n in places], edits)
         by_line = {n: edit for n, edit in zip(places, authors, strict=True) if edit and n is not None}
-        named = beyond_chance(Counter(by_line.values()), len(numbers), period)
+        if origin:
+            named = beyond_chance(Counter(by_line.values()), len(numbers), period)
+            sure = {
+                edit for edit in by_line.values() if edit.session in named or (origin.sha, edit.session) in linked
+            }
+        else:
+            sure = _still_uncommitted(by_line, file.relative_to(repository.folder).as_posix(), added, origins)
         for number, edit in by_line.items():
-            if not origin or edit.session in named or (origin.sha, edit.session) in linked:
+            if edit in sure:
                 found[number] = edit
     return found
+
+
+def _still_uncommitted(
+    by_line: dict[int, Edit], path: str, lines: list[bytes], origins: list[Origin | None]
+) -> set[Edit]:
+    """A line or two that the person typed may be like those of an edit made long ago, or in another folder."""
+    last = max((each.committed_at for each in origins if each), default="")
+    oldest = last and Period.of(last, last).start
+    committed = {line for line, origin in zip(lines, origins, strict=True) if origin}
+    explained = Counter(edit.session for edit in by_line.values())
+
+    def is_waiting(edit: Edit, line: bytes) -> bool:
+        is_here = is_at(edit, path) or path.endswith(f"/{edit.path}")
+        return is_here and edit.ts >= (last if line in committed else oldest)
+
+    return {
+        edit
+        for number, edit in by_line.items()
+        if explained[edit.session] >= FEWEST_LINES or is_waiting(edit, lines[number])
+    }

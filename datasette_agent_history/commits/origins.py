@@ -62,11 +62,20 @@ def _same_start(old: list[bytes], new: list[bytes]) -> int:
     return sum(takewhile(bool, map(eq, old, new)))
 
 
+def _blamed(repository: Repository, path: str) -> bytes:
+    asked = ("--porcelain", "--no-textconv", "--encoding=UTF-8", "-w", "HEAD", "--", path)
+    try:
+        return repository.git("blame", *asked)
+    except GitError as error:
+        # People set blame.ignoreRevsFile for all their repositories, and git fails in those that lack the file.
+        if "object name" not in str(error):
+            raise
+        return repository.git("blame", "--no-ignore-revs-file", *asked)
+
+
 def _committed(repository: Repository, path: str) -> tuple[list[bytes], list[Origin]]:
     try:
-        printed = repository.git(
-            "blame", "--porcelain", "--no-textconv", "--encoding=UTF-8", "-w", "HEAD", "--", path
-        )
+        printed = _blamed(repository, path)
     except GitError as error:
         if str(error).startswith(("no such path", "no such ref", "bad revision")):
             return [], []

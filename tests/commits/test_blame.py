@@ -33,6 +33,19 @@ def test_lines_are_followed_through_a_rename_a_change_by_hand_and_uncommitted_wo
     assert "No agent's edit wrote this." in history.run("blame", f"{shop.folder}/basket.py:3").output
 
 
+def test_a_line_typed_by_hand_is_not_given_to_an_edit_that_was_committed_or_elsewhere(shop, history):
+    common = "raise NotImplementedError\n"
+    session = shop.written("cart.py", common + shop.code("cart"))
+    sha = shop.commit()
+    shop.put("cart.py", common + shop.code("cart") + common)
+    shop.put("lib/cart.py", common)
+    shop.git("config", "blame.ignoreRevsFile", ".not-in-this-repository")
+    history.sync()
+
+    assert runs(history, shop.folder / "cart.py") == [(1, 5, session.id, sha), (6, 6, None, None)]
+    assert runs(history, shop.folder / "lib/cart.py") == [(1, 1, None, None)]
+
+
 async def test_a_sub_agents_line_gives_the_persons_words_the_reason_and_a_link(shop, history):
     session = shop.session("Prices must be whole cents, never floats")
     session.reply("Shall I?")
