@@ -6,6 +6,8 @@ from contextlib import closing
 import pytest
 
 from agent_history_ingest.store.connection import writing
+from datasette_agent_history.base.history import History
+from datasette_agent_history.commits.file_history import file_history
 from datasette_agent_history.commits.of_demo import link_demo
 from support import run
 
@@ -120,6 +122,28 @@ async def test_pages_lead_from_a_session_to_a_commit_to_a_file(story, shop, hist
     assert "&lt;b&gt;cart" in of_commit.text and "&lt;img src=x&gt;" in of_file.text
     assert (await client.get(f"{base}/file.json?path=art.py")).json()["results"] == []
     assert (await client.get(f"{base}/commit/HEAD")).status_code == 404
+
+
+def test_a_files_history_has_every_checkout_and_no_namesake(history):
+    for cwd, path in (
+        ("/work/shop", "README.md"),
+        ("/work/shop/.worktrees/tax", "README.md"),
+        ("/work/shop", ".worktrees/fee/README.md"),
+        ("/work/shop", "docs/README.md"),
+        ("/work/shop/docs", "README.md"),
+    ):
+        session = history.claude.session(cwd=cwd)
+        session.prompt("Describe the shop")
+        session.write(path, "A shop\n")
+    history.sync()
+
+    def paths(path):
+        with History(history.db) as opened:
+            found = file_history(opened, path, "", 1)["results"]
+        return sorted(each["path"].removeprefix("/work/shop/") for each in found)
+
+    assert paths("/work/shop/README.md") == [".worktrees/fee/README.md", ".worktrees/tax/README.md", "README.md"]
+    assert paths("/work/shop/docs/README.md") == ["docs/README.md", "docs/README.md"]
 
 
 def test_the_demo_has_a_commit_for_each_that_it_prints(demo, history):
