@@ -90,13 +90,19 @@ def link_new(history: History, due: Due | None = None, any_project: bool = False
         except NoGitError as error:
             report.failures = [f"Commits were not linked. {error}"]
         except (GitError, BadInputError) as error:
-            report.failures.append(f"The commits of {folder} were not linked: {str(error).rstrip('.')}.")
-        rows.append((folder, git_folder, now, linked))
+            shown = folder if _is_storable(folder) else ascii(folder)
+            report.failures.append(f"The commits of {shown} were not linked: {str(error).rstrip('.')}.")
+        if _is_storable(folder + git_folder):
+            rows.append((folder, git_folder, now, linked))
     with _writing(history) as writer:
         writer.executemany("delete from checkouts where folder = ?", [(folder,) for folder in known])
         writer.executemany(storing.CHECKOUT, rows)
         set_setting(writer, LINKED_UP_TO, str(last))
     return report
+
+
+def _is_storable(path: str) -> bool:
+    return path.encode("utf-8", "replace").decode() == path
 
 
 @contextmanager
@@ -119,6 +125,8 @@ def _bears_on(db: sqlite3.Connection, seen: int, stamp: str | None) -> bool:
 
 def _link(history: History, repository: Repository, seen: int, last: int, any_project: bool) -> Linked:
     """Reads the commits that are not stored, and those that items after `seen` may bear on."""
+    if not _is_storable(repository.folder + repository.git_folder):
+        raise BadInputError(f"The path {repository.folder!a} is not valid UTF-8. Rename the folder to link it.")
     db, stamp = history.db_alone, stamp_of(repository.git_folder)
     done = Linked(repository.folder, projects_of(db, repository))
     projects = None if any_project else json.dumps(done.projects)
@@ -126,6 +134,8 @@ def _link(history: History, repository: Repository, seen: int, last: int, any_pr
     (since,) = db.execute(sql, {"projects": projects}).fetchone()
     if repository.is_empty or not since:
         done.note = "It has no commits yet." if repository.is_empty else _no_sessions(any_project)
+        with _writing(history) as writer:
+            writer.execute(storing.CHECKOUT, [repository.folder, repository.git_folder, stamp, last])
         return done
     commits, on_default = repository.history(since)
     if repository.is_shallow:

@@ -15,7 +15,7 @@ _PLACES = "select cwd, repo, project, count(*) from threads where project is not
 def projects_of(db: sqlite3.Connection, repository: Repository) -> list[str]:
     """Those of the sessions with its remote or in its checkouts, busiest first. Failing that, one of its name."""
     name, checkouts = (repository.name or "").casefold(), {str(Path(each)) for each in repository.checkouts}
-    own_name = folder_name(name) or Path(repository.folder).name.casefold()
+    own_name = folder_name(name) or Path(repository.folder).name.removesuffix(".git").casefold()
     found: Counter[str] = Counter()
     namesakes: Counter[str] = Counter()
     for cwd, repo, project, count in db.execute(_PLACES).fetchall():

@@ -3,6 +3,7 @@
 import shutil
 import sqlite3
 import subprocess
+import sys
 from contextlib import closing
 
 import pytest
@@ -69,6 +70,31 @@ def test_folders_that_cannot_be_linked_say_why(shop, history, tmp_path):
 
     assert "shallow clone" in said and f"Skipped {cut[:9]}" in said
     assert shop.links(older) == shop.links(cut) == []
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_folder_whose_name_is_not_text_does_not_fail_a_sync(shop, cart, history, tmp_path):
+    shop.folder.symlink_to(shop.folder.rename(tmp_path / "caf\udce9"))
+
+    (warning,) = shop.sync()["warnings"]
+
+    assert "caf\\udce9" in warning and "not valid UTF-8" in warning
+
+
+def test_a_clone_is_followed_from_when_it_was_empty_and_after_a_forget(shop, history):
+    shop.write(writer := shop.session("Write the cart", cwd="/gone/shop"), "cart.py", shop.code("cart"))
+    other = shop.session("Something private", cwd="/gone/shop")
+    shop.sync()
+    assert "no commits yet" in history.run("link", shop.folder).output
+    first = shop.commit()
+    shop.sync()
+    assert history.run("forget", other.id, "--yes").exit_code == 0
+    shop.write(writer, "tax.py", shop.code("tax"))
+    second = shop.commit()
+
+    shop.sync()
+
+    assert shop.links(first) == shop.links(second) == [(writer.id, "lines", 4)]
 
 
 def test_binary_and_huge_files_are_skipped_by_name_and_odd_paths_are_read(shop, history):
@@ -142,3 +168,4 @@ def test_links_outlast_the_checkout_travel_and_are_forgotten(shop, cart, history
             assert copy.execute(sql).fetchall() == [(subject, None, 1)]
     assert history.run("forget", session.id, "--yes").exit_code == 0
     assert history.rows("select sha from commits union all select sha from commit_links") == []
+    assert history.rows("select folder from checkouts") == []

@@ -12,6 +12,12 @@ _RANK = """
     where row = commit_links.rowid and rank <> place
 """
 _UNLINKED = "sha not in (select sha from main.commit_links)"
+# A worktree is found again by its sessions. A clone that `link` was given has none to find it by.
+_UNFOLLOW = """
+    delete from main.checkouts
+    where substr(git_folder, 1, length(folder)) <> folder
+        or git_folder not in (select substr(git_folder, instr(git_folder, ':') + 1) from main.commits where git_folder is not null)
+"""
 
 
 def settle(db: sqlite3.Connection) -> None:
@@ -26,6 +32,8 @@ def follow_removal(db: sqlite3.Connection) -> None:
         f"delete from main.commits where {_UNLINKED} "
         "and not exists (select 1 from (select distinct project from main.threads) where project is commits.project)"
     )
-    db.execute("delete from main.checkouts")
+    db.execute(_UNFOLLOW)
+    # The ids of the items that have gone may be given out again.
+    db.execute("update main.checkouts set last_item = 0, stamp = null")
     db.execute("delete from main.settings where key = 'linked_up_to'")
     settle(db)
