@@ -31,17 +31,17 @@ def commit_command(given: Record, markdown: bool, db: Path, as_json: bool) -> No
             terminal.print_json(for_json(found))
         elif markdown:
             click.echo(terminal.safe(as_markdown(found, history.clean)))
-        elif found["commits"]:
+        else:
             _print(found, history)
     terminal.warn(*found["warnings"])
 
 
 def _print(found: Record, history: History) -> None:
     for each in found["commits"]:
-        subject = terminal.fit_line(
-            terminal.one_line(each["subject"] or "No session is known for this commit."), 9
-        )
-        click.echo(f"{terminal.identifier(each['sha'][:7])}  {terminal.bold(subject)}")
+        note = "" if each["subject"] else "(no session is known) "
+        subject = terminal.one_line(each["subject"] or found["_subjects"][each["sha"]] or "")
+        shown = terminal.dim(note) + terminal.bold(terminal.fit_line(subject, 9 + len(note)))
+        click.echo(f"{terminal.identifier(each['sha'][:7])}  {shown}".rstrip())
     for session in found["sessions"]:
         facts = [session["model"], counted(session["lines_matched"], "line"), money(session["usd"])]
         title = terminal.fit(terminal.one_line(session["title"] or "Untitled"), 60)

@@ -57,7 +57,7 @@ def commit(history: History, rev: str) -> Record:
     A hash works anywhere. Any other name is looked up in the repository that you are in.
     """
     db, hashes = history.db, _hashes(history, rev)
-    asked = {"hashes": json.dumps(hashes)}
+    asked = {"hashes": json.dumps([*hashes])}
     commits = records(db, _COMMITS, asked)
     costs = {each["lineage_id"]: each for each in records(db, _COSTS, asked)}
     sessions: dict[str, Record] = {}
@@ -70,7 +70,12 @@ def commit(history: History, rev: str) -> Record:
         session["lines_matched"] = sum(turn["lines_matched"] for turn in session["turns"])
     known = [each["usd"] for each in sessions.values() if each["usd"] is not None]
     unread = len(hashes) - len(commits)
-    warning = f"Not linked yet, or older than the first session: {counted(unread, 'commit')}. Run `agent-history sync`."
+    warning = (
+        f"Not linked yet, or older than the first session: {counted(unread, 'commit')}. "
+        "Run `agent-history sync`, or `agent-history link .` in a checkout that no session worked in."
+    )
+    if not commits:
+        raise NotFoundError(warning)
     return {
         "commits": commits,
         "sessions": sorted(sessions.values(), key=_place),
@@ -79,6 +84,7 @@ def commit(history: History, rev: str) -> Record:
         "usd": sum(known) if known else None,
         "unpriced_responses": sum(each["unpriced_responses"] for each in sessions.values()),
         "warnings": [warning] * bool(unread),
+        "_subjects": hashes,
     }
 
 
@@ -94,14 +100,15 @@ def _turn(history: History, link: Record) -> Record:
     return link | kept | {"evidence": evidence, "files": [each["path"] for each in edits]}
 
 
-def _hashes(history: History, rev: str) -> list[str]:
+def _hashes(history: History, rev: str) -> dict[str, str | None]:
+    """With its subject if git was asked, since the history keeps none for a commit without a session."""
     if re.fullmatch("[0-9a-fA-F]{4,64}", rev):
         sql = "select sha from commits where sha >= lower(?1) and sha < lower(?1) || 'g' limit 2"
         found = [sha for (sha,) in history.db.execute(sql, [rev])]
         if len(found) > 1:
             raise BadInputError(f"More than one commit starts with {rev}. Give more of its hash.")
         if found:
-            return found
+            return dict.fromkeys(found)
     unknown = f"No linked commit is named {rev[:80]!r}"
     if history.is_served:
         raise NotFoundError(f"{unknown}. `agent-history link` reads a repository's commits.")
@@ -116,6 +123,6 @@ def _hashes(history: History, rev: str) -> list[str]:
         raise NotFoundError(f"{unknown}, and {error}") from None
     except GitError as error:
         raise NotFoundError(f"{unknown}, and git says: {str(error).rstrip('.')}.") from None
-    if not (found := [each.sha for each in commits if len(each.parents) < 2]):
+    if all(len(each.parents) > 1 for each in commits):
         raise NotFoundError(f"There is no commit in {rev}.")
-    return found
+    return {each.sha: each.subject for each in commits if len(each.parents) < 2}
