@@ -22,7 +22,7 @@ from .edits import IN_PROJECTS, Work
 from .evidence import LONGEST_COMMAND, links_of
 from .patches import changes
 from .projects import projects_of
-from .repository import Commit, Repository
+from .repository import Commit, Repository, is_storable
 
 _COMMITS_IN_A_WRITE = 2000
 _WORKED_IN = """
@@ -90,19 +90,15 @@ def link_new(history: History, due: Due | None = None, any_project: bool = False
         except NoGitError as error:
             report.failures = [f"Commits were not linked. {error}"]
         except (GitError, BadInputError) as error:
-            shown = folder if _is_storable(folder) else ascii(folder)
+            shown = folder if is_storable(folder) else ascii(folder)
             report.failures.append(f"The commits of {shown} were not linked: {str(error).rstrip('.')}.")
-        if _is_storable(folder + git_folder):
+        if is_storable(folder + git_folder):
             rows.append((folder, git_folder, now, linked))
     with _writing(history) as writer:
         writer.executemany("delete from checkouts where folder = ?", [(folder,) for folder in known])
         writer.executemany(storing.CHECKOUT, rows)
         set_setting(writer, LINKED_UP_TO, str(last))
     return report
-
-
-def _is_storable(path: str) -> bool:
-    return path.encode("utf-8", "replace").decode() == path
 
 
 @contextmanager
@@ -125,8 +121,6 @@ def _bears_on(db: sqlite3.Connection, seen: int, stamp: str | None) -> bool:
 
 def _link(history: History, repository: Repository, seen: int, last: int, any_project: bool) -> Linked:
     """Reads the commits that are not stored, and those that items after `seen` may bear on."""
-    if not _is_storable(repository.folder + repository.git_folder):
-        raise BadInputError(f"The path {repository.folder!a} is not valid UTF-8. Rename the folder to link it.")
     db, stamp = history.db_alone, stamp_of(repository.git_folder)
     done = Linked(repository.folder, projects_of(db, repository))
     projects = None if any_project else json.dumps(done.projects)

@@ -35,6 +35,10 @@ def time_of(seconds: str | bytes) -> str:
     return (seconds.isdigit() and times.from_epoch_ms(int(seconds) * 1000)) or "1970-01-01T00:00:00.000Z"
 
 
+def is_storable(path: str) -> bool:
+    return path.encode("utf-8", "replace").decode() == path
+
+
 @dataclass
 class Repository:
     folder: str
@@ -56,6 +60,8 @@ class Repository:
             if "not a git repository" in str(error):
                 raise BadInputError(f"{folder} is not in a git repository.") from None
             raise GitError(f"git cannot read {folder}: {error}.") from None
+        if not is_storable(os.fsdecode(top) + git_folder):
+            raise BadInputError(f"The path {git_folder!a} is not valid UTF-8. Rename its folder.")
         return cls(str(Path(os.fsdecode(top))), git_folder, shallow == b"true")
 
     def git(self, *words: str, given: bytes = b"") -> bytes:
