@@ -115,7 +115,9 @@ def _authors(
         if origin:
             named = beyond_chance(Counter(by_line.values()), len(numbers), period)
             sure = {
-                edit for edit in by_line.values() if edit.session in named or (origin.sha, edit.session) in linked
+                edit
+                for edit in by_line.values()
+                if edit.session in named or (origin.sha, edit.session) in linked
             }
         else:
             sure = _still_uncommitted(by_line, file.relative_to(repository.folder).as_posix(), added, origins)

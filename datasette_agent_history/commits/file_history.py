@@ -17,8 +17,12 @@ _PATHS = """
     select distinct path, project from file_touches cross join threads using (thread_id)
     where path = :path or substr(replace(path, '\\', '/'), -length(:end)) = :end
 """
-_PROJECT = "select project from file_touches join threads using (thread_id) where path = ? order by ts desc limit 1"
-_FOLDERS = "select distinct cwd, folder from threads where project is ? and cwd is not null and folder is not null"
+_PROJECT = (
+    "select project from file_touches join threads using (thread_id) where path = ? order by ts desc limit 1"
+)
+_FOLDERS = (
+    "select distinct cwd, folder from threads where project is ? and cwd is not null and folder is not null"
+)
 _TURNS = """
     select turn_id, min(items.ts) as ts, item_id, project, file_touches.path, count(*) as edits,
         sum(file_touches.lines_added) as lines_added, sum(file_touches.lines_deleted) as lines_deleted
@@ -84,4 +88,4 @@ def _within(path: str, checkouts: list[str]) -> str | None:
     """Its path in its checkout. None outside them, and in a worktree that no session was started in."""
     path = path.replace("\\", "/")
     inner = next((path.removeprefix(each) for each in checkouts if path.startswith(each)), None)
-    return inner if inner and main_folder(f"/{inner}") == f"/{inner}" else None
+    return inner if inner and main_folder(f"top/{inner}") == f"top/{inner}" else None

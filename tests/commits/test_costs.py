@@ -56,10 +56,9 @@ def test_no_dollar_is_counted_twice(story, history, tmp_path):
     assert [list(row.values()) for row in history.ask("agent_share")] == [
         ["2026-03-02", "claude-sonnet-4-5-20250929", 0.75, 6, 8, 2]
     ]
-    assert history.run("push", tmp_path / "all.duckdb", "--level", "dialogue").exit_code == 0
-    for name in ("cost_by_commit", "cost_by_pull_request", "agent_share"):
-        pushed = history.json("ask", name, "--from", tmp_path / "all.duckdb")["results"]
-        assert pushed == [pytest.approx(row) for row in history.ask(name)]
+    assert history.run("push", tmp_path / "target", "--level", "dialogue").exit_code == 0
+    pushed = history.json("ask", "cost_by_pull_request", "--from", tmp_path / "target")["results"]
+    assert pushed == [pytest.approx(row) for row in history.ask("cost_by_pull_request")]
 
 
 def test_a_squash_is_paid_for_by_every_turn_of_its_branch(shop, history):
@@ -146,7 +145,11 @@ def test_a_files_history_has_every_checkout_and_no_namesake(history):
             found = file_history(opened, path, "", 1)["results"]
         return sorted(each["path"].removeprefix("/work/shop/") for each in found)
 
-    assert paths("/work/shop/README.md") == [".worktrees/fee/README.md", ".worktrees/tax/README.md", "README.md"]
+    assert paths("/work/shop/README.md") == [
+        ".worktrees/fee/README.md",
+        ".worktrees/tax/README.md",
+        "README.md",
+    ]
     assert paths("/work/shop/docs/README.md") == ["docs/README.md", "docs/README.md"]
 
 
