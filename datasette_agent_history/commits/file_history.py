@@ -75,7 +75,8 @@ def file_history(history: History, path: str, project: str, page: int) -> Record
 
 def _checkouts(db: sqlite3.Connection, project: str | None) -> list[str]:
     """The tops of a project's checkouts, longest first. A session may have been started below one."""
-    mains, worktrees = set(), set()
+    mains: set[str] = set()
+    worktrees: set[str] = set()
     for cwd, folder in db.execute(_FOLDERS, [project]):
         cwd = cwd.replace("\\", "/").rstrip("/") + "/"
         (mains if cwd == f"{folder}/" else worktrees).add(cwd)

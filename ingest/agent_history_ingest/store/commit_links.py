@@ -15,8 +15,9 @@ _UNLINKED = "sha not in (select sha from main.commit_links)"
 # A worktree is found again by its sessions. A clone that `link` was given has none to find it by.
 _UNFOLLOW = """
     delete from main.checkouts
-    where substr(git_folder, 1, length(folder)) <> folder
-        or git_folder not in (select substr(git_folder, instr(git_folder, ':') + 1) from main.commits where git_folder is not null)
+    where substr(git_folder, 1, length(folder)) <> folder or git_folder not in (
+        select substr(git_folder, instr(git_folder, ':') + 1) from main.commits where git_folder is not null
+    )
 """
 
 
