@@ -14,11 +14,16 @@ _HOLDS = {
     "dialogue": "redacted titles, prompts, replies, commands and paths, but no tool input or output",
     "full": "every text of its sessions, redacted",
 }
+_MORE_ROWS = "--setting max_returned_rows 20000"
 
 
 def metadata(name: str, level: str) -> str:
     """For a Datasette without the plugin. With it, the plugin's own questions take the place of these."""
     queries = {key: canned(question, WITHOUT_PLUGIN) for key, question in built_in().items()}
+    for query in queries.values():
+        query["description"] += (
+            f" Datasette cuts an answer and its chart at 1,000 rows, unless it runs with {_MORE_ROWS}."
+        )
     document = {
         "title": "Agent history",
         "description": f"A copy that holds {_HOLDS[level]}.",
@@ -41,9 +46,9 @@ To browse it, with datasette-agent-history installed:
 
 In a Datasette without that plugin, with its tables and questions (in UTC, and without tags):
 
-    datasette serve -i {database} -m metadata.yaml
+    datasette serve -i {database} -m metadata.yaml {_MORE_ROWS}
 
-Such a Datasette shows and charts at most 1,000 rows, unless you add `--setting max_returned_rows 20000`.
+Without that setting, such a Datasette shows and charts at most 1,000 rows of an answer.
 
 To deploy it, where PACKAGE is the https address of a wheel or source archive of datasette-agent-history:
 

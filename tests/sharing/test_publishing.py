@@ -221,3 +221,5 @@ def test_every_question_in_the_metadata_runs_in_plain_sqlite(published):
 
     assert len(answers["cost_by_project"]) == len(published.ask("cost_by_project")) > 0
     assert described["tables"]["threads"]["description"]
+    assert "at 1,000 rows, unless" in described["queries"]["cost_by_day"]["description"]
+    assert "-m metadata.yaml --setting max_returned_rows" in (published.folder / "README.md").read_text()
