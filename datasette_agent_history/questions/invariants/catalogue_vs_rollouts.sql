@@ -1,8 +1,8 @@
--- title: Threads on which Codex's catalogue and rollouts differ
+-- title: Threads on which Codex's catalogue and transcripts differ
 -- kind: info
--- about: Threads that only one of the two has, or whose tokens in the catalogue match no sample of the rollout's
+-- about: Threads that only one of the two has, or whose tokens in the catalogue match no sample of the transcript's
 --   counter.
--- fix: Sync again once Codex is idle. A thread without a rollout was deleted or not read, and is in no answer.
+-- fix: Sync again once Codex is idle. A thread without a transcript was deleted or not read, and is in no answer.
 
 with catalogues as materialized (select source_id, path from coverage where format = 'catalogue' and modelled = 1),
 listed as materialized (

@@ -1,8 +1,8 @@
 -- title: Threads whose turns differ from Codex's index
 -- kind: info
--- about: Threads for which Codex's history database lists another number of turns than their rollouts hold. Rewound
+-- about: Threads for which Codex's history database lists another number of turns than their transcripts hold. Rewound
 --   threads are left out, since that database counts by file.
--- fix: Sync again once the thread is idle. Answers follow the rollouts.
+-- fix: Sync again once the thread is idle. Answers follow the transcripts.
 
 select threads.thread_id, threads.title, listed.listed_turns, threads.turn_count
 from sightings as listed

@@ -23,7 +23,7 @@ class CodexReader(Reader):
     session_variables = ("CODEX_THREAD_ID",)
     forks_by_reference = True
     cannot_say = (
-        "Usage of interrupted responses and ephemeral threads. In legacy rollouts: failed turns, "
+        "Usage of interrupted responses and ephemeral threads. In older transcripts: failed turns, "
         "server-side compactions and commands inside scripts."
     )
 
