@@ -52,6 +52,9 @@ def table_of(db: sqlite3.Connection, answer: Answer, drill: Drill) -> Record:
         return Cell(cut, href, "n" if is_numeric else "long" * (len(text) > _LONG))
 
     kept = [index for index, name in enumerate(columns) if name != titled]
+    if "usd" in columns and numeric[columns.index("usd")]:
+        # The cost comes before the other figures, which may not all fit on the screen.
+        kept.insert(kept.index(numeric.index(True)), kept.pop(kept.index(columns.index("usd"))))
     return {
         "columns": [(columns[index], numeric[index]) for index in kept],
         "rows": [

@@ -12,6 +12,7 @@ from ..base.records import Record
 from ..questions.question import Chart
 from ..reports.comparing import days_of, local
 from .drilling import Drill
+from .prose import end_of
 from .scales import Amounts, Calendar, Categories, Series, label, untitled
 
 MOST_RANKED, MOST_POINTS = 12, 2000
@@ -102,7 +103,7 @@ def _ranking(chart: Chart, rows: list[Record], series: Series, drill: Drill) -> 
         if chart.y == "title" and not row["title"]:
             bar["label"] = untitled(row.get("thread_id") or row.get("lineage_id"))
         elif chart.y in _PATHS:
-            bar["name"], bar["label"] = bar["label"], _end_of(bar["label"])
+            bar["name"], bar["label"] = bar["label"], end_of(bar["label"], _LONGEST_PATH)
         elif chart.color and not is_summed and names[row[chart.y]] > 1 and row[chart.color]:
             bar["label"] += f" · {label(chart.color, row[chart.color])}"
         bar["href"] = drill.of_group(chart.y, bar["rows"]) if is_summed else drill.of_row(row)
@@ -116,13 +117,6 @@ def _ranking(chart: Chart, rows: list[Record], series: Series, drill: Drill) -> 
         (name for name in ("thread_id", "lineage_id") if name in rows[0] and chart.y == "title"), chart.y
     )
     return {"title": _title(chart, _by(named)), "ranked": shown, "note": note, "legend": legend}
-
-
-def _end_of(path: str) -> str:
-    """Paths begin alike, so a long one is cut at its start."""
-    if len(path) <= _LONGEST_PATH:
-        return path
-    return "…" + re.sub(r"^[^/\\]*(?=[/\\])", "", path[-_LONGEST_PATH:])
 
 
 def _radius(value: object, most: float, largest: float) -> float:
@@ -228,6 +222,13 @@ def _bars(
     return up, {"bars": bars, "slot": 100 / across.count, "width": min(76 / across.count, 14)}
 
 
+def _telling_apart(chart: Chart, rows: list[Record]) -> list[str]:
+    """The text columns in which rows of one colour and one place differ. No line may join such rows."""
+    groups = _grouped(rows, lambda row: (row.get(chart.color), row["_x"])).values()
+    texts = [name for name in rows[0] if any(isinstance(row[name], str) for row in rows)]
+    return [name for name in texts if any(row[name] != group[0][name] for group in groups for row in group)]
+
+
 def _points(
     chart: Chart, rows: list[Record], series: Series, drill: Drill, across: Any
 ) -> tuple[Amounts, Record]:
@@ -243,10 +244,12 @@ def _points(
         }
         for row in rows
     ]
+    apart = _telling_apart(chart, rows) if chart.mark == "line" else []
     lines = _grouped(
-        sorted(points, key=lambda point: point["x"]), lambda point: point["row"].get(chart.color)
+        sorted(points, key=lambda point: point["x"]),
+        lambda point: tuple(point["row"].get(name) for name in (chart.color, *apart)),
     )
-    columns = dict.fromkeys(filter(None, ("title", chart.x, chart.y, chart.size, chart.color)))
+    columns = dict.fromkeys(filter(None, ("title", chart.x, chart.y, chart.size, chart.color, *apart)))
     for point in points[:MOST_POINTS]:
         row = point["row"]
         tips = (

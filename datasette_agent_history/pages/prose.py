@@ -10,6 +10,16 @@ from markdown_it.token import Token
 from markupsafe import Markup, escape
 
 _WEB_LINK = re.compile(r"https?://|mailto:", re.I)
+_GAP_WORDS = {
+    "*": "…",
+    "N": "number",
+    "PATH": "path",
+    "URL": "address",
+    "ID": "id",
+    "HASH": "hash",
+    "TEXT": "text",
+}
+_GAP = re.compile(f"<({'|'.join(map(re.escape, _GAP_WORDS))})>")
 _LONGEST_HIGHLIGHTED = 6000
 _LONGEST_RENDERED = 50_000  # The parser takes seconds over much more.
 _DIFF_MARKUP = {
@@ -112,3 +122,17 @@ def diff(text: str) -> Markup:
         lines.append(_DIFF_MARKUP.get(kind, "{}\n").format(shown))
     html = "".join(lines)
     return escape(text) if _is_swollen(html, text) else Markup(html)
+
+
+def end_of(path: str, longest: int) -> str:
+    """Paths begin alike, so a long one is cut at its start."""
+    if len(path) <= longest:
+        return path
+    return "…" + re.sub(r"^[^/\\]*(?=[/\\])", "", path[-longest:])
+
+
+def with_gaps(template: str) -> Markup:
+    """An error's template, with a word in place of each mark for a part that varies."""
+    parts = _GAP.split(template)
+    gap = Markup('<var title="This part varies">{}</var>')
+    return Markup().join(gap.format(_GAP_WORDS[part]) if n % 2 else part for n, part in enumerate(parts))

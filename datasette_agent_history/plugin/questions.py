@@ -111,6 +111,10 @@ def _shown(db: sqlite3.Connection, question: Question, found: Record, visit: Vis
             warnings.append(f"There is no chart, since the answer has no column `{lacking[0]}`.")
         elif wanted.y and (wanted.x or wanted.is_ranking):
             chart = plot(wanted, whole.records, drill)
+            if rows and not chart and wanted.measure:
+                warnings.append(
+                    f"There is no chart, since no row has a figure for {_quoted_heading(wanted.measure)}."
+                )
     return {
         "answer": shown,
         "table": table_of(db, Answer(shown.columns, rows), drill),
@@ -146,7 +150,8 @@ def _total(question: Question, answer: Answer) -> Record | None:
     """The cost of all rows, where each dollar that passes the filters is in just one of them."""
     if question.name not in _WHOLE_COST or answer.truncated:
         return None
-    return {name: sum(row.get(name) or 0 for row in answer.records) for name in ("usd", "missing_usd")}
+    total = {name: sum(row.get(name) or 0 for row in answer.records) for name in ("usd", "missing_usd")}
+    return total | {"is_partly_unpriced": any(row.get("unpriced_share") for row in answer.records)}
 
 
 async def refusal(datasette: Any, scope: Any) -> Response | None:

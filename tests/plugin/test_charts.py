@@ -79,3 +79,27 @@ async def test_a_parent_that_was_never_read_is_named_and_not_linked(history):
         assert "(not in this history)" in page and f'session/{parent.id}"' not in page, path
     page = await client.get(f"/-/history/history/session/{parent.id}")
     assert page.status_code == 404 and "These came from it" in page.text and "Count the tests" in page.text
+
+
+async def test_a_line_does_not_join_two_plans_of_one_day(history):
+    for plan, at in (("plus", "01T10"), ("pro", "01T12"), ("pro", "02T12")):
+        session = history.codex.session(at=f"2026-12-{at}:00:00Z")
+        session.rate_limits(50, 20)
+        session.prompt("Go on")
+        session.reply("Done")
+        for line in session.lines:
+            (line["payload"].get("rate_limits") or {})["plan_type"] = plan
+    history.sync()
+    page = (await (await history.serve()).client.get("/history/rate_limits?tz=UTC")).text
+    assert sorted(len(line.split()) for line in re.findall(r'points="(.*?)"', page)) == [1, 2]
+
+
+async def test_an_answer_leads_with_its_cost_and_says_what_is_missing(spread):
+    client = (await spread.serve()).client
+    by_month = words((await client.get("/history/cost_by_month")).text)
+    assert "Counted from Cost Responses" in by_month and "leaves out models without a price" in by_month
+    assert "without a price" not in words(
+        (await client.get("/history/cost_by_month?project=shop")).text.split("<footer")[0]
+    )
+    unpriced = words((await client.get("/history/cost_by_day?model=house-model")).text)
+    assert "There is no chart, since no row has a figure for “Cost”." in unpriced
