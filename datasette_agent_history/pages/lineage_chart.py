@@ -69,6 +69,7 @@ class _Axis:
 
 
 def lay_out(tree: Record, show_all: bool) -> Record:
+    tree = _with_totals(tree)
     for thread in tree["threads"]:
         thread["spans"] = thread["spans"] or [[ts, ts] for ts in filter(None, [thread["started_at"]])]
     axis = _Axis([span for thread in tree["threads"] for span in thread["spans"]])
@@ -105,12 +106,25 @@ def _folded(tree: Record) -> list[Record]:
     return [shown for thread in tree["threads"] if (shown := replacements.get(thread["thread_id"], thread))]
 
 
+def _with_totals(tree: Record) -> Record:
+    """Each thread with `in_all`: the cost of it and its descendants, and what that leaves out."""
+    totals = {
+        thread["thread_id"]: {"usd": thread["total_usd"]} | {name: thread[name] or 0 for name in _SUMMED}
+        for thread in tree["threads"]
+    }
+    for thread in reversed(tree["threads"]):
+        for name in _SUMMED if thread["under"] else ():
+            totals[thread["under"]][name] += totals[thread["thread_id"]][name]
+    return tree | {"threads": [each | {"in_all": totals[each["thread_id"]]} for each in tree["threads"]]}
+
+
 def _together(threads: list[Record]) -> Record:
     costs = [thread["usd"] for thread in threads if thread["usd"] is not None]
-    return {
+    spent = {"usd": sum(costs) if costs else None}
+    spent |= {name: sum(thread[name] or 0 for thread in threads) for name in _SUMMED}
+    return spent | {
         "folded": len(threads),
         "spans": [span for thread in threads for span in thread["spans"]],
         "updated_at": max(thread["updated_at"] or "" for thread in threads),
-        **dict.fromkeys(["usd", "total_usd"], sum(costs) if costs else None),
-        **{name: sum(thread[name] or 0 for thread in threads) for name in _SUMMED},
+        "in_all": spent,
     }

@@ -91,6 +91,7 @@ def environment() -> jinja2.Environment:
     jinja.filters.update(
         {each.__name__: each for each in (*of_turns, prose.markdown, prose.diff, prose.clip, pieces)}
     )
+    jinja.filters.update(end_of=prose.end_of, with_gaps=prose.with_gaps)
     of_exchanges = (exchanges.answers_in, exchanges.questions_in, exchanges.plan_title, exchanges.unwrapped)
     jinja.filters.update(
         {each.__name__: each for each in (*of_exchanges, exchanges.gist, typed, cause_of, telling_calls)}

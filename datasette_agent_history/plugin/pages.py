@@ -21,7 +21,7 @@ from ..pages.drilling import Drill
 from ..pages.plots import plot
 from ..pages.rendering import environment
 from ..questions.question import Chart
-from ..reports.comparing import days_of, neighbours, whole_span
+from ..reports.comparing import days_of, months_between, neighbours, whole_span
 from ..reports.overview import PERIODS
 from ..search.results import how_found, marked_words
 from ..search.similar import similar
@@ -76,6 +76,7 @@ async def _overview(visit: Visit, answer: Record) -> Response:
         dates=period_name(first, last),
         dates_before=answer["_before"] and period_name(*days_of(answer["_before"])),
         neighbours=neighbours(scope),
+        months=months_between(answer["everything"]["first_at"], answer["everything"]["last_at"], scope),
         spend=plot(_SPEND, answer["by_day"], drill, (first, last)),
         activity=charts.calendar_cells(answer["calendar"]),
         revision=f"{answer['_revision']}-{datetime.now().minute}",

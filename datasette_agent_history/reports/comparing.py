@@ -51,6 +51,14 @@ def neighbours(filters: Filters) -> tuple[str, str | None] | None:
     return name(first - timedelta(days=1)), name(after) if after <= _now(filters).date() else None
 
 
+def months_between(first_at: str | None, last_at: str | None, filters: Filters) -> list[date]:
+    """The first day of each local month that this time touches, the latest first."""
+    if not first_at or not last_at:
+        return []
+    first, last = (12 * at.year + at.month - 1 for at in (local(first_at, filters), local(last_at, filters)))
+    return [date(number // 12, number % 12 + 1, 1) for number in range(last, first - 1, -1)]
+
+
 def period_before(filters: Filters) -> dict[str, str] | None:
     """As long a time just before. A week or month that is not over is held against as much of the last one."""
     since, until, now = _bound(filters, "since"), _bound(filters, "until"), _now(filters)

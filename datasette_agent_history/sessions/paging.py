@@ -87,7 +87,7 @@ def session_page(history: History, subject: str, page: int, only: str, query: st
     items = _items(db, [slot.row_id for slot in slots if slot.row_id is not None], subject, query)
     turns = as_turns(db, thread["id"], items, inherited, (slot.turn_id for slot in slots if slot.turn_id))
     _cut_at_the_edges(turns, pages, page)
-    children = _children(db, thread["id"])
+    children, in_all = _children(db, thread["id"]), _in_all(db, thread["id"])
     by_id = {child["thread_id"]: child for child in children}
     for item in items:
         item["subagent"] = by_id.get(item["spawned_thread_id"])
@@ -100,7 +100,8 @@ def session_page(history: History, subject: str, page: int, only: str, query: st
         "parent": parent_of(db, thread),
         "children": children[:_MOST_LISTED],
         "child_count": len(children),
-        "total_usd": _total([thread["usd"], *(child["total_usd"] for child in children)]),
+        "total_usd": in_all["usd"],
+        "_in_all": in_all,
         "target": subject if place else None,
         "page": page,
         "pages": len(pages),
@@ -220,9 +221,19 @@ def _children(db: sqlite3.Connection, thread_id: str) -> list[Record]:
     return children
 
 
-def _total(costs: list[float | None]) -> float | None:
-    known = [usd for usd in costs if usd is not None]
-    return round(sum(known), 10) if known else None
+def _in_all(db: sqlite3.Connection, thread_id: str) -> Record:
+    """The cost of a thread and its descendants, and what that leaves out."""
+    sql = """
+        with recursive below (thread_id) as (
+            select ? union select threads.thread_id from below join threads on parent_thread_id = below.thread_id
+        )
+        select
+            round(sum(usd), 10) as usd, sum(unpriced_responses) as unpriced_responses,
+            sum(output_tokens) as output_tokens, sum(missing_output_tokens) as missing_output_tokens,
+            sum(missing_usd) as missing_usd
+        from below cross join threads using (thread_id)
+    """
+    return record(db, sql, [thread_id]) or {}
 
 
 def _outline(db: sqlite3.Connection, thread_id: str, around: int) -> list[Record]:

@@ -10,6 +10,7 @@ import pytest
 _CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
 _FLAGS = [
     "--no-sandbox",
+    "--disable-gpu",
     "--disable-background-networking",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
@@ -43,10 +44,18 @@ def browser(session_home):
         yield playwright.chromium.launch(executable_path=_CHROMIUM, args=_FLAGS)
 
 
+@pytest.fixture(scope="module")
+def window(browser):
+    """A module's tests open tabs in it, since a window of their own would cost seconds each."""
+    window = browser.new_context(viewport={"width": 1280, "height": 800})
+    window.new_page()  # Chromium closes a window with its last tab.
+    return window
+
+
 @pytest.fixture
-def page(browser):
+def page(window):
     """Fails the test on any console error, and on any request to another host."""
-    page, faults = browser.new_page(viewport={"width": 1280, "height": 800}), []
+    page, faults = window.new_page(), []
     page.set_default_timeout(15_000)
     page.on("console", lambda message: message.type == "error" and faults.append(message.text))
     page.on("pageerror", faults.append)

@@ -55,9 +55,18 @@ def test_filters_are_stated_removed_and_kept_on_going_back(page, site):
     expect(page.locator(".in-force .chip")).to_have_text(["Tag: outcome=good ✕"])
 
 
-def test_a_bad_value_keeps_the_page_and_an_unknown_one_offers_a_match(browser, site):
+def test_on_a_phone_a_title_has_the_whole_width_and_a_mark_is_explained(page, site):
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.goto(f"{site}{HOME}/sessions")
+    assert page.locator("td.name").first.bounding_box()["width"] > 350
+    assert page.locator("footer p:visible").all_inner_texts() == [
+        "A cost with * leaves out models without a price."
+    ]
+
+
+def test_a_bad_value_keeps_the_page_and_an_unknown_one_offers_a_match(window, site):
     # Not the usual page, since Chromium logs the status 400 as an error.
-    with browser.new_page() as page:
+    with window.new_page() as page:
         for path in (f"{HOME}/sessions", "/history/cost_by_day"):
             assert page.goto(f"{site}{path}?since=soonish&project=atic").status == 400
             expect(page.locator("label:has([name=since]) [role=alert]")).to_contain_text("not 'soonish'")

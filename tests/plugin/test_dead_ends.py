@@ -1,0 +1,52 @@
+"""A page with nothing to show leads on, and a figure that is incomplete says so."""
+
+import re
+
+from given.spending import spend
+
+HOME = "/-/history/history"
+
+
+async def test_any_month_can_be_chosen_and_an_empty_period_leads_on(spread):
+    client = (await spread.serve()).client
+    page = (await client.get(f"{HOME}/?period=this-week&tz=UTC")).text
+    months = re.findall(r'since=(\d+-\d+)&amp;until=\1" aria-label="\w+ \d{4}">(.*?)<', page)
+    assert len(months) == 36 + 1 and ("2023-05", "May") in months
+    assert months[-1] == ("2026-04", "April 2026")
+
+    for path in (f"{HOME}/sessions", f"{HOME}/errors", "/history/cost_by_day"):
+        page = (await client.get(f"{path}?since=2024-01&until=2024-01&project=shop")).text
+        assert f'href="{path}?project=shop">Look at all dates' in page
+
+
+async def test_a_total_is_marked_if_a_subagent_has_no_price_and_the_pages_use_plain_words(history):
+    session = history.claude.session()
+    session.prompt("Look around")
+    helper = session.subagent(
+        "Count the tests", model="house-model", input=0, cached=0, cache_write=0, output=0
+    )
+    helper.run("make", "error: 3 rows in src/cart.py are <b>bad</b>", exit_code=1)
+    spend(helper, 1000)
+    helper.finish()
+    session.write(
+        "/home/pat/code/worktrees/checkout/packages/cart/total.py",
+        "pass",
+        input=0,
+        cached=0,
+        cache_write=0,
+        output=0,
+    )
+    spend(session, 100_000)
+    history.sync()
+    client = (await history.serve()).client
+
+    async def text(path):
+        return re.sub(r"<[^>]+>", "", (await client.get(f"{HOME}/{path}")).text)
+
+    shown = await text(f"session/{session.id}")
+    assert "$1.50* with sub-agents and forks" in shown and "All 2 threads: $1.50*" in shown
+    assert "total.py …/checkout/packages/cart" in shown
+    tree = await text(f"lineage/{session.id}")
+    assert "$1.50* in all" in tree and "$1.50$1.50*" in tree
+    assert "error: number rows in path are &lt;b&gt;bad" in await text("errors")
+    assert "The last turn was completed." in await text(f"reflect/{session.id}")
