@@ -19,6 +19,11 @@ async def test_any_month_can_be_chosen_and_an_empty_period_leads_on(spread):
         assert f'href="{path}?project=shop">Look at all dates' in page
 
 
+async def test_a_figure_that_did_not_change_has_no_arrow(spread):
+    page = await (await spread.serve()).client.get(f"{HOME}/?since=2026-04&until=2026-04&project=shop&tz=UTC")
+    assert "<span>Sessions</span><b>1</b> <small>as before </small>" in " ".join(page.text.split())
+
+
 async def test_a_total_is_marked_if_a_subagent_has_no_price_and_the_pages_use_plain_words(history):
     session = history.claude.session()
     session.prompt("Look around")
