@@ -44,6 +44,8 @@ def snapshot(db, without=()):
             for (table,) in connection.execute(_TABLES).fetchall()
             if table not in skipped
         }
+        if "settings" in content:
+            content["settings"] = [row for row in content["settings"] if ("key", "linked_up_to") not in row]
         for index in _INDEXES.keys() - skipped:
             connection.execute(f"create virtual table temp.terms using fts5vocab(main, {index}, instance)")
             content[index] = _rows(connection, _INDEXES[index], ())

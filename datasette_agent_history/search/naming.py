@@ -33,7 +33,7 @@ class Named(NamedTuple):
 
 def named_by(scope: Scope, query: str) -> Iterator[Named]:
     """The likeliest first."""
-    text = query.strip().strip('"“”')
+    text = query.encode(errors="replace").decode().strip().strip('"“”')
     return (
         each
         for each in _named(scope, text.lower() if is_id(text) else text)

@@ -106,9 +106,9 @@ def saved(tmp_path):
     return save
 
 
-def test_search_queries(db):
+def test_search_queries(db, tmp_path):
     def parse(query):
-        assert search(Opened(Path(), db=db), query, limit=2)["warnings"] == []
+        assert search(Opened(tmp_path / "history.db", db=db), query, limit=2)["warnings"] == []
 
     fuzz(made_of('the¦test¦ ¦"¦*¦AND¦NEAR(¦:¦^¦-¦é¦\u0301¦İ¦ß¦ア¦ー¦\u3099¦_', 12), parse)
 

@@ -44,7 +44,7 @@ def test_every_kind_of_subject_is_tagged_listed_and_untagged(history, session):
 def test_unknown_subjects_and_bad_tags_are_refused(history, session):
     for kind in ("thread", "turn", "item", "source"):
         result = history.run("tag", kind, "nothing", "pin")
-        assert result.exit_code and f"No {kind} has" in result.stderr
+        assert result.exit_code and f"No {kind.replace('thread', 'session')} has" in result.stderr
     for pair in ("k" * 201, "k=" + "v" * 10_001, "=v", "a\x1bb"):
         assert history.run("tag", "thread", session.id, pair).exit_code == 2
     assert not (history.folder / "history-notes.db").exists()

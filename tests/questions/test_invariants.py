@@ -9,6 +9,7 @@ from datasette_agent_history.questions.registry import CHECK_PREFIX, built_in, i
 
 MAIN, FORK, OTHER = (f"{digit * 8}-0000-4000-8000-000000000000" for digit in "123")
 OF_MAIN = f"where thread_id = '{MAIN}'"
+A_PROMPT = f"{OF_MAIN} and kind = 'prompt'"
 A_CALL = f"{OF_MAIN} and kind = 'tool_call'"
 A_RESPONSE = f"{OF_MAIN} and turn_position = 1"
 
@@ -48,7 +49,10 @@ IN_MAIN = [
     ),
     ("search_index_in_step", [f"update items set origin = 'copied-context' {A_CALL}"]),
     ("search_index_in_step", [f"delete from items_fts_docsize where id = (select id from items {A_CALL})"]),
-    ("search_index_in_step", ["delete from prose_fts_docsize"]),
+    (
+        "search_index_in_step",
+        [f"delete from prose_fts_docsize where id = (select id from items {A_PROMPT})"],
+    ),
     ("search_index_in_step", [f"delete from titles_fts {OF_MAIN}"]),
     ("usage_without_context", [f"update responses set model = null {A_RESPONSE}"]),
     (

@@ -40,7 +40,10 @@ paid as (
 )
 select
   paid.sha,
-  case when paid.sha is null then 'Not committed' else subject end as subject,
+  case
+    when paid.sha is not null then subject when exists (select 1 from commits) then 'Not committed'
+    else 'Not committed, or not linked yet: run agent-history link'
+  end as subject,
   coalesce(commits.project, paid.project) as project,
   round(usd, 8) as usd,
   sessions, lines_added, lines_deleted, state, authored_at, unpriced_share,

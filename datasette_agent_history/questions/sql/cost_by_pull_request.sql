@@ -56,7 +56,9 @@ select
   project,
   pull_request,
   case
-    when pull_request is not null then first_subject when is_committed then 'In no pull request' else 'Not committed'
+    when pull_request is not null then first_subject when is_committed then 'In no pull request'
+    when exists (select 1 from commits) then 'Not committed'
+    else 'Not committed, or not linked yet: run agent-history link'
   end as subject,
   round(usd, 8) as usd,
   commit_count as commits,

@@ -78,7 +78,7 @@ async def test_health_names_a_cut_file(history, rollout):
 
     page = await (await history.serve()).client.get("/-/history/history/health")
 
-    assert f"{path.name}: its compressed data is cut short" in page.text
+    assert "compressed data is cut short" in page.text.partition(path.name)[2].partition("</li>")[0]
 
 
 def test_frames_after_a_damaged_one_are_read(history, tmp_path):
