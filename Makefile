@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL := install --quiet
 
 .PHONY: serve test test-duckdb1 test-datasette1 lint docs benchmark freeze dev
 
@@ -34,12 +35,12 @@ freeze: dev
 dev: .venv/.installed-dev
 
 .venv/duckdb1: | $(BIN)/pip
-	$(BIN)/pip install --quiet --no-deps --target $@ duckdb==1.4.1
+	$(BIN)/pip $(INSTALL) --no-deps --target $@ duckdb==1.4.1
 
 # Naming a pre-release as the bound admits those of these two packages alone.
 .venv/datasette1/.installed: pyproject.toml | $(BIN)/pip
 	$(BIN)/python -m venv $(@D)
-	$(@D)/bin/pip install --quiet --upgrade 'datasette>=1.0a0' 'datasette-graphql>=3.0a1' \
+	$(@D)/bin/pip $(INSTALL) --upgrade 'datasette>=1.0a0' 'datasette-graphql>=3.0a1' \
 		psutil pytest pytest-asyncio pytest-xdist --editable '.[warehouse]'
 	touch $@
 
@@ -47,9 +48,9 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 .venv/.installed: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable .
+	$(BIN)/pip $(INSTALL) --editable .
 	touch $@
 
 .venv/.installed-dev: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(BIN)/pip $(INSTALL) --editable '.[dev]'
 	touch .venv/.installed $@
