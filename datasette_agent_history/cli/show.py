@@ -1,4 +1,4 @@
-"""`show`, `lineage`, `brief` and `resume`."""
+"""`show`, `lineage` and `resume`."""
 
 import sys
 from collections.abc import Iterator
@@ -123,11 +123,6 @@ def lineage_command(tree: Record, history: History) -> None:
     summed = ("usd", "missing_usd", "output_tokens", "missing_output_tokens")
     if low := shortfall({name: sum(each[name] or 0 for each in tree["threads"]) for name in summed}):
         click.echo(terminal.dim(f"{'':>8}  {low}"))
-
-
-@command("brief")
-def brief_command(found: Record, history: History) -> None:
-    click.echo(terminal.safe(found["markdown"]), nl=False)
 
 
 @command("resume")

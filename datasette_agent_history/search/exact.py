@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from ..base.query import Query
 from ..notes.tags import TITLE
 from ..questions.macros import expand
 from ..sessions.excerpts import places
+from .english import FILLERS
 from .scope import Scope
 from .words import count_in
 
@@ -23,6 +24,7 @@ COLUMNS = {
 # In the order of the index's columns: dialogue, its parts, reasoning and notices, call, input, output, parts.
 _BM25 = "bm25(items_fts, 4.0, 2.0, 1.0, 2.0, 1.0, 1.0, 1.0)"
 COMMON, MOST_RANKED = 20_000, 200_000
+_LARGE = 50_000
 _MOST_SPREAD_MATCHES = 60_000
 _MOST_SPREAD_TERMS = 12
 # Listing this many items of the sessions that are left costs about as much as scoring one match.
@@ -74,8 +76,13 @@ class Candidate:
         self.best, self.count = max(hit, self.best or hit), self.count + count
 
 
-def _whole(query: Query) -> Query:
-    return replace(query, terms=tuple(replace(term, is_prefix=False) for term in query.terms))
+def _whole(query: Query, only: Container[str] | None = None) -> Query:
+    """Its words, or `only` these, match no longer ones."""
+    terms = (
+        replace(term, is_prefix=False) if only is None or term.words[-1].lower() in only else term
+        for term in query.terms
+    )
+    return replace(query, terms=tuple(terms))
 
 
 @dataclass(eq=False, repr=False)
@@ -113,6 +120,8 @@ class Retrieval:
         return found
 
     def from_items(self, fills_page: Callable[[], bool]) -> None:
+        if self.query.terms[4:] and sum(self.scope.sizes.values()) > _LARGE:
+            self.query = _whole(self.query, FILLERS)
         # Few messages have a whole question, and its three longest words show that at little cost.
         longest = sorted(self.query.terms, key=lambda term: -len("".join(term.words)))
         if longest[4:] and (most := self._count(Query("", tuple(longest[:3])), self.only, COMMON)) <= COMMON:

@@ -24,7 +24,7 @@ _ALONG_THE_WAY, _REASONING, _TOOL_TEXT = 0.75, 0.5, 0.25
 _PIECE, _PAIR, _APART = 0.5, 0.3, 1
 _K1, _B = 1.2, 0.75
 # How many matches are read across the whole history, and in how many items the commoner words are then looked for.
-_MOST_READ, _MOST_IN_TOOLS, _ROOM = 6_000, 300, 10_000
+_MOST_READ, _MOST_IN_TOOLS, _ROOM = 4_000, 300, 8_000
 
 IS_CONCLUSION = """
     items.form is not null or coalesce((
@@ -47,9 +47,12 @@ _MATCHES = expand(f"""
     where {{narrowed}} in_period(items.ts) and (:tool = '' or tool = :tool collate nocase)
         and case :only when 'tools' then kind = 'tool_call' when 'dialogue' then kind in {DIALOGUE_KINDS} else 1 end
 """)
-_NARROWED = (
-    "+{index}.rowid in (select id from items where thread_id in (select value from json_each(:threads))) and"
-)
+_NARROWED = """
+    +{index}.rowid in (
+        select id from items where thread_id in (select value from json_each(:threads))
+        union all select value from json_each(:found)
+    ) and
+"""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -82,7 +85,8 @@ class Ranking:
         self._seen_in: dict[tuple[Word, ...], int] = {}
 
     def gather(self, promising: list[str]) -> None:
-        """Rare words first. Those that are too common to read whole are read in the best sessions so far.
+        """Rare words first. Those that are too common to read whole are read in what was found so far, and
+        in all of the best sessions.
 
         `promising` sessions are preferred among those that score the same.
         """
@@ -137,6 +141,7 @@ class Ranking:
     def _read(self, lookups: list[_Lookup], threads: list[str] | None = None) -> None:
         scope, lineages = self.scope, self.scope.lineages
         values = {**scope.values, "only": scope.only, "threads": json.dumps(threads)}
+        values["found"] = json.dumps([row_id for each in self.found.values() for row_id in each.items])
         for index in sorted({lookup.index for lookup in lookups}):
             asked = [(lookup.words, _share(lookup.words)) for lookup in lookups if lookup.index == index]
             values["expressions"] = json.dumps([each.expression for each in lookups if each.index == index])
@@ -146,7 +151,7 @@ class Ranking:
                     evidence, (words, share) = self.found[lineages[thread_id]], asked[number]
                     evidence.items[row_id] += share * weight * score
                     evidence.often[words] += weight
-        seen_in = len(scope.lengths if threads is None else {lineages[each] for each in threads})
+        seen_in = len(scope.lengths if threads is None else {*self.found, *map(lineages.get, threads)})
         self._seen_in |= {lookup.words: seen_in for lookup in lookups}
 
     def _read_titles(self) -> None:

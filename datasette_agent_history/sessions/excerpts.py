@@ -37,19 +37,19 @@ def _folded(text: str) -> str:
 
 
 @lru_cache(maxsize=256)
-def _pattern(term: Term) -> re.Pattern[str]:
-    between = r"[\W_]*" if term.is_unspaced else r"[\W_]+"
-    return re.compile(
-        "|".join([between.join(re.escape(_folded(word)) for word in term.words), *term.stand_ins]), re.I
-    )
+def _pattern(term: Term, is_lowered: bool) -> re.Pattern[str]:
+    """A pattern that need not ignore case is many times faster."""
+    between, case = r"[\W_]*" if term.is_unspaced else r"[\W_]+", str.lower if is_lowered else str
+    phrase = between.join(re.escape(case(_folded(word))) for word in term.words)
+    return re.compile("|".join([phrase, *map(case, term.stand_ins)]), 0 if is_lowered else re.I)
 
 
 def _is_spaced_letter(character: str) -> bool:
     return character.isalnum() and character < "\u3000"
 
 
-def _places_of(text: str, term: Term, number: int) -> Iterator[Place]:
-    for match in _pattern(term).finditer(text):
+def _places_of(text: str, lowered: str | None, term: Term, number: int) -> Iterator[Place]:
+    for match in _pattern(term, lowered is not None).finditer(lowered or text):
         start, end = match.span()
         inside = start > 0 and _is_spaced_letter(text[start - 1]) and not text[start].isupper()
         goes_on = not term.is_prefix and _is_spaced_letter(text[end : end + 1])
@@ -59,8 +59,10 @@ def _places_of(text: str, term: Term, number: int) -> Iterator[Place]:
 
 def places(text: str, query: Query) -> list[Place]:
     folded = _folded(text)
+    lowered = lower if len(lower := folded.lower()) == len(folded) else None
     found = (
-        islice(_places_of(folded, term, number), _MOST_PLACES) for number, term in enumerate(query.terms)
+        islice(_places_of(folded, lowered, term, number), _MOST_PLACES)
+        for number, term in enumerate(query.terms)
     )
     return sorted(place for each in found for place in each)
 
