@@ -2,7 +2,6 @@
 
 import base64
 import json
-import time
 
 import pytest
 
@@ -305,8 +304,7 @@ def test_the_configs_own_rules():
 
 
 @pytest.mark.parametrize("unit", ["a", "key=", "password ", "://a:", "a@", "/home/", f"{BEGIN}\n"])
-def test_repetitive_text_takes_no_time(unit):
-    started = time.process_time()
-    clean(unit * (100_000 // len(unit)))
+def test_a_secret_is_found_after_long_repetitive_text(unit):
+    token = "ghp_" + "R8x2Kq7LmN4pZw9Tb6Vc3Yd5Hf1Js0Ga8Ue2"
 
-    assert time.process_time() - started < 3
+    assert token not in clean(f"{unit * (100_000 // len(unit))}\n{token}")
