@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections import Counter
 from collections.abc import Callable, Container
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -141,17 +142,15 @@ class Retrieval:
         if matches and not self.skipped_tools:
             self.found = self._candidates(self.query, self.only, self._recent(matches > MOST_RANKED))
 
-    def recount(self, lineage_ids: set[str]) -> None:
+    def whole_counts(self, lineage_ids: set[str]) -> Counter[str]:
         """Where tool text went unranked, it still counts among the matches of the sessions shown."""
-        if not self.skipped_tools:
-            return
-        threads = self.scope.threads_of(lineage_ids)
-        values = {**self.values, "expression": self.query.expression(), "threads": json.dumps(threads)}
-        counts = self.db.execute(_COUNTS, values).fetchall()
-        for lineage_id in lineage_ids:
-            self.found[lineage_id].count = 0
-        for thread_id, count in counts:
-            self.found[self._lineages[thread_id]].count += count
+        counts = Counter[str]()
+        if self.skipped_tools:
+            threads = json.dumps(self.scope.threads_of(lineage_ids))
+            values = {**self.values, "expression": self.query.expression(), "threads": threads}
+            for thread_id, count in self.db.execute(_COUNTS, values):
+                counts[self._lineages[thread_id]] += count
+        return counts
 
     def from_titles(self) -> None:
         if not self.scope.has_prose:

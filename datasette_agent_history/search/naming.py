@@ -9,7 +9,8 @@ from .scope import Scope
 from .words import is_id
 
 NAMED_BY = ("id", "commit")
-_HASH = re.compile(r"[0-9a-f]{7,64}")
+_SHORT_HASH = 7
+_HASH = re.compile(f"[0-9a-f]{{{_SHORT_HASH},64}}", re.I)
 _MOST = 20
 _THREADS = "select thread_id from threads where thread_id between :text and :last order by 1 limit :most"
 _PARTS = """
@@ -48,12 +49,10 @@ def _named(scope: Scope, text: str) -> Iterator[Named]:
         if thread_id == text or len(text) >= 8 or (len(text) >= 4 and not text.isalpha()):
             yield Named(thread_id, "id", thread_id)
     yield from (Named(thread_id, "id", text, row_id) for thread_id, row_id in db.execute(_PARTS, values))
-    where = "subject = :text collate nocase"
-    if _HASH.fullmatch(text.lower()):
-        where = "sha between lower(:text) and lower(:last)"
+    where, digits = "subject = :text collate nocase", _SHORT_HASH
+    if _HASH.fullmatch(text):
+        where, digits = "sha between lower(:text) and lower(:last)", len(text)
     elif len(text.split()) >= _LEAST_SUBJECT_WORDS:
         where = "instr(lower(subject), lower(:text))"
     for thread_id, sha, subject, row_id in db.execute(_COMMITS.format(where), values):
-        yield Named(
-            thread_id, "commit", f"{sha[: max(len(text) * (where[:3] == 'sha'), 7)]} {subject or ''}", row_id
-        )
+        yield Named(thread_id, "commit", f"{sha[:digits]} {subject or ''}", row_id)

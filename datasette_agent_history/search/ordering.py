@@ -59,8 +59,9 @@ def _finding(found: Candidate, standing: tuple[float, ...]) -> Finding:
 
 
 class Order:
-    def __init__(self, exact: Retrieval, query: Query) -> None:
-        self.exact, self.query, self.scope = exact, query, exact.scope
+    def __init__(self, exact: Retrieval, strict: Mapping[str, Finding], query: Query) -> None:
+        """`strict` are the findings of `exact`."""
+        self.exact, self.strict, self.query, self.scope = exact, strict, query, exact.scope
         self.hint = hint_in(query.text, time_zone(self.scope.values["tz"]))
         self.subject = parse(query.text.replace(self.hint.text, " ", 1)) if self.hint else query
         words = [] if is_id(query.text) else words_of(self.scope.db, self.subject, bool(self.hint))
@@ -78,9 +79,7 @@ class Order:
     def _literal(self) -> dict[str, Finding]:
         """The sessions that hold the whole query as it stands, if it looks pasted rather than remembered."""
         terms, exact = self.query.terms, self.exact
-        together = {
-            each: found for each, found in exact_findings(exact).items() if found.matched != "session"
-        }
+        together = {each: found for each, found in self.strict.items() if found.matched != "session"}
         if any(term.is_unspaced or term.stand_ins for term in terms):
             return together
         words = tuple(word for term in terms for word in term.words)
@@ -109,9 +108,9 @@ class Order:
         return exact_findings(retrieval)
 
     def _likely(self, nearest: Nearest) -> dict[str, Finding]:
-        ranking, exact, standings = self.ranking, self.exact, self.exact.standings()
-        ranking.gather(sorted(standings, key=standings.__getitem__, reverse=True))
-        ranking.admit(exact.found)
+        ranking = self.ranking
+        ranking.gather(sorted(self.strict, key=lambda each: self.strict[each].standing, reverse=True))
+        ranking.admit(self.exact.found)
         scores = ranking.scores()
         top = max(scores.values(), default=0) or 1
         scores = {each: score / top for each, score in scores.items()}

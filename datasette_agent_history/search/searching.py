@@ -5,6 +5,7 @@ import math
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 
 from agent_history_ingest.model.errors import HistoryError
 
@@ -34,6 +35,21 @@ from .similar import space_of
 _WITH_RELATED = 3
 _KEPT = ("id", "title", "project", "runtime", "git_branch", "started_at", "updated_at", "usd", "tags")
 _INDEX = "the index of messages and tool text"
+
+
+class _Warnings(list[str]):
+    failed: tuple[str, ...] = ()
+    """The ways of searching that broke off."""
+
+    @contextmanager
+    def on_failure(self, way: str) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            self.failed += (way,)
+            self.append(
+                f"Could not search {way} ({error}), so results may be missing. Run `agent-history check`."
+            )
 
 
 @capability(
@@ -79,9 +95,9 @@ def search(
     """
     db, hidden = history.db, [] if include_current else current_threads(history)
     query, values = parse(text), values_of(db, filters or {}, "search", hidden)
-    warnings, wanted = list(warnings_about(db, values)), offset + page * limit
+    warnings, wanted = _Warnings(warnings_about(db, values)), offset + page * limit
     found: Record = {"query": text, "ranked": [], "results": [], "total": 0, "page": page, "pages": 1}
-    found |= {"offset": wanted - limit, "date_hint": None, "warnings": warnings}
+    found |= {"offset": wanted - limit, "date_hint": None, "warnings": list(warnings)}
     if not query.terms:
         return found
     retrieval, neighbours = Retrieval(Scope(db, values, only), query), dict[str, Record]()
@@ -95,7 +111,7 @@ def search(
         for number, (row, place) in enumerate(zip(rows, sessions, strict=False)):
             is_top = number < _WITH_RELATED and wanted == limit
             if is_top and row["id"] not in neighbours:
-                with _or_warn(warnings, "related files and sessions"):
+                with warnings.on_failure("related files and sessions"):
                     neighbours[row["id"]] = related(db, row["id"], values["hidden"])
             others = {"duplicates": place.get("duplicates", []), "related": None}
             others |= {"related": neighbours.get(row["id"])} if is_top else {}
@@ -104,16 +120,16 @@ def search(
     # Where they are only given beside the ranking, they need not be counted to the last.
     enough = math.inf if exact else wanted
     _retrieve(retrieval, lambda: len(listed(exact_findings(retrieval))) >= enough, enough, warnings)
-    sessions = listed(exact_findings(retrieval))
-    with _or_warn(warnings, _INDEX):
-        retrieval.recount({each["id"] for each in sessions[wanted - limit : wanted]})
-    strict = exact_findings(retrieval)
+    sessions = listed(strict := exact_findings(retrieval))
+    with warnings.on_failure(_INDEX):
+        counts = retrieval.whole_counts({each["id"] for each in sessions[wanted - limit : wanted]})
+        strict |= {each: replace(strict[each], count=count) for each, count in counts.items()}
     found["results"] = found["ranked"] = list(
         shown(sessions[wanted - limit : wanted], lambda each: passage(db, strict[each], query, history.clean))
     )
-    if not exact and not any(each.startswith("Could not") for each in warnings):
-        with _or_warn(warnings, "other forms of the words"):
-            order = Order(retrieval, query)
+    if not exact and not warnings.failed:
+        with warnings.on_failure("other forms of the words"):
+            order = Order(retrieval, strict, query)
             findings = order.findings(_nearest(history, order, warnings))
 
             def match(lineage_id: str) -> Record:
@@ -143,28 +159,18 @@ def _nearest(history: History, order: Order, warnings: list[str]) -> Nearest:
 
 
 def _retrieve(
-    retrieval: Retrieval, is_enough: Callable[[], bool], wanted: float, warnings: list[str]
+    retrieval: Retrieval, is_enough: Callable[[], bool], wanted: float, warnings: _Warnings
 ) -> None:
-    with _or_warn(warnings, _INDEX):
+    with warnings.on_failure(_INDEX):
         retrieval.from_items(is_enough)
-    with _or_warn(warnings, "the index of titles"):
+    with warnings.on_failure("the index of titles"):
         retrieval.from_titles()
-    if len(retrieval.found) < wanted and not any(_INDEX in warning for warning in warnings):
-        with _or_warn(warnings, "terms in separate messages"):
+    if len(retrieval.found) < wanted and _INDEX not in warnings.failed:
+        with warnings.on_failure("terms in separate messages"):
             retrieval.from_spread_terms()
     if retrieval.is_narrowed:
         warnings.append(
             "That is in so much of the history that only recent sessions were ranked. Add a term or a filter."
-        )
-
-
-@contextmanager
-def _or_warn(warnings: list[str], way: str) -> Iterator[None]:
-    try:
-        yield
-    except sqlite3.DatabaseError as error:
-        warnings.append(
-            f"Could not search {way} ({error}), so results may be missing. Run `agent-history check`."
         )
 
 
