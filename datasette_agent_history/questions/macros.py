@@ -58,6 +58,29 @@ _CHOSEN = f"""chosen as materialized (
     ))
     and (:tag = '' or thread_id in (select thread_id from tagged))
 )"""
+# A turn's bill and its commits meet in a window, since SQLite would join them without an index.
+_COMMIT_SHARES = """(
+    select thread_id, sha, usd, responses, priced from (
+      select
+        thread_id, sha, share * sum(usd) over turn as usd, sum(responses) over turn as responses,
+        sum(priced) over turn as priced, sha is not null or count(sha) over turn = 0 as is_paid
+      from (
+        select
+          thread_id, turn_id, cast(null as text) as sha, 1.0 as share, sum(usd) as usd, count(*) as responses,
+          count(usd) as priced
+        from usage_events as used
+        where in_period(ts) and is_chosen(used)
+        group by 1, 2
+        union all
+        select thread_id, turn_id, sha, share, null, null, null from turn_commits where is_counted = 1
+      )
+      where thread_id in (select thread_id from chosen)
+      window turn as (partition by thread_id, turn_id)
+    )
+    where is_paid and responses > 0
+  )"""
+_SUBQUERIES = {"commit_shares": _COMMIT_SHARES}
+"""The same in every dialect, since they are written with the other words."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -125,7 +148,8 @@ def expand(body: str, dialect: Dialect = SQLITE, declared: Iterable[Parameter] =
             return match[0]
         return template.format(*(word.strip() for word in match[2].split(",")), "")
 
-    sql = _PARAMETER.sub(lambda match: typed.get(match[1], match[0]), _CALL.sub(macro, body))
+    sql = _CALL.sub(lambda match: _SUBQUERIES.get(match[1], match[0]), body)
+    sql = _PARAMETER.sub(lambda match: typed.get(match[1], match[0]), _CALL.sub(macro, sql))
     if not _USES_CHOSEN.search(sql):
         return sql
     own = own_filters(body)

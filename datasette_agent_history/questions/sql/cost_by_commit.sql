@@ -7,35 +7,15 @@
 -- columns: sha text, subject text, project text, usd number, sessions integer, lines_added integer,
 --   lines_deleted integer, state text, authored_at text, unpriced_share number, pricing_version text
 
--- A turn's bill and its commits meet in a window, since SQLite would join them without an index.
-with listed as (
-  select
-    thread_id, turn_id, cast(null as text) as sha, 1.0 as share, sum(usd) as usd, count(*) as responses,
-    count(usd) as priced
-  from usage_events as used
-  where in_period(ts) and is_chosen(used)
-  group by 1, 2
-  union all
-  select thread_id, turn_id, sha, share, null, null, null from turn_commits where is_counted = 1
-),
-shared as (
-  select
-    thread_id, sha, share * sum(usd) over turn as usd, sum(responses) over turn as responses,
-    sum(priced) over turn as priced, sha is not null or count(sha) over turn = 0 as is_paid
-  from listed
-  where thread_id in (select thread_id from chosen)
-  window turn as (partition by thread_id, turn_id)
-),
-paid as (
+with paid as (
   select
     sha,
     case when sha is null then project end as project,
     sum(shared.usd) as usd,
     count(distinct lineage_id) as sessions,
     1 - 1.0 * sum(priced) / sum(responses) as unpriced_share
-  from shared
+  from commit_shares() as shared
   cross join threads using (thread_id)
-  where is_paid and responses > 0
   group by 1, 2
 )
 select

@@ -6,26 +6,7 @@
 -- columns: project text, pull_request integer, subject text, usd number, commits integer, sessions integer,
 --   last_commit_at text, unpriced_share number, pricing_version text
 
--- A turn's bill and its commits meet in a window, since SQLite would join them without an index.
-with listed as (
-  select
-    thread_id, turn_id, cast(null as text) as sha, 1.0 as share, sum(usd) as usd, count(*) as responses,
-    count(usd) as priced
-  from usage_events as used
-  where in_period(ts) and is_chosen(used)
-  group by 1, 2
-  union all
-  select thread_id, turn_id, sha, share, null, null, null from turn_commits where is_counted = 1
-),
-shared as (
-  select
-    thread_id, sha, share * sum(usd) over turn as usd, sum(responses) over turn as responses,
-    sum(priced) over turn as priced, sha is not null or count(sha) over turn = 0 as is_paid
-  from listed
-  where thread_id in (select thread_id from chosen)
-  window turn as (partition by thread_id, turn_id)
-),
-placed as (
+with placed as (
   select
     shared.*, lineage_id, subject, authored_at, coalesce(commits.project, threads.project) as project,
     coalesce(pull_request, case when state = 'branch' then (
@@ -36,10 +17,9 @@ placed as (
       where commit_links.sha = shared.sha and rank = 1 and kind = 'pull_request' and git_refs.ts >= commit_links.ts
       order by git_refs.ts, number limit 1
     ) end) as pull_request
-  from shared
+  from commit_shares() as shared
   cross join threads using (thread_id)
   left join commits on commits.sha = shared.sha
-  where is_paid and responses > 0
 ),
 paid as (
   select
