@@ -17,7 +17,9 @@ MISSING, NOT_TEXT = "missing from the repository", "binary or larger than 1 MB"
 _MOST_PATHS = 200
 # git calls a larger file binary without reading it. No line of a diff can start as the format does.
 _DIFF = ("-c", f"core.bigFileThreshold={LARGEST_FILE}", "diff-tree", "-r", "--root", "--no-ext-diff")
-_PATCH = (*_DIFF, "--no-textconv", "--always", "--format=%x01%H", "-p", "-U0", "-M", "-l200", "--no-prefix")
+# In another i18n.logOutputEncoding, such as UTF-16, the start of each commit would be missed.
+_HEADING = ("--always", "--format=%x01%H", "--encoding=UTF-8")
+_PATCH = (*_DIFF, *_HEADING, "--no-textconv", "-p", "-U0", "-M", "-l200", "--no-prefix")
 _RENAMED = re.compile(rb"^rename from (.*)\nrename to (.*)", re.M)
 
 
