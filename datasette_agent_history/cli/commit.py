@@ -38,7 +38,7 @@ def commit_command(given: Record, markdown: bool, db: Path, as_json: bool) -> No
 
 def _print(found: Record, history: History) -> None:
     for each in found["commits"]:
-        note = "" if each["subject"] else "(no session is known) "
+        note = "" if each["turns"] else "(no session is known) "
         subject = terminal.one_line(each["subject"] or found["_subjects"][each["sha"]] or "")
         shown = terminal.dim(note) + terminal.bold(terminal.fit_line(subject, 9 + len(note)))
         click.echo(f"{terminal.identifier(each['sha'][:7])}  {shown}".rstrip())

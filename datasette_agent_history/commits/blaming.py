@@ -80,6 +80,9 @@ def _place(history: History, file: str) -> tuple[Path, int, int | None]:
         places = (resolve(file) for resolve in (os.path.normpath, os.path.realpath))
         if not all(any(Path(each).is_relative_to(folder) for folder in folders) for each in places):
             raise BadInputError("Give the whole path of a file in a checkout that this server has linked.")
+    # An agent's call has passed through no shell.
+    elif not os.path.lexists(file):
+        file = os.path.expanduser(file)  # noqa: PTH111 - pathlib raises for an unknown user
     return Path(os.path.realpath(file)), first, last
 
 

@@ -20,7 +20,8 @@ from .repository import Repository
 _ASKED = "(select value from json_each(:hashes))"
 _COMMITS = f"""
     select sha, subject, project, authored_at, state, pull_request, files_changed, lines_added, lines_deleted,
-        (select coalesce(sum(lines_added), 0) from commit_links where sha = commits.sha) as agent_lines
+        (select coalesce(sum(lines_added), 0) from commit_links where sha = commits.sha) as agent_lines,
+        (select count(*) from commit_links where sha = commits.sha) as turns
     from commits where sha in {_ASKED} order by authored_at desc, sha
 """
 _LINKS = f"""
@@ -72,7 +73,7 @@ def commit(history: History, rev: str) -> Record:
     unread = len(hashes) - len(commits)
     warning = (
         f"Not linked yet, or older than the first session: {counted(unread, 'commit')}. "
-        "Run `agent-history sync`, or `agent-history link .` in a checkout that no session worked in."
+        "Run `agent-history sync`, and then `agent-history link .` in the checkout."
     )
     if not commits:
         raise NotFoundError(warning)

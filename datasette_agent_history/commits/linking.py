@@ -25,6 +25,8 @@ from .projects import projects_of
 from .repository import Commit, Repository, is_storable
 
 _COMMITS_IN_A_WRITE = 2000
+# So as not to warn at every sync, a failure is not tried again until a branch moves.
+_AGAIN = "When that is mended, run `agent-history link`."
 _WORKED_IN = """
     select distinct cwd from threads join provenance using (source_id)
     where host_id = :host and cwd is not null
@@ -88,10 +90,12 @@ def link_new(history: History, due: Due | None = None, any_project: bool = False
                     report.repositories.append(_link(history, repository, since_item, last, any_project))
             linked = last
         except NoGitError as error:
-            report.failures = [f"Commits were not linked. {error}"]
+            report.failures = [f"Commits were not linked. {error} {_AGAIN}"]
         except (GitError, BadInputError) as error:
             shown = folder if is_storable(folder) else ascii(folder)
-            report.failures.append(f"The commits of {shown} were not linked: {str(error).rstrip('.')}.")
+            report.failures.append(
+                f"The commits of {shown} were not linked: {str(error).rstrip('.')}. {_AGAIN}"
+            )
         if is_storable(folder + git_folder):
             rows.append((folder, git_folder, now, linked))
     with _writing(history) as writer:

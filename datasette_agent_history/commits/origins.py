@@ -28,6 +28,8 @@ class Origin(NamedTuple):
 
 def lines_in(file: Path) -> list[bytes]:
     if not os.path.isfile(file):  # noqa: PTH113 - pathlib raises for a name that is too long
+        if "\ufffd" in str(file):
+            raise BadInputError(f"The path {file} is not valid UTF-8, so its lines are not traced.")
         raise BadInputError(f"There is no file {file}." + " It is a folder." * os.path.isdir(file))  # noqa: PTH112
     try:
         with file.open("rb") as opened:

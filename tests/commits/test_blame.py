@@ -72,6 +72,7 @@ def test_bad_places_are_refused_by_name(shop, history, tmp_path):
 
     for place, reason in {
         "nothing.py": "There is no file",
+        "caf\udce9.py": "not valid UTF-8",
         "cart.py:9": "It ends at line 4",
         "cart.py:3-2": "no range",
         "logo.png": "binary",
@@ -80,6 +81,15 @@ def test_bad_places_are_refused_by_name(shop, history, tmp_path):
     }.items():
         refused = history.run("blame", shop.folder / place)
         assert refused.exit_code and reason in refused.output, place
+
+
+def test_a_path_may_start_at_the_home_folder(shop, history, monkeypatch):
+    shop.written("cart.py", shop.code("cart"))
+    shop.sync()
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(shop.folder.parent))
+
+    assert history.json("blame", "~/shop/cart.py:2")["results"][0]["by_agent"]
 
 
 async def test_a_server_answers_for_linked_checkouts_alone_and_gives_no_code(shop, history, tmp_path):

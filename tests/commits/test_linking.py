@@ -47,7 +47,8 @@ def test_a_setting_turns_it_off(shop, cart, history, monkeypatch, tmp_path):
 def test_without_git_a_sync_warns_and_link_fails(shop, cart, history, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setenv("PATH", "")
-        assert "Cannot run git" in shop.sync()["warnings"][0]
+        (warning,) = shop.sync()["warnings"]
+        assert "Cannot run git" in warning and "run `agent-history link`" in warning
         assert shop.sync()["warnings"] == []
         refused = history.run("link", shop.folder)
     assert refused.exit_code == 1 and "Cannot run git" in refused.output
@@ -152,6 +153,16 @@ def test_a_repositorys_config_runs_nothing(shop, cart, history, tmp_path, monkey
     assert mark.exists()
 
 
+def test_a_repositorys_encoding_does_not_mix_commits_up(shop, cart):
+    session, sha = shop.written("tax.py", shop.code("tax")), shop.commit()
+    shop.git("config", "i18n.logOutputEncoding", "UTF-16")
+
+    shop.sync()
+
+    assert shop.links(cart[1]) == [(cart[0].id, "lines", 4)]
+    assert shop.links(sha) == [(session.id, "lines", 4)]
+
+
 def test_links_outlast_the_checkout_travel_and_are_forgotten(shop, cart, history, tmp_path):
     session, sha = cart
     shop.sync()
@@ -166,6 +177,8 @@ def test_links_outlast_the_checkout_travel_and_are_forgotten(shop, cart, history
         with closing(sqlite3.connect(tmp_path / level / "history.db")) as copy:
             sql = "select subject, git_folder, rank from commits join commit_links using (sha)"
             assert copy.execute(sql).fetchall() == [(subject, None, 1)]
+        said = run("commit", sha, "--db", tmp_path / level / "history.db").output
+        assert "from 1 session" in said and "no session is known" not in said
     assert history.run("forget", session.id, "--yes").exit_code == 0
     assert history.rows("select sha from commits union all select sha from commit_links") == []
     assert history.rows("select folder from checkouts") == []
