@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from agent_history_ingest.model.periods import read_as_minutes
 
 from .history import History
-from .parameters import FILTERS, Parameter, Surface
+from .parameters import FILTERS, TOOL, Parameter, Surface
 from .records import Record
 from .unknown_values import unknown_values
 
@@ -117,7 +117,8 @@ class Capability:
     def _usual(self, given: Mapping[str, object]) -> Record:
         """The filters that were given. A question's own parameter may have the name of one."""
         taken = self.filters or {}
-        return {name: given[name] for name in given if name in FILTERS and taken.get(name) is FILTERS[name]}
+        usual = {name for name in taken if taken[name] is FILTERS.get(name) or taken[name] == TOOL}
+        return {name: given[name] for name in given if name in usual}
 
 
 def capability(name: str, *parameters: Parameter, **details: Any) -> Callable[[Function], Function]:

@@ -121,6 +121,7 @@ FILTERS = {
         Parameter("label", "Sources labelled KEY or KEY=VALUE."),
     )
 }
+TOOL = Parameter("tool", "Calls of this tool, such as Bash.")
 ID = Parameter(
     "id",
     "A thread's or session's id, or a unique prefix.",

@@ -18,7 +18,10 @@ _KNOWN = {
     "tag": ("tag", "select key from tags union select key || '=' || value from tags"),
     "host": ("machine", "select hostname from provenance union select host_id from provenance"),
     "user": ("user", "select os_user from provenance"),
+    "tool": ("tool", "select distinct tool from items"),
 }
+# Listing the tools reads every item, and one that is in use is met early.
+_HAS_TOOL = "select 1 from items where tool = ? collate nocase limit 1"
 
 
 class Unknown(NamedTuple):
@@ -37,6 +40,8 @@ class Unknown(NamedTuple):
 def unknown_values(db: sqlite3.Connection, filters: Mapping[str, object]) -> Iterator[Unknown]:
     for name, (_, sql) in _KNOWN.items():
         if (value := str(filters.get(name) or "")) in ("", NONE):
+            continue
+        if name == "tool" and db.execute(_HAS_TOOL, [value]).fetchone():
             continue
         known = sorted(row[0] for row in db.execute(sql) if row[0])
         if name == "session":

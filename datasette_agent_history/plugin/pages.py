@@ -52,10 +52,10 @@ def _path(capability: Capability) -> str:
 
 
 async def _answer(capability: Capability, visit: Visit) -> Response:
-    has_form = capability.name in _WITH_FORMS and visit.format == "html"
-    answer = await (ask_leniently(visit, capability) if has_form else visit.ask(capability))
     if visit.format == "json":
-        return visit.json(answer)
+        return visit.json(await visit.ask(capability))
+    visit.has_form = capability.name in _WITH_FORMS
+    answer = await ask_leniently(visit, capability)
     if look := _LOOKS.get(capability.name):
         return await look(visit, answer)
     if (template := f"{capability.page}.html") in environment().list_templates():

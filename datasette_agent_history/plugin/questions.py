@@ -70,6 +70,7 @@ async def _question(visit: Visit) -> Response:
             return visit.send(as_csv(answer.columns, answer.rows), "text/csv")
         # For datasette-vega. Datasette's own JSON stops at max_returned_rows, and a chart would not say so.
         return visit.send(json.dumps(answer.records, default=str), "application/json")
+    visit.has_form = True
     context: Record = {"question": question, "filters": FILTERS, "suggestions": await visit.run(suggestions)}
     context["about"] = re.sub(
         r"`(\w+)`",

@@ -6,13 +6,14 @@ import os
 import sqlite3
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
+from datetime import tzinfo
 from typing import Any, TypeVar
 from urllib.parse import unquote
 
 from datasette.utils import sqlite_timelimit, tilde_decode, tilde_encode
 from datasette.utils.asgi import Forbidden, NotFound, Response
 
-from agent_history_ingest.model.errors import BadInputError, HistoryError, NotFoundError
+from agent_history_ingest.model.errors import BadInputError, BadValueError, HistoryError, NotFoundError
 from agent_history_ingest.model.periods import time_zone
 
 from ..base.capabilities import Capability, for_json
@@ -87,6 +88,13 @@ def links_to(datasette: Any, history: Served) -> Links:
     return Links(datasette.setting("base_url"), tilde_encode(datasette.get_database(history.name).route))
 
 
+class Refused(str):
+    """What was typed, with what is wrong with it. `templates/forms.html` says that beside the field."""
+
+    problem: str
+    candidates: list[Record]
+
+
 @dataclass
 class Visit:
     """One request for one history."""
@@ -97,6 +105,8 @@ class Visit:
     refused: dict[str, str] = field(default_factory=dict)
     """Arguments that were left out of `args`, since they cannot be used."""
     unknown: list[Unknown] = field(default_factory=list)
+    has_form: bool = False
+    """Whether the page names bad values beside their fields. Otherwise they are named at its top."""
 
     @functools.cached_property
     def args(self) -> dict[str, str]:
@@ -114,6 +124,18 @@ class Visit:
     @property
     def links(self) -> Links:
         return links_to(self.datasette, self.history)
+
+    def refuse(self, error: BadValueError) -> None:
+        self.refused[error.parameter] = typed = Refused(self.args.pop(error.parameter))
+        typed.problem = getattr(error, "summary", str(error))
+        typed.candidates = getattr(error, "candidates", [])
+
+    def _zone(self) -> tzinfo | None:
+        try:
+            return time_zone(self.args.get("tz", ""))
+        except BadValueError as error:
+            self.refuse(error)
+            return time_zone("")
 
     def here(self, ending: str = "", /, **changes: object) -> str:
         """This page's address, with some arguments changed."""
@@ -159,11 +181,11 @@ class Visit:
         self, template: str, context: Record, status: int = 200, policy: str = STRICT_POLICY
     ) -> Response:
         shared = {"links": self.links, "here": self.here, "history": self.history}
-        zone = time_zone(self.args.get("tz", "")) if status < 400 else None
+        zone = self._zone() if status < 400 else None
         if status < 400:
             shared["links"] = replace(self.links, zone=self.args.get("tz"))
         shared |= {"zone": zone, "may_sql": await self.may("execute-sql")}
-        shared |= {"args": self.args | self.refused, "unknown": self.unknown}
+        shared |= {"args": self.args | self.refused, "unknown": self.unknown, "has_form": self.has_form}
         database = self.datasette.get_database(self.history.name)
         # Highlighting a long session takes long enough to hold up other requests.
         body = await database.execute_fn(lambda _: render(template, shared | context))

@@ -11,14 +11,14 @@ from agent_history_ingest.model import times
 from ..base.formatting import duration
 from ..base.history import History
 from ..base.identifiers import candidates, require_one
-from ..base.parameters import FILTERS, LIMIT_FLAG, On, Parameter, checked
+from ..base.parameters import FILTERS, LIMIT_FLAG, TOOL, On, Parameter, checked
 from ..base.records import Record
 
 PARAMETERS = FILTERS | {
     each.name: each
     for each in (
         Parameter("source", "One agent, or one source by its id or folder."),
-        Parameter("tool", "Calls of this tool, such as Bash."),
+        TOOL,
         Parameter("file", "Sessions that read or changed a path that contains this, in any case."),
     )
 }

@@ -55,3 +55,27 @@ async def test_a_total_is_marked_if_a_subagent_has_no_price_and_the_pages_use_pl
     assert "$1.50* in all" in tree and "$1.50$1.50*" in tree
     assert "error: number rows in path are &lt;b&gt;bad" in await text("errors")
     assert "The last turn was completed." in await text(f"reflect/{session.id}")
+
+
+async def test_a_page_without_a_form_names_a_bad_value_and_stays(history):
+    session = history.claude.session()
+    session.prompt("Count the tests")
+    session.run("make", "error: no rule", exit_code=1)
+    history.sync()
+    client = (await history.serve()).client
+    for path, name in [
+        (f"session/{session.id}?only=edit", "only"),
+        (f"session/{session.id}?page=last", "page"),
+        (f"lineage/{session.id}?tz=Mars", "tz"),
+        (f"reflect/{session.id}?tz=Mars", "tz"),
+    ]:
+        page = await client.get(f"{HOME}/{path}")
+        assert page.status_code == 400 and "Count the tests" in page.text
+        assert len(re.findall(rf'role="alert">{name} must be .* It was not applied', page.text)) == 1
+    assert (await client.get(f"{HOME}/session/{session.id}.json?only=edit")).json()["ok"] is False
+
+    for path in (f"{HOME}/sessions?", f"{HOME}/errors?", f"{HOME}/search?q=rule&", "/history/tool_errors?"):
+        page = (await client.get(f"{path}tool=Bsh")).text
+        assert "This history has no tool" in page and 'tool=Bash">Bash</a>?' in page
+        page = (await client.get(f"{path}tool=bash")).text
+        assert "This history has no" not in page and "panel empty" not in page

@@ -65,7 +65,7 @@ def test_cache_misses_name_their_causes(history):
         ("idle gap", 50_000, 0.1725),
         ("request shape", 40_000, 0.138),
         ("compaction", 20_000, 0.069),
-        ("unknown", 15_000, 0.05175),
+        ("new prompt", 15_000, 0.05175),
         ("model switch", 20_000, 0.023),
     ]
     assert len(history.ask("cache_misses", min_tokens=40_000)) == 2
@@ -77,6 +77,21 @@ def test_a_miss_after_a_long_gap_is_put_down_to_it_even_with_the_one_hour_cache(
     turn(session, after=41 * 60, cache_write_1h=50_000)
     history.sync()
     assert [row["cause"] for row in history.ask("cache_misses")] == ["idle gap"]
+
+
+def test_a_miss_within_a_turn_is_put_down_to_a_skill_or_to_trimming(history):
+    session = history.claude.session()
+    session.prompt("Review it")
+    session.skill("review", input=0, cache_write=90_000)
+    session.run("ls", input=0, cached=10_000, cache_write=81_000)
+    session.run("ls", input=0, cached=10_000, cache_write=50_000)
+    session.reply("Done", input=0, cached=20_000, cache_write=41_000)
+    history.sync()
+    assert table(history, "cache_misses", "cause rebuilt_tokens") == [
+        ("skill loaded", 80_000),
+        ("context trimmed", 50_000),
+        ("unknown", 40_000),
+    ]
 
 
 def test_context_peaks(history):

@@ -21,7 +21,8 @@ with candidates as (
 misses as materialized (
   select
     miss.thread_id, chosen.title, miss.response_id, miss.ts, miss.model, miss.previous_model, miss.shape_id,
-    miss.previous_shape_id, miss.gap_ms, miss.action, miss.written_1h,
+    miss.previous_shape_id, miss.gap_ms, miss.action, miss.written_1h, miss.turn_id, miss.turn_position,
+    miss.input_tokens, miss.previous_input_tokens,
     reusable - miss.cached_input_tokens as rebuilt_tokens,
     round((reusable - miss.cached_input_tokens) * (
       (
@@ -49,6 +50,13 @@ select
     when gap_ms > case when written_1h > 0 then 3600000 else 300000 end then 'idle gap'
     when previous_shape_id <> shape_id then 'request shape'
     when gap_ms > 300000 then 'idle gap'
+    when 10 * input_tokens < 9 * previous_input_tokens then 'context trimmed'
+    when exists (
+      select 1 from items
+      where items.turn_id = misses.turn_id and items.action = 'skill'
+        and ms_between(items.ts, misses.ts) between 1 and misses.gap_ms
+    ) then 'skill loaded'
+    when turn_position = 1 then 'new prompt'
     else 'unknown'
   end as cause,
   extra_usd,
