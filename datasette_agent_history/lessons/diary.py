@@ -87,13 +87,13 @@ def _attempt(turn: Record) -> Record:
 
 def _failure(db: sqlite3.Connection, call: Record) -> Record:
     is_command, output = call["action"] == "run", call["output"] or ""
+    output = output[-TAIL_CHARACTERS:] if is_command else output[:TAIL_CHARACTERS]
     return {
         "item_id": call["item_id"],
         "tool": call["tool"],
         "summary": cut(" ".join(call_summary(call).split()), None, 160),
-        "line": telling_line(
-            output[-TAIL_CHARACTERS:] if is_command else output[:TAIL_CHARACTERS], is_command
-        ),
+        # Output with no sign of an error is shown by its first line.
+        "line": telling_line(output, is_command) or telling_line(output, is_command=False),
         "what_worked_next": remedy(db, call["item_id"]),
     }
 

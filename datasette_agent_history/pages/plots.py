@@ -147,7 +147,7 @@ def _grid(chart: Chart, rows: list[Record], series: Series) -> Record:
         "cells": cells,
         "x_ticks": across.ticks,
         "y_labels": [tick.label for tick in down.all_ticks],
-        "note": f"The strongest colour is {cell(chart.measure, most)}.",
+        "note": f"The strongest colour stands for {cell(chart.measure, most)}.",
     }
 
 

@@ -8,6 +8,7 @@ from datetime import UTC
 from markupsafe import Markup
 
 from ..base.records import Record
+from ..sessions.spending import COST_FIGURES
 from .cards import Room
 from .links import STATIC
 from .rendering import render
@@ -17,10 +18,15 @@ _DEEPEST_NESTING = 6
 
 def as_html(document: Record) -> str:
     threads = {each["record"]["id"]: each for each in [document, *document["descendants"]]}
-    totals = {thread_id: thread["record"]["usd"] for thread_id, thread in threads.items()}
+    totals = {
+        thread_id: {name: thread["record"].get(name) for name in COST_FIGURES}
+        for thread_id, thread in threads.items()
+    }
     for thread_id, thread in reversed(threads.items()):
-        if (parent := thread["record"]["parent_thread_id"]) in totals and totals[thread_id] is not None:
-            totals[parent] = (totals[parent] or 0) + totals[thread_id]
+        if above := totals.get(thread["record"]["parent_thread_id"]):
+            for name, figure in totals[thread_id].items():
+                if figure is not None:
+                    above[name] = (above[name] or 0) + figure
     sections, depths = [], {}
     for thread_id, thread in threads.items():
         if thread_id not in depths:
@@ -32,7 +38,7 @@ def as_html(document: Record) -> str:
                 depths[child["record"]["id"]] = depths[thread_id] + 1
                 item["subagent"] = child["record"] | {
                     "turns": child["turns"],
-                    "total_usd": totals[child["record"]["id"]],
+                    "in_all": totals[child["record"]["id"]],
                 }
     style = "".join((STATIC / name).read_text("utf-8") for name in ("base.css", "session.css"))
     digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()

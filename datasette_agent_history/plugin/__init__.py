@@ -83,8 +83,7 @@ def prepare_jinja2_environment(env: Any) -> None:
 async def extra_template_vars(datasette: Any, request: Any, view_name: str, database: str) -> dict[str, Any]:
     variables: dict[str, Any] = {"agent_histories": partial(_visible, datasette, request and request.actor)}
     variables["agent_history_headlines"] = partial(front_page.headlines, datasette, request)
-    if view_name == "table":
-        return variables | {"is_agent_history": database in served.histories(datasette)}
+    variables["is_agent_history"] = database in served.histories(datasette)
     if view_name == "database" and database in [each.name for each in served.every_history(datasette)]:
         return variables | await hosting.without_notes(datasette, database)
     return variables

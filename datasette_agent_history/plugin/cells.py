@@ -32,7 +32,7 @@ def rendered(
     if link := links.for_cell(column, value):
         linked = Markup('<a href="{}">{}</a>').format(link, value)
         return _if_read(datasette, history, str(value), linked) if column.endswith("_thread_id") else linked
-    is_measure = {"usd", "tokens", "ms", "share", "rate", "bytes"}.intersection(column.split("_"))
+    is_measure = {"usd", "tokens", "ms", "share", "rate", "bytes", "per"}.intersection(column.split("_"))
     if is_measure and isinstance(value, int | float) and table and table not in _RATE_TABLES:
         return Markup('<span title="{}">{}</span>').format(value, formatting.cell(column, value))
     return None

@@ -14,7 +14,7 @@ from ..base.capabilities import Capability, for_json, named, offered_on
 from ..base.formatting import period_name
 from ..base.query import parse
 from ..base.records import Record
-from ..notes.tags import keys_in_use
+from ..notes.tags import keys_in_use, titles_of
 from ..pages import charts, lineage_chart
 from ..pages.cards import Room
 from ..pages.drilling import Drill
@@ -126,7 +126,8 @@ async def _session(visit: Visit, answer: Record) -> Response:
 
 async def _item(visit: Visit, item: Record) -> Response:
     template = "item_part.html" if visit.args.get("part") else "item.html"
-    return await visit.page(template, item, item=item, may_tag=may_tag(visit))
+    title = (await visit.run(lambda db: titles_of(db, [item["thread_id"]]))).get(item["thread_id"])
+    return await visit.page(template, item, item=item, title=title, may_tag=may_tag(visit))
 
 
 async def _diary(visit: Visit, diary: Record) -> Response:

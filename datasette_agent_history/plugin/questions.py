@@ -74,7 +74,9 @@ async def _question(visit: Visit) -> Response:
     context: Record = {"question": question, "filters": FILTERS, "suggestions": await visit.run(suggestions)}
     context["about"] = re.sub(
         r"`(\w+)`",
-        lambda name: _quoted_heading(name[1]) if name[1] in question.columns else name[0],
+        lambda name: (
+            _quoted_heading(name[1]) if name[1] in (*question.columns, *question.parameters) else name[0]
+        ),
         question.about,
     )
     try:

@@ -12,7 +12,7 @@ from ..notes.tags import TITLE, annotate_sessions
 from ..questions.macros import expand
 from . import selection
 from .selection import PARAMETERS, SELECTED, current_threads, values_of, warnings_about, without_duplicates
-from .spending import SPENT, WORKED
+from .spending import COST_FIGURES, SPENT, WORKED
 
 SORTS = {
     "recent": "updated_at desc",
@@ -39,7 +39,6 @@ _PERIODS = [
     "90d",
     "1y",
 ]
-_SUMMED = ("usd", "output_tokens", "missing_usd", "missing_output_tokens", "unpriced_responses")
 _SUGGESTED = {
     "runtime": "select distinct runtime from threads order by 1",
     "project": "select project from threads where project <> '' group by 1 order by max(updated_at) desc",
@@ -106,7 +105,7 @@ def list_sessions(history: History, filters: Record, sort: str, limit: int, page
     values = values_of(db := history.db, filters, "sessions")
     found = records(db, expand(_MATCHING.format(SORTS[sort])), values)
     shown = found[(page - 1) * limit : page * limit]
-    spent = {name: _sum(session[name] for session in found) for name in _SUMMED}
+    spent = {name: _sum(session[name] for session in found) for name in COST_FIGURES}
     return {
         "results": _with_period_cost(db, shown),
         "total": len(found),

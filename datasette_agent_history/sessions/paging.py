@@ -37,6 +37,11 @@ _INLINE = {"dialogue": 8000, "text": 1500, "command": 1500, "input": 1500, "outp
 PIECE_CHARACTERS, _TARGET_CHARACTERS = 30_000, 10_000
 _NO_CONTEXT = ("side_request", "turn")
 _PAGE_WEIGHT = 170_000
+_IN_ALL = """
+    round(sum(usd), 10) as usd, sum(unpriced_responses) as unpriced_responses, sum(output_tokens) as output_tokens,
+    sum(missing_output_tokens) as missing_output_tokens, sum(missing_usd) as missing_usd
+    from below cross join threads using (thread_id)
+"""
 # About the bytes of HTML that an item takes.
 _WEIGHT = f"""
     case
@@ -205,33 +210,34 @@ def whole_item(
 
 
 def _children(db: sqlite3.Connection, thread_id: str) -> list[Record]:
-    """Each with `total_usd`, which includes everything that descends from it."""
+    """Each with `total_usd`, which includes everything that descends from it. `in_all` says what that leaves out."""
     sql = f"""
-        with recursive below (child_id, thread_id, usd) as (
-            select thread_id, thread_id, usd from threads where parent_thread_id = :thread
-            union select child_id, threads.thread_id, threads.usd
-            from below join threads on parent_thread_id = below.thread_id
+        with recursive below (child_id, thread_id) as (
+            select thread_id, thread_id from threads where parent_thread_id = :thread
+            union select child_id, threads.thread_id from below join threads on parent_thread_id = below.thread_id
         )
-        select thread_id, {TITLE} as title, relation, role, usd, tool_calls, tool_errors, total_usd
-        from (select child_id, round(sum(usd), 10) as total_usd from below group by 1)
-        cross join threads on thread_id = child_id order by relation = 'subagent', started_at, thread_id
+        select child_id, {_IN_ALL} group by 1
     """
-    children = records(db, sql, {"thread": thread_id})
+    totals = {row.pop("child_id"): row for row in records(db, sql, {"thread": thread_id})}
+    sql = f"""
+        select thread_id, {TITLE} as title, relation, role, usd, tool_calls, tool_errors from threads
+        where parent_thread_id = ? order by relation = 'subagent', started_at, thread_id
+    """
+    children = records(db, sql, [thread_id])
+    for child in children:
+        in_all = totals[child["thread_id"]]
+        child |= {"total_usd": in_all["usd"], "in_all": in_all}
     annotate(db, children, "thread", "thread_id")
     return children
 
 
 def _in_all(db: sqlite3.Connection, thread_id: str) -> Record:
     """The cost of a thread and its descendants, and what that leaves out."""
-    sql = """
+    sql = f"""
         with recursive below (thread_id) as (
             select ? union select threads.thread_id from below join threads on parent_thread_id = below.thread_id
         )
-        select
-            round(sum(usd), 10) as usd, sum(unpriced_responses) as unpriced_responses,
-            sum(output_tokens) as output_tokens, sum(missing_output_tokens) as missing_output_tokens,
-            sum(missing_usd) as missing_usd
-        from below cross join threads using (thread_id)
+        select {_IN_ALL}
     """
     return record(db, sql, [thread_id]) or {}
 

@@ -3,6 +3,8 @@
 The overview and the list both count from here, so that they cannot disagree.
 """
 
+# A cost, and what shows that it is too low.
+COST_FIGURES = ("usd", "output_tokens", "missing_usd", "missing_output_tokens", "unpriced_responses")
 SPENT = """
     sum(used.usd) as usd, sum(used.input_tokens) as input_tokens, sum(used.output_tokens) as output_tokens,
     1.0 * sum(used.cached_input_tokens) / nullif(sum(used.input_tokens), 0) as cache_share,

@@ -72,6 +72,19 @@ def test_a_diary_tells_the_session_and_applies_nothing(history, session):
     assert not (history.folder / "history-notes.db").exists()
 
 
+def test_a_diary_quotes_any_failure_but_no_call_that_was_cancelled_with_it(history):
+    session = history.claude.session()
+    session.prompt("Check it")
+    session.run("shop check", "the lock file is stale", exit_code=1)
+    cancelled = "<tool_use_error>Sibling tool call errored</tool_use_error>"
+    session.tool("Read", {"file_path": "/work/shop/cart.py"}, cancelled, error=True)
+    history.sync()
+
+    failures = history.json("playbook", "reflect", session.id)["failures"]
+    assert [each["line"] for each in failures] == ["the lock file is stale"]
+    assert history.column("select status from items where tool = 'Read'") == ["aborted"]
+
+
 async def test_the_page_lists_and_recalls(history, session):
     client = (await history.serve()).client
     assert "There are no rules yet" in (await client.get("/-/history/history/playbook")).text

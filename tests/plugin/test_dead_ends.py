@@ -50,6 +50,7 @@ async def test_a_total_is_marked_if_a_subagent_has_no_price_and_the_pages_use_pl
 
     shown = await text(f"session/{session.id}")
     assert "$1.50* with sub-agents and forks" in shown and "All 2 threads: $1.50*" in shown
+    assert "1 call · –*" in shown
     assert "total.py …/checkout/packages/cart" in shown
     tree = await text(f"lineage/{session.id}")
     assert "$1.50* in all" in tree and "$1.50$1.50*" in tree

@@ -12,7 +12,8 @@ async def test_every_table_and_view_has_a_described_page(demo):
         "select name from sqlite_master where type in ('table', 'view') and name not like '%fts%'"
     ):
         assert (await datasette.client.get(f"/history/{name}")).status_code == 200, name
-    assert "column-descriptions" in (await datasette.client.get("/history/threads")).text
+    page = (await datasette.client.get("/history/threads")).text
+    assert "column-descriptions" in page and 'href="/-/history/history/sessions"' in page
 
 
 async def test_the_search_box_on_items_finds_tool_output(history):
@@ -66,3 +67,4 @@ async def test_the_databases_page_does_not_link_the_notes(history, session):
 
     assert page.status_code == 200
     assert "databases are attached" not in page.text
+    assert ">select * from threads</textarea>" in page.text

@@ -1,6 +1,6 @@
 -- title: Cost by pull request
 -- group: Spend
--- about: The dollars of `cost_by_commit`, summed for each pull request. A commit belongs to the one that merged it or,
+-- about: The dollars of each commit, summed for each pull request. A commit belongs to the one that merged it or,
 --   until then, to the next one that its session opened. The rest is shown as in no pull request, or not committed.
 -- chart: bar x=usd:quantitative y=subject:nominal color=project
 -- columns: project text, pull_request integer, subject text, usd number, commits integer, sessions integer,

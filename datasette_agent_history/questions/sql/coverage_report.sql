@@ -1,6 +1,6 @@
 -- title: What was read from each source
 -- group: The data itself
--- about: The files found in each source, each counted as read, counted only, failed or gone.
+-- about: The files found in each source, each counted as read, passed over, failed or since deleted.
 --   Damaged files were read but for their bad lines, and `cannot_say` is what that store never records.
 -- chart: circle x=units_read:quantitative y=root:nominal color=runtime
 -- columns: runtime text, hostname text, root text, units_found integer, units_read integer,

@@ -35,6 +35,8 @@ _TOOLS: dict[Action, str] = {
 _ACTIONS = {tool: action for action, tools in _TOOLS.items() for tool in tools.split()}
 _EXIT_CODE = re.compile(r"(?:Error: )?Exit code (-?\d{1,10})\b")
 _SAVED_TO = re.compile(r"saved to: (.+)")
+# When one of several calls that were made together fails, the others are cancelled.
+_ABORTED = ("[Request interrupted", "<tool_use_error>Sibling tool call errored")
 _DENIAL = re.compile(r"The user doesn't want to|Permission to use |Claude requested permissions")
 _CUT_SHORT = re.compile(r"\[\d+ (?:lines|characters) truncated\]")
 _MOST_PERSISTED_BYTES = 64 * 1024**2
@@ -111,7 +113,7 @@ def _status(block: Block, line: Line, detail: ToolResult | None, output: str) ->
     if not block.is_error:
         return "ok"
     stopped = line.tool_call_ended == "stopped_during_run" or (detail and detail.interrupted)
-    if stopped or output.startswith("[Request interrupted"):
+    if stopped or output.startswith(_ABORTED):
         return "aborted"
     return "denied" if line.tool_denial_kind or _DENIAL.match(output) else "failed"
 
