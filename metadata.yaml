@@ -423,6 +423,21 @@ databases:
           plan: The subscription plan.
           source_id: The source that this was read from.
           origin: 'Where it came from: file, database, server, or copied-context for another thread''s history, which totals and search leave out.'
+          primary_resets_at: When the primary limit's window ends (UTC).
+          secondary_resets_at: When the secondary limit's window ends (UTC).
+      limit_samples:
+        description: The rate limits that an agent showed to `agent-history statusline`, since its transcripts have none.
+        columns:
+          thread_id: The thread that was open. Its transcript may not have been read.
+          ts: When they were shown (UTC).
+          primary_window_minutes: The length of the primary limit's window.
+          primary_used_percent: How much of the primary limit was used.
+          primary_resets_at: When the primary limit's window ends (UTC).
+          secondary_window_minutes: The length of the secondary limit's window.
+          secondary_used_percent: How much of the secondary limit was used.
+          secondary_resets_at: When the secondary limit's window ends (UTC).
+          source_id: The source that this was read from.
+          origin: 'Where it came from: file, database, server, or copied-context for another thread''s history, which totals and search leave out.'
       events:
         description: Things that happened to a thread other than messages and calls.
         facets:

@@ -11,6 +11,7 @@ pytest_plugins = [
     "given.repositories",
     "given.sessions",
     "given.spending",
+    "given.status_lines",
     "given.syncs",
 ]
 

@@ -46,6 +46,7 @@ INDEX = {
     "status": ("reports.status", "cli"),
     "sources": ("reports.sources", "cli"),
     "prices": ("reports.prices", "cli"),
+    "statusline": ("upkeep.status_line", "cli"),
     "digest": ("upkeep.digest", "cli"),
     "profile list": ("profile.documents", "cli"),
     "profile show": ("profile.documents", "cli"),

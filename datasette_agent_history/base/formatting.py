@@ -93,6 +93,11 @@ def duration(ms: float | None) -> str:
     return f"{seconds}s"
 
 
+def in_minutes(ms: float) -> str:
+    """A wait or an age, of which the seconds do not matter."""
+    return duration(max(round(ms / 60_000), 1) * 60_000).removesuffix(" 0s")
+
+
 def percent(share: float | None) -> str:
     if share is None:
         return UNKNOWN

@@ -19,7 +19,7 @@ from .terminal import safe
 
 # Command, or `command:module` where the two differ. A capability that is not named here is listed under Read.
 _SECTIONS = {
-    "Collect": "sync watch service hook sources:status status link embed prices restore forget",
+    "Collect": "sync watch service hook statusline sources:status status link embed prices restore forget",
     "Read": "serve demo:serve search recent:search show lineage:show export brief resume:show "
     "blame commit ask check digest sql:ask mcp",
     "Note": "tag:tags tags errors playbook profile",

@@ -8,14 +8,8 @@ from pathlib import Path
 import click
 
 from ..upkeep import hook
+from ..upkeep.claude_settings import settings_file
 from . import options, terminal
-
-_home = click.option(
-    "--claude",
-    "home",
-    type=options.PATH,
-    help="The folder that holds settings.json. Default: $CLAUDE_CONFIG_DIR, or ~/.claude.",
-)
 
 
 @options.group("hook", example="agent-history hook install")
@@ -24,21 +18,21 @@ def hook_command() -> None:
 
 
 @hook_command.command("install", example="agent-history hook install --claude ~/.claude")
-@_home
+@options.claude_home
 @options.database
 def install_command(db: Path, home: Path | None) -> None:
     """Add the hook to Claude Code's settings, and keep everything else in them."""
-    path = hook.settings_file(home)
+    path = settings_file(home)
     done = "Added the hook to" if hook.install(path, db) else "The hook is already in"
     click.echo(terminal.safe(f"{done} {path}. It syncs into {db.absolute()}."))
 
 
 @hook_command.command("uninstall", example="agent-history hook uninstall")
-@_home
+@options.claude_home
 @options.database
 def uninstall_command(db: Path, home: Path | None) -> None:
     """Remove the hook from Claude Code's settings."""
-    path = hook.settings_file(home)
+    path = settings_file(home)
     done = "Removed the hook from" if hook.uninstall(path) else "The hook is not in"
     click.echo(terminal.safe(f"{done} {path}."))
 

@@ -84,6 +84,12 @@ database = together(
         help="The config file. Default: $AGENT_HISTORY_CONFIG, or config.yaml in your config folder.",
     ),
 )
+claude_home = click.option(
+    "--claude",
+    "home",
+    type=PATH,
+    help="The folder that holds settings.json. Default: $CLAUDE_CONFIG_DIR, or ~/.claude.",
+)
 thread_id = click.argument("prefix", metavar="ID", type=TEXT)
 json_output = click.option("--json", "as_json", is_flag=True, is_eager=True, help="Print one JSON document.")
 database_and_json = together(database, json_output)

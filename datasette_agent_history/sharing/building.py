@@ -33,6 +33,7 @@ _ROWS = {
     "turns": f"{_OWN} and ({_IN_PERIOD.format('started_at')} or turn_id in ({_WANTED_TURNS}))",
     "item_blobs": f":level = 'full' and item_id in ({_ITEMS})",
     "logs": f":level = 'full' and {_ROW}",
+    "limit_samples": _ROW,
     "request_shapes": f"shape_id in (select shape_id from original.responses where {_ROW})",
     "fork_edges": "child_thread_id in wanted",
     "commits": f"sha in (select sha from original.commit_links where {_LINKS})",

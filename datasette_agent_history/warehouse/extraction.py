@@ -38,7 +38,7 @@ _HELD = """(
 )"""
 _COUNTS = ", ".join(
     f"(select count(*) from {table} where thread_id = threads.thread_id)"
-    for table in (*facts(), "logs", "lineage_claims")
+    for table in (*facts(), "logs", "limit_samples", "lineage_claims")
 )
 # An item that is read again gets a new rowid, so this also changes when only its text does.
 _THREADS = f"""

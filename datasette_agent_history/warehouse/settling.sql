@@ -257,6 +257,9 @@ join pushed.versions using (thread_id, source_id)
 left join (select turn_id, true as is_lost from pushed.lost_turns) using (turn_id)
 qualify row_number() over (partition by thread_id, sample_id order by place) = 1;
 
+create or replace view limit_samples as
+select distinct on (thread_id, ts) * exclude (month) from pushed.limit_samples order by thread_id, ts, source_id;
+
 -- A push of facts has no paths to tell touches apart by, so these come from the source that gave the item.
 create or replace view file_touches as
 select row.* exclude (month) replace (items.origin as origin)

@@ -5,7 +5,7 @@ Of a module that is named here, only the names in its own `__all__` are part of 
 
 from typing import TYPE_CHECKING
 
-from .machine import trace_spools
+from .machine import limit_spool, trace_spools
 from .machine.locations import application_folder, from_environment
 from .machine.scratch import scratch_folder
 from .model import times
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
         Event,
         FileTouch,
         Form,
+        LimitSample,
         Log,
         Message,
         MessageKind,
@@ -70,6 +71,7 @@ __all__ = [
     "ForeignDatabase",
     "Form",
     "Integer",
+    "LimitSample",
     "Lines",
     "Log",
     "Message",
@@ -106,6 +108,7 @@ __all__ = [
     "images",
     "input_text",
     "lenient",
+    "limit_spool",
     "limits",
     "normalised",
     "object_in",

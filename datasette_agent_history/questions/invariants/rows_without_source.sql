@@ -33,6 +33,9 @@ union all
 select 'logs', thread_id, log_id from logs
 where in_scope(thread_id) and (source_id is null or origin is null)
 union all
+select 'limit_samples', thread_id, ts from limit_samples
+where in_scope(thread_id) and (source_id is null or origin is null)
+union all
 select 'request_shapes', null, shape_id from request_shapes
 where source_id is null or origin is null
 order by 1, 2, 3

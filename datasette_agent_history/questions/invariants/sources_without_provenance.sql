@@ -12,6 +12,7 @@ from (
   union all select distinct source_id, 'file_touches' from file_touches where in_scope(thread_id)
   union all select distinct source_id, 'git_refs' from git_refs where in_scope(thread_id)
   union all select distinct source_id, 'token_counts' from token_counts where in_scope(thread_id)
+  union all select distinct source_id, 'limit_samples' from limit_samples where in_scope(thread_id)
   union all select distinct source_id, 'events' from events where in_scope(thread_id)
   union all select distinct source_id, 'logs' from logs where in_scope(thread_id)
   union all select distinct source_id, 'request_shapes' from request_shapes

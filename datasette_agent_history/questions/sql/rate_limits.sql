@@ -1,7 +1,8 @@
 -- title: Rate limits
 -- group: Spend
 -- about: The peak use of each limit's two windows on each local day, the samples that found it reached, and the falls in
---   the credit balance, for each plan. Codex records these, for the whole account; Claude Code does not.
+--   the credit balance, for each plan. They are the whole account's. Codex records them, and `agent-history statusline`
+--   keeps those of Claude Code.
 -- chart: line x=day y=primary_peak_share color=limit_id
 -- columns: day text, limit_id text, primary_peak_share number, primary_window_ms integer,
 --   secondary_peak_share number, secondary_window_ms integer, samples_at_limit integer, credits_used number,
@@ -23,6 +24,12 @@ samples as (
   from token_counts
   where origin <> 'copied-context'
     and (primary_used_percent is not null or secondary_used_percent is not null or limit_reached is not null)
+  union all
+  select
+    thread_id, ts, runtime, null, primary_window_minutes, primary_used_percent, secondary_window_minutes,
+    secondary_used_percent, case when primary_used_percent >= 100 or secondary_used_percent >= 100 then 'reached' end,
+    null
+  from limit_samples join threads using (thread_id)
   union all
   select thread_id, ts, limit_id, plan, null, null, null, null, null, case when fall > 0 then fall else 0 end
   from falls

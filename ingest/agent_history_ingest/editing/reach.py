@@ -31,6 +31,9 @@ _MENTIONING = """
     union
     select source_id, path from coverage
     where format = 'logs' and source_id in (select source_id from logs where thread_id in chosen)
+    union
+    select source_id, path from coverage
+    where format = 'status-line' and exists (select 1 from limit_samples where thread_id in chosen)
 """
 _COPIES = """
     select turn_id from turns where thread_id in chosen and copy_key in keys

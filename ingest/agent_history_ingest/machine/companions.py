@@ -21,12 +21,13 @@ NOTES = Companion("-notes.db", "Tags and the playbook", "cleaned", "taken in", "
 FORGOTTEN = Companion("-forgotten.jsonl", "Ids and hashes of what was forgotten", "added to", "taken in")
 EXCLUDED = Companion("-excluded.json", "Ids of the chats that ran in excluded folders", "kept")
 TRACES = Companion(".traces", "Agents SDK traces that were sent to the server", "cleaned")
+LIMITS = Companion(".limits", "The rate limits that the status line was shown", "cleaned")
 ERRORS = Companion("-errors.db", "Groups of recurring errors", "deleted")
 VECTORS = Companion("-vectors.db", "What `embed` made of each request and conclusion", "cleaned")
 REDACTION = Companion("-redaction.json", "Where secrets and names were found", "deleted")
 PROFILE = Companion(".profile", "The model-written profile", "deleted")
 DIGEST = Companion("-digest.json", "When the last digest was sent", "kept")
-ALL = (ARCHIVE, NOTES, FORGOTTEN, EXCLUDED, TRACES, ERRORS, VECTORS, REDACTION, PROFILE, DIGEST)
+ALL = (ARCHIVE, NOTES, FORGOTTEN, EXCLUDED, TRACES, LIMITS, ERRORS, VECTORS, REDACTION, PROFILE, DIGEST)
 
 
 def with_journals(path: Path) -> list[Path]:

@@ -53,17 +53,17 @@ def _was_a_history(path: Path) -> bool:
     return header[68:] == APPLICATION_ID.to_bytes(4) or ARCHIVE.beside(path).is_dir()
 
 
-def connect_read_only(path: Path) -> sqlite3.Connection:
+def connect_read_only(path: Path, wait: float = 5.0) -> sqlite3.Connection:
     uri = path.absolute().as_uri()
     try:
-        db = sqlite3.connect(f"{uri}?mode=ro", uri=True, check_same_thread=False)
+        db = sqlite3.connect(f"{uri}?mode=ro", timeout=wait, uri=True, check_same_thread=False)
     except sqlite3.Error as error:
         raise HistoryError(f"Cannot open {path}: {error}.") from None
     try:
         db.execute("pragma schema_version")
-    except sqlite3.OperationalError:
+    except sqlite3.OperationalError as error:
         # A WAL database in a read-only folder cannot be given its -shm file; with no -wal it needs none.
-        if not path.with_name(path.name + "-wal").exists():
+        if error.sqlite_errorname != "SQLITE_BUSY" and not path.with_name(path.name + "-wal").exists():
             db.close()
             return sqlite3.connect(f"{uri}?immutable=1", uri=True, check_same_thread=False)
     except sqlite3.DatabaseError:

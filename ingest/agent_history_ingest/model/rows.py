@@ -303,6 +303,21 @@ class TokenCount(Struct, gc=False):
     limit_reached: Annotated[Text, "The kind of limit that was reached, if any.", NAME] = None
     credit_balance: Annotated[Real, "Credits left on the account.", KEEP] = None
     plan: Annotated[Text, "The subscription plan.", NAME] = None
+    primary_resets_at: Annotated[Time, "When the primary limit's window ends (UTC).", KEEP] = None
+    secondary_resets_at: Annotated[Time, "When the secondary limit's window ends (UTC).", KEEP] = None
+
+
+class LimitSample(Struct, gc=False):
+    """The rate limits that an agent showed to `agent-history statusline`, since its transcripts have none."""
+
+    thread_id: Annotated[str, "The thread that was open. Its transcript may not have been read.", KEEP]
+    ts: Annotated[Time, "When they were shown (UTC).", KEEP]
+    primary_window_minutes: Count
+    primary_used_percent: Real
+    primary_resets_at: Time
+    secondary_window_minutes: Count
+    secondary_used_percent: Real
+    secondary_resets_at: Time
 
 
 class Event(Struct, gc=False):
@@ -362,6 +377,7 @@ Row = (
     | FileTouch
     | GitRef
     | TokenCount
+    | LimitSample
     | Event
     | Log
     | RequestShape

@@ -58,6 +58,10 @@ def finish(db: sqlite3.Connection, published_level: str) -> None:
         "update main.request_shapes set source_id = (select min(source_id) from main.provenance) "
         "where source_id not in (select source_id from main.provenance)"
     )
+    db.execute(
+        "update main.limit_samples set source_id = threads.source_id "
+        "from main.threads where threads.thread_id = limit_samples.thread_id"
+    )
     commit_links.settle(db)
     threads = column(db, "select thread_id from main.threads")
     total_threads(db, threads)

@@ -63,6 +63,8 @@ _DECLARED = (
         sort_desc="ts",
     ),
     _fact("token_counts", rows.TokenCount, key="thread_id sample_id"),
+    # Not a fact, which is dropped when its transcript is read again: it comes from another file.
+    Table("limit_samples", rows.LimitSample, Stamp, like=rows.TokenCount, key="thread_id ts", shared=True),
     _fact("events", rows.Event, key="event_id", facets=["kind"]),
     Table("logs", rows.Log, Stamp, key="log_id", shared=True, facets=["level"]),
     Table(

@@ -81,7 +81,9 @@ class Writer:
 
     def _staged_threads(self) -> set[str]:
         selects = [
-            f"select thread_id from batch.{table.name}" for table in _OF_A_THREAD if table.name != "logs"
+            f"select thread_id from batch.{table.name}"
+            for table in _OF_A_THREAD
+            if table.name not in ("logs", "limit_samples")
         ]
         return column(self._db, " union ".join(selects))
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...reader_api import Folder, Reader, Unit, application_folder, from_environment
+from ...reader_api import Folder, Reader, Unit, application_folder, from_environment, limit_spool
 
 if TYPE_CHECKING:
     from ...reader_api import Reading
@@ -24,7 +24,10 @@ class ClaudeReader(Reader):
     session_variables = ("CLAUDE_CODE_SESSION_ID",)
     place_variables = ("CLAUDE_CONFIG_DIR",)
     retention_setting = "cleanupPeriodDays"
-    cannot_say = "Time to first token, rate limits, the context window, or the spend on titles and recaps."
+    cannot_say = (
+        "Time to first token, the context window, or the spend on titles and recaps. "
+        "Rate limits are known only through the status line."
+    )
 
     def standard_places(self) -> Iterator[Path]:
         yield from_environment("CLAUDE_CONFIG_DIR", Path.home() / ".claude")
@@ -35,7 +38,14 @@ class ClaudeReader(Reader):
             local = from_environment("LOCALAPPDATA", Path.home() / "AppData/Local")
             yield local / _WINDOWS_PACKAGE / "local-agent-mode-sessions"
 
+    def spools(self, database: Path) -> Iterator[Path]:
+        yield limit_spool.of_database(database)
+
+    def forget(self, database: Path, thread_ids: set[str]) -> None:
+        limit_spool.remove_threads(limit_spool.of_database(database), thread_ids)
+
     def discover(self, root: Folder) -> Iterator[Unit]:
+        yield from root.file(limit_spool.FILE, "status-line")
         yield from _projects(root, "projects")
         if root.path.name == "local-agent-mode-sessions":
             # The desktop app gives each Cowork session a home of its own, beside a file with its title.
@@ -50,6 +60,8 @@ class ClaudeReader(Reader):
                 yield from _projects(root, projects.relative_to(root.path).as_posix())
 
     def watched(self, root: Path) -> tuple[str, ...]:
+        if (root / limit_spool.FILE).exists():
+            return (".",)
         return ("./**",) if root.name == "local-agent-mode-sessions" else ("projects/**",)
 
     def read(self, reading: "Reading") -> None:

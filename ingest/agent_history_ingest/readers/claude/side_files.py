@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 from msgspec import Struct
 
 from ...reader_api import Claim, Reading, Response, Sighting, count_lines, read_document, times
+from . import status_samples
 from .records import LINES, Line, agent_thread_id
 
 
@@ -82,6 +83,7 @@ PARSERS: dict[str, Callable[[Reading], None]] = {
     "agent-meta": _agent_meta,
     "custom-title": _custom_title,
     "cowork-index": _cowork_index,
+    "status-line": status_samples.read,
     "model-calls": _model_calls,
     "tool-result": _tool_result,
     "workflow-journal": _workflow_journal,

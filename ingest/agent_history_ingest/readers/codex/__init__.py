@@ -18,7 +18,7 @@ class CodexReader(Reader):
     runtime = "codex"
     label = "Codex"
     takes = "the folder that holds sessions/"
-    version = 4
+    version = 5
     place_variables = ("CODEX_HOME", "CODEX_SQLITE_HOME")
     session_variables = ("CODEX_THREAD_ID",)
     forks_by_reference = True

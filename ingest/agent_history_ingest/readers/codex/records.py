@@ -43,6 +43,8 @@ class Counter(Struct, gc=False):
 class LimitWindow(Struct, gc=False):
     used_percent: float | None = None
     window_minutes: Count | None = None
+    resets_at: float | str | None = None
+    resets_in_seconds: float | None = None
 
 
 class Credits(Struct, gc=False):

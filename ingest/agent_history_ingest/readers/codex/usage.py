@@ -1,6 +1,8 @@
 """Responses, from usage records where there are any and from the running counter where not."""
 
 from collections.abc import Callable
+from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
 
 import msgspec
@@ -16,9 +18,11 @@ from ...reader_api import (
     as_served,
     attribute,
     lenient,
+    normalised,
     open_utf8,
+    times,
 )
-from .records import Counter, HistoryBase, Line, Payload, RateLimits, Usage
+from .records import Counter, HistoryBase, LimitWindow, Line, Payload, RateLimits, Usage
 
 Parts = tuple[int, int, int, int]
 _MOST_UNCOUNTED_RECORDS = 8
@@ -144,6 +148,22 @@ def _last_total(path: Path, before_ordinal: int) -> tuple[Parts | None, HistoryB
     return total, base
 
 
+def _reset(window: LimitWindow, ts: str | None) -> str | None:
+    """Today in epoch seconds. Early releases gave a time as text, or counted from the line's own."""
+    if isinstance(window.resets_at, str):
+        return normalised(window.resets_at)
+    if window.resets_at is not None:
+        return _from_seconds(window.resets_at)
+    if ts and window.resets_in_seconds is not None:
+        return _from_seconds(datetime.fromisoformat(ts).timestamp() + window.resets_in_seconds)
+    return None
+
+
+@lru_cache(maxsize=16)
+def _from_seconds(seconds: float) -> str | None:
+    return times.from_epoch_ms(1000 * seconds) if seconds > 0 else None
+
+
 def sample(timeline: Timeline, ts: str | None, info: Counter | None, limits: RateLimits | None) -> TokenCount:
     row = TokenCount(timeline.thread_id, timeline.next_id("sample"), timeline.turn_id, ts)
     if info:
@@ -160,11 +180,13 @@ def sample(timeline: Timeline, ts: str | None, info: Counter | None, limits: Rat
         )
         if window := limits.primary:
             row.primary_window_minutes, row.primary_used_percent = window.window_minutes, window.used_percent
+            row.primary_resets_at = _reset(window, ts)
         if window := limits.secondary:
             row.secondary_window_minutes, row.secondary_used_percent = (
                 window.window_minutes,
                 window.used_percent,
             )
+            row.secondary_resets_at = _reset(window, ts)
         if limits.credits:
             balance = lenient.embedded(limits.credits.balance)
             row.credit_balance = (
