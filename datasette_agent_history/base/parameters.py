@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
-from agent_history_ingest.model.errors import BadValueError
+from agent_history_ingest.model.errors import BadValueError, NotFoundError
 from agent_history_ingest.model.periods import moment, time_zone
 
 KINDS = ("text", "integer", "number", "time")
@@ -23,6 +23,12 @@ _SHAPES = {
     ),
     "grouping": (re.compile(r"host|user|label:[\w.-]+"), "host, user or label:KEY"),
 }
+
+
+class NoSuchPageError(NotFoundError):
+    """`page` is past the last, which a page can say while it shows the first."""
+
+    parameter = "page"
 
 
 Surface = Literal["cli", "web", "mcp"]

@@ -45,7 +45,8 @@ def unknown_values(db: sqlite3.Connection, filters: Mapping[str, object]) -> Ite
             continue
         known = sorted(row[0] for row in db.execute(sql) if row[0])
         if name == "session":
-            spellings = {each[: len(value)]: each for each in known}
+            # A sub-agent's id may start with its session's, which is the one to offer.
+            spellings = {each[: len(value)]: each for each in reversed(known)}
         else:
             spellings = {each.partition("/")[2]: each for each in known if name == "project"}
             spellings |= {each: each for each in known}

@@ -11,7 +11,7 @@ from agent_history_ingest.model.errors import BadInputError, NotFoundError
 
 from ..base.capabilities import capability
 from ..base.history import Clean, History
-from ..base.parameters import LIMIT_FLAG, On, Parameter
+from ..base.parameters import LIMIT_FLAG, NoSuchPageError, On, Parameter
 from ..base.records import Record, records
 from ..questions.macros import expand
 from ..sessions.selection import PARAMETERS, SELECTED, values_of, warnings_about
@@ -68,7 +68,7 @@ def errors(
         ranked = sorted(alike, key=lambda each: -likeness[each])
     pages = max(-(-len(ranked) // limit), 1)
     if page > pages:
-        raise NotFoundError(f"The errors have no page {page}: the last is {pages}.")
+        raise NoSuchPageError(f"The errors have no page {page}: the last is {pages}.")
     shown = ranked[(page - 1) * limit : page * limit]
     results = [_described(db, each, clusters, occurrences[each], clean) for each in shown]
     return {"results": results, "total": len(ranked), "page": page, "pages": pages, "warnings": warnings}

@@ -30,7 +30,7 @@ _SCHEMA = f"""
 """
 _OUTPUTS = f"""
     select item_id, output_chars, tool, action = 'run', iif(
-        output_chars > {HEAD_CHARACTERS + TAIL_CHARACTERS},
+        output is not null and output_chars > {HEAD_CHARACTERS + TAIL_CHARACTERS},
         substr(output, 1, {HEAD_CHARACTERS}) || char(10) || substr(output, -{TAIL_CHARACTERS}), coalesce(output, '')
     )
     from items left join item_blobs using (item_id)

@@ -3,6 +3,7 @@
 from agent_history_ingest.model.errors import BadValueError
 
 from ..base.capabilities import Capability
+from ..base.parameters import NoSuchPageError
 from ..base.records import Record
 from .web import Visit
 
@@ -13,7 +14,7 @@ async def ask_leniently(visit: Visit, capability: Capability, most_rows: int | N
         try:
             found = await visit.ask(capability, most_rows)
             break
-        except BadValueError as error:
+        except (BadValueError, NoSuchPageError) as error:
             if error.parameter not in visit.args:
                 raise
             visit.refuse(error)

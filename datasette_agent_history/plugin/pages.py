@@ -8,7 +8,7 @@ from itertools import groupby
 
 from datasette.utils.asgi import Response
 
-from agent_history_ingest.model.errors import BadInputError
+from agent_history_ingest.model.errors import BadValueError
 
 from ..base.capabilities import Capability, for_json, named, offered_on
 from ..base.formatting import period_name
@@ -34,6 +34,7 @@ from .write_rules import may_tag
 # These also take a POST, or send a file, so `routes.py` gives them views of their own.
 _ROUTED_ELSEWHERE = ("export", "tags", "playbook list", "profile progress")
 _WITH_FORMS = ("overview", "sessions", "search", "errors")
+_MOST_SESSIONS = 200
 _SPEND = Chart("bar", "day", "usd", "runtime")
 # A text that is left off a page leaves a link in its place.
 _MOST_BYTES, _FOR_LINKS = 490_000, 50_000
@@ -84,12 +85,16 @@ async def _overview(visit: Visit, answer: Record) -> Response:
     )
 
 
-async def _list(template: str, longest: int, visit: Visit, answer: Record) -> Response:
-    if answer["_given"]["limit"] > longest:
-        raise BadInputError(
-            f"limit must be a whole number from 1 to {longest} on a page. The JSON takes more."
-        )
-    return await visit.page(template, answer, sorts=SORTS, suggestions=await visit.run(suggestions))
+async def _sessions(visit: Visit, answer: Record) -> Response:
+    if answer["_given"]["limit"] > _MOST_SESSIONS:
+        problem = f"limit must be a whole number from 1 to {_MOST_SESSIONS} on a page. The JSON takes more."
+        visit.refuse(BadValueError("limit", problem))
+        answer = await ask_leniently(visit, named("sessions"))
+    return await visit.page("sessions.html", answer, sorts=SORTS, suggestions=await visit.run(suggestions))
+
+
+async def _errors(visit: Visit, answer: Record) -> Response:
+    return await visit.page("errors.html", answer, suggestions=await visit.run(suggestions))
 
 
 async def _search(visit: Visit, answer: Record) -> Response:
@@ -142,9 +147,9 @@ async def _lineage(visit: Visit, tree: Record) -> Response:
 # The pages that need more than the answer.
 _LOOKS: dict[str, Callable[[Visit, Record], Awaitable[Response]]] = {
     "overview": _overview,
-    "sessions": partial(_list, "sessions.html", 200),
+    "sessions": _sessions,
     "search": _search,
-    "errors": partial(_list, "errors.html", 40),
+    "errors": _errors,
     "questions": _questions,
     "session": _session,
     "item": _item,

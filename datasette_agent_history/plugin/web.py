@@ -18,6 +18,7 @@ from agent_history_ingest.model.periods import time_zone
 
 from ..base.capabilities import Capability, for_json
 from ..base.history import History
+from ..base.parameters import NoSuchPageError
 from ..base.records import Record
 from ..base.unknown_values import Unknown
 from ..pages.links import Links, with_query
@@ -92,6 +93,7 @@ class Refused(str):
     """What was typed, with what is wrong with it. `templates/forms.html` says that beside the field."""
 
     problem: str
+    status: int
     candidates: list[Record]
 
 
@@ -102,7 +104,7 @@ class Visit:
     datasette: Any
     request: Any
     history: Served
-    refused: dict[str, str] = field(default_factory=dict)
+    refused: dict[str, Refused] = field(default_factory=dict)
     """Arguments that were left out of `args`, since they cannot be used."""
     unknown: list[Unknown] = field(default_factory=list)
     has_form: bool = False
@@ -125,9 +127,10 @@ class Visit:
     def links(self) -> Links:
         return links_to(self.datasette, self.history)
 
-    def refuse(self, error: BadValueError) -> None:
+    def refuse(self, error: BadValueError | NoSuchPageError) -> None:
         self.refused[error.parameter] = typed = Refused(self.args.pop(error.parameter))
         typed.problem = getattr(error, "summary", str(error))
+        typed.status = status_of(error)
         typed.candidates = getattr(error, "candidates", [])
 
     def _zone(self) -> tzinfo | None:
@@ -189,7 +192,8 @@ class Visit:
         database = self.datasette.get_database(self.history.name)
         # Highlighting a long session takes long enough to hold up other requests.
         body = await database.execute_fn(lambda _: render(template, shared | context))
-        return self.send(body, "text/html", 400 if self.refused else status, Content_Security_Policy=policy)
+        status = max([status, *(each.status for each in self.refused.values())])
+        return self.send(body, "text/html", status, Content_Security_Policy=policy)
 
     async def page(self, template: str, document: Record, **more: object) -> Response:
         """The document as HTML, with `more` beside it. The template gets `_given` as `given`."""

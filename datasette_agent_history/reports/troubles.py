@@ -68,7 +68,7 @@ _KINDS = (
         "model{} without a price",
         "Every cost leaves such a model out. Run `agent-history prices update` to download the latest prices. "
         "If it is not among them, add these lines to the config file, with its dollars per million tokens "
-        "in place of the zeros, and sync.",
+        "in place of the zeros, and run `agent-history sync`.",
         _UNPRICED.format("model"),
         lambda row: row["model"],
         _responses,

@@ -11,7 +11,7 @@ from agent_history_ingest.model.terms import DIALOGUE_KINDS
 
 from ..base.capabilities import capability
 from ..base.history import History
-from ..base.parameters import On, Parameter
+from ..base.parameters import NoSuchPageError, On, Parameter
 from ..base.query import parse
 from ..base.records import Record, record, records
 from ..notes.tags import annotate
@@ -87,7 +87,7 @@ def session_page(history: History, subject: str, page: int, only: str, query: st
         holding = (n for n, slots in enumerate(pages, 1) for s in slots if subject in (s.item_id, s.turn_id))
         page = next(holding, 1)
     if (page := page or 1) > len(pages):
-        raise NotFoundError(f"This session has no page {page}: the last is {len(pages)}.")
+        raise NoSuchPageError(f"This session has no page {page}: the last is {len(pages)}.")
     slots = pages[page - 1]
     items = _items(db, [slot.row_id for slot in slots if slot.row_id is not None], subject, query)
     turns = as_turns(db, thread["id"], items, inherited, (slot.turn_id for slot in slots if slot.turn_id))

@@ -3,6 +3,7 @@
 import re
 
 from given.spending import spend
+from support import serve
 
 HOME = "/-/history/history"
 
@@ -67,12 +68,16 @@ async def test_a_page_without_a_form_names_a_bad_value_and_stays(history):
     for path, name in [
         (f"session/{session.id}?only=edit", "only"),
         (f"session/{session.id}?page=last", "page"),
+        ("sessions?limit=500", "limit"),
         (f"lineage/{session.id}?tz=Mars", "tz"),
         (f"reflect/{session.id}?tz=Mars", "tz"),
     ]:
         page = await client.get(f"{HOME}/{path}")
         assert page.status_code == 400 and "Count the tests" in page.text
         assert len(re.findall(rf'role="alert">{name} must be .* It was not applied', page.text)) == 1
+    for path, kept in [(f"session/{session.id}", "Count the tests"), ("errors", "error: no rule")]:
+        page = await client.get(f"{HOME}/{path}?page=2")
+        assert page.status_code == 404 and "no page 2" in page.text and kept in page.text
     assert (await client.get(f"{HOME}/session/{session.id}.json?only=edit")).json()["ok"] is False
 
     for path in (f"{HOME}/sessions?", f"{HOME}/errors?", f"{HOME}/search?q=rule&", "/history/tool_errors?"):
@@ -80,3 +85,17 @@ async def test_a_page_without_a_form_names_a_bad_value_and_stays(history):
         assert "This history has no tool" in page and 'tool=Bash">Bash</a>?' in page
         page = (await client.get(f"{path}tool=bash")).text
         assert "This history has no" not in page and "panel empty" not in page
+
+
+async def test_a_published_copy_says_what_it_lacks_and_asks_nothing_of_its_reader(history, tmp_path):
+    session = history.claude.session(model="house-model")
+    session.prompt("Build it")
+    session.run("make", "error: no rule\n" * 2000, exit_code=1)
+    history.sync()
+    history.json("publish", tmp_path / "copy")
+    client = (await serve(immutables=[str(tmp_path / "copy/history.db")])).client
+
+    assert "published without tool output" in (await client.get(f"{HOME}/errors")).text
+    health = (await client.get(f"{HOME}/health")).text
+    assert "1 model without a price" in health
+    assert "config file" not in health and "input: 0" not in health and "Unreadable" not in health
