@@ -47,6 +47,12 @@ class Term:
 class Query:
     text: str
     terms: tuple[Term, ...]
+    """Each of them once."""
+
+    @property
+    def words(self) -> tuple[str, ...]:
+        """As they stand, even one that comes twice."""
+        return tuple(word for term in _every_term(self.text) for word in term.words)
 
     def expression(self, columns: Iterable[str] = (), joiner: str = "AND") -> str:
         """For FTS5's `match`. Empty when there is nothing to match."""
@@ -59,12 +65,12 @@ def parse(text: str) -> Query:
         raise BadInputError(
             f"A search query may have at most {LONGEST_QUERY:,} characters, not {len(text):,}."
         )
-    terms = [
-        term
-        for phrase, bare in _TERM.findall(unicodedata.normalize("NFC", text))
-        for term in _terms(phrase or bare, quoted=bool(phrase))
-    ]
-    return Query(text, tuple(dict.fromkeys(terms)))
+    return Query(text, tuple(dict.fromkeys(_every_term(text))))
+
+
+def _every_term(text: str) -> Iterable[Term]:
+    for phrase, bare in _TERM.findall(unicodedata.normalize("NFC", text)):
+        yield from _terms(phrase or bare, quoted=bool(phrase))
 
 
 def _terms(text: str, quoted: bool) -> Iterable[Term]:

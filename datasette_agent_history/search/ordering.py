@@ -69,8 +69,10 @@ class Order:
 
     def findings(self, nearest: Nearest) -> dict[str, Finding]:
         found = self._likely(nearest)
+        # Many sessions brush past a path or an error. The one that met it most often was about it.
+        is_code = is_pasted(self.query)
         for lineage_id, each in self._literal().items():
-            found[lineage_id] = replace(each, standing=(_LITERAL, *each.standing))
+            found[lineage_id] = replace(each, standing=(_LITERAL, each.count * is_code, *each.standing))
         for place, named in reversed(list(enumerate(named_by(self.scope, self.query.text)))):
             finding = Finding(named.by, named.row_id, standing=(_NAMED, -place), named=named)
             found[self.scope.lineages[named.thread_id]] = finding
@@ -82,15 +84,15 @@ class Order:
         together = {each: found for each, found in self.strict.items() if found.matched != "session"}
         if any(term.is_unspaced or term.stand_ins for term in terms):
             return together
-        words = tuple(word for term in terms for word in term.words)
+        words = self.query.words
         is_said = any(
             each.titled_thread or (each.best and each.best.is_dialogue) for each in exact.found.values()
         )
         if is_said and len(words) < _PASTED_WORDS and not is_pasted(self.query):
             return {}
-        if together and len(terms) == 1:
+        if together and words == terms[0].words:
             return together
-        if together and (whole := self._holders(Term(words, exact.query.terms[-1].is_prefix))):
+        if together and (whole := self._holders(Term(words, len(words[-1]) > 2 and not terms[-1].is_quoted))):
             return whole
         # An error comes back with other line numbers, ports and times.
         runs = [tuple(run) for is_word, run in groupby(words, str.isalpha) if is_word]

@@ -94,7 +94,7 @@ def forms_in(text: str, words: Iterable[Word]) -> dict[Word, list[Term]]:
 
 def as_written(text: str, query: Query, words: list[Word]) -> Query:
     """What marks the words in this text. If it has the whole query as typed, that alone does."""
-    whole = Query(query.text, (Term(tuple(word for term in query.terms for word in term.words), True),))
+    whole = Query(query.text, (Term(query.words, True),))
     if len(query.terms) > 1 and places(text, whole):
         return whole
     stemmed = [word for word in words if not (word.term.is_quoted or word.term.is_prefix)]

@@ -141,6 +141,28 @@ def test_a_pasted_text_finds_its_call_before_talk_of_its_words(history, said, ra
     assert (first["id"], first["item"]["tool"]) == (ran.id, "Bash")
 
 
+def test_an_error_that_repeats_a_word_is_found_and_marked_whole(history, said, ranked):
+    error = "error: failed to push some refs to origin"
+    said("Why did the push fail? Is it an error in the refs of origin?", "The push failed: some refs. " * 5)
+    ran = said("Ship it")
+    ran.run("make ship", f"push\n{error}", exit_code=1)
+    history.sync()
+
+    first = ranked(error)[0]
+    assert first["id"] == ran.id
+    assert [first["excerpt"][start:end] for start, end in first["highlights"]] == [error]
+
+
+def test_the_session_that_met_a_path_most_often_is_first(history, said, ranked):
+    worked = said("Mend the till")
+    said("Leave shop/till.py alone")
+    for _ in range(3):
+        worked.run("make", "checking\n" * 50 + "shop/till.py:3: too long")
+    history.sync()
+
+    assert ids(ranked("shop/till.py"))[0] == worked.id
+
+
 def test_chinese_is_found_whole_first_and_in_part_after(history, said, ranked):
     part, whole = said("数据库很慢"), said("我们需要修复数据库连接的问题")
     history.sync()
