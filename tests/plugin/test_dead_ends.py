@@ -75,6 +75,7 @@ async def test_a_page_without_a_form_names_a_bad_value_and_stays(history):
         page = await client.get(f"{HOME}/{path}")
         assert page.status_code == 400 and "Count the tests" in page.text
         assert len(re.findall(rf'role="alert">{name} must be .* It was not applied', page.text)) == 1
+    assert '"true">Everything' in (await client.get(f"{HOME}/session/{session.id}?only=edit")).text
     for path, kept in [(f"session/{session.id}", "Count the tests"), ("errors", "error: no rule")]:
         page = await client.get(f"{HOME}/{path}?page=2")
         assert page.status_code == 404 and "no page 2" in page.text and kept in page.text
@@ -95,7 +96,8 @@ async def test_a_published_copy_says_what_it_lacks_and_asks_nothing_of_its_reade
     history.json("publish", tmp_path / "copy")
     client = (await serve(immutables=[str(tmp_path / "copy/history.db")])).client
 
-    assert "published without tool output" in (await client.get(f"{HOME}/errors")).text
+    errors = (await client.get(f"{HOME}/errors")).text
+    assert "published without tool output" in errors and "No call has failed" not in errors
     health = (await client.get(f"{HOME}/health")).text
     assert "1 model without a price" in health
     assert "config file" not in health and "input: 0" not in health and "Unreadable" not in health
