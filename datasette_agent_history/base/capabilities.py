@@ -19,6 +19,7 @@ from .unknown_values import unknown_values
 # Where each is declared, and where it is offered. A command imports no module but its own.
 INDEX = {
     "overview": ("reports.overview", "web"),
+    "limits": ("reports.limits", "cli web mcp"),
     "search": ("search.searching", "cli web mcp"),
     "recent": ("sessions.listing", "cli mcp"),
     "sessions": ("sessions.listing", "web"),

@@ -35,6 +35,8 @@ _HEADINGS = {
     "p95_ms": "95th percentile",
     "responses_from": "Responses (at least)",
     "responses_to": "Responses (at most)",
+    "plan_usd": "Plan's price",
+    "value_share": "Usage over price",
     "root": "Folder",
     "runtime_share": "Share within the agent",
     "sha": "Commit",

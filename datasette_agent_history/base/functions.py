@@ -1,10 +1,15 @@
 """The SQL functions that expanded questions call."""
 
 import sqlite3
+from collections.abc import Callable
 from datetime import datetime
 from functools import lru_cache, partial
 
+from agent_history_ingest.machine.config import Config, load_config
 from agent_history_ingest.model.periods import moment, time_zone
+
+PLAN_FUNCTIONS = {"plan_usd": "monthly_usd", "billing_day": "billing_day"}
+"""Each takes an agent's name, and gives this field of its plan in the config file."""
 
 
 @lru_cache(maxsize=200_000)
@@ -26,7 +31,13 @@ def _bound(name: str, text: str, zone: str) -> str | None:
     return moment(text, time_zone(zone), name)
 
 
-def register(db: sqlite3.Connection) -> None:
+def _of_plan(config: Callable[[], Config], field: str, runtime: str) -> float | None:
+    return getattr(config().plans.get(runtime), field, None)
+
+
+def register(db: sqlite3.Connection, config: Callable[[], Config] = load_config) -> None:
+    for name, field in PLAN_FUNCTIONS.items():
+        db.create_function(name, 1, partial(_of_plan, config, field))
     # SQLite's own mathematical functions are a build option.
     db.create_function("sqrt", 1, lambda x: None if x is None or x < 0 else x**0.5, deterministic=True)
     # Deterministic, so that SQLite calls these once for a statement and not once for each row.

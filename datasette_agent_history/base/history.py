@@ -61,7 +61,7 @@ class History(ExitStack):
     @cached_property
     def db(self) -> sqlite3.Connection:
         """Read-only, with our SQL functions, and the notes attached."""
-        return self.enter_context(reading(self.path))
+        return self.enter_context(reading(self.path, lambda: self.config))
 
     @cached_property
     def db_alone(self) -> sqlite3.Connection:
@@ -78,15 +78,15 @@ class History(ExitStack):
             self.db.rollback()
 
 
-def prepare(db: sqlite3.Connection, path: Path) -> None:
-    functions.register(db)
+def prepare(db: sqlite3.Connection, path: Path, config: Callable[[], Config] = load_config) -> None:
+    functions.register(db, config)
     db.execute("pragma temp_store = memory")
     db.execute("pragma cache_size = -16000")
     attach(db, path)
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[sqlite3.Connection]:
+def reading(path: Path, config: Callable[[], Config] = load_config) -> Iterator[sqlite3.Connection]:
     with closing(open_to_read(path)) as db:
-        prepare(db, path)
+        prepare(db, path, config)
         yield db

@@ -15,6 +15,7 @@ from pathlib import Path
 import click
 
 from agent_history_ingest.archive.catalogue import Archive
+from agent_history_ingest.machine import limit_spool
 from agent_history_ingest.machine.config import Config, load_config
 from agent_history_ingest.machine.database import DEMO_HOST, open_to_read
 from agent_history_ingest.machine.host import Host
@@ -142,6 +143,7 @@ def _has_history(db: Path, named: Named) -> bool:
 
 def _write_demo(folder: Path) -> Path:
     from agent_history_ingest.demo import write_demo_history
+    from agent_history_ingest.demo.status_line import write_samples
 
     from ..commits.of_demo import link_demo
 
@@ -149,14 +151,19 @@ def _write_demo(folder: Path) -> Path:
     with writing(db, "demo") as connection:
         sources = [Source(runtime, root) for runtime, root in write_demo_history(folder).sources.items()]
         Sync(db, host, Config()).of(connection, [survey(source, source.id_on(host)) for source in sources])
+        write_samples(connection, spool := limit_spool.of_database(db))
+        samples = Source("claude", spool)
+        Sync(db, host, Config()).of(connection, [survey(samples, samples.id_on(host))])
         link_demo(connection)
     return db
 
 
 def _serve_demo(listener: socket.socket, open_browser: bool) -> None:
+    from agent_history_ingest.demo.status_line import PLANS
+
     with scratch_folder() as folder:
         config = folder / "config.yaml"
-        config.touch()
+        config.write_text(PLANS)
         os.environ["AGENT_HISTORY_CONFIG"] = str(config)
         _serve(_write_demo(folder), listener, open_browser)
 

@@ -13,6 +13,8 @@ from markupsafe import Markup
 from ..base import formatting
 from ..base.shipped import TEMPLATES
 from ..lessons.remedies import telling_calls
+from ..questions.plans import whose
+from ..reports import limit_wording
 from ..sessions.excerpts import pieces
 from ..sessions.turns import event_summary
 from ..sessions.wording import DESCENTS, RELATIONS, cause_of, inheritance, speaker
@@ -97,6 +99,7 @@ def environment() -> jinja2.Environment:
         {each.__name__: each for each in (*of_exchanges, exchanges.gist, typed, cause_of, telling_calls)}
     )
     jinja.globals.update(speaker=speaker, inheritance=inheritance, relations=RELATIONS, descents=DESCENTS)
+    jinja.globals.update(limit_words=limit_wording, whose=whose)
     jinja.tests["web_address"] = lambda value: bool(isinstance(value, str) and WEB_ADDRESS.fullmatch(value))
     jinja.filters.update(for_history=for_history, shell_word=shlex.quote)
     jinja.tests["suggestible"] = may_suggest

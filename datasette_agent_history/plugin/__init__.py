@@ -33,7 +33,7 @@ def startup(datasette: Any) -> Callable[[], Awaitable[None]]:
 @hookimpl(tryfirst=True)  # Another plugin's authorizer may forbid attaching the notes.
 def prepare_connection(conn: sqlite3.Connection, database: str, datasette: Any) -> None:
     if history := served.histories(datasette).get(database):
-        prepare(conn, history.path)
+        prepare(conn, history.path, partial(served.config_of, datasette))
 
 
 @hookimpl

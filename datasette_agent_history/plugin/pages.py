@@ -18,10 +18,13 @@ from ..notes.tags import keys_in_use, titles_of
 from ..pages import charts, lineage_chart
 from ..pages.cards import Room
 from ..pages.drilling import Drill
+from ..pages.limit_charts import past_windows, sessions_in
 from ..pages.plots import plot
 from ..pages.rendering import environment
+from ..questions.plans import this_month, whose
 from ..questions.question import Chart
-from ..reports.comparing import days_of, months_between, neighbours, whole_span
+from ..reports.comparing import days_of, local, months_between, neighbours, whole_span
+from ..reports.limits import LIMIT_FILTERS
 from ..reports.overview import PERIODS
 from ..search.results import how_found, marked_words
 from ..search.similar import similar
@@ -33,7 +36,7 @@ from .write_rules import may_tag
 
 # These also take a POST, or send a file, so `routes.py` gives them views of their own.
 _ROUTED_ELSEWHERE = ("export", "tags", "playbook list", "profile progress")
-_WITH_FORMS = ("overview", "sessions", "search", "errors")
+_WITH_FORMS = ("overview", "limits", "sessions", "search", "errors")
 _MOST_SESSIONS = 200
 _SPEND = Chart("bar", "day", "usd", "runtime")
 # A text that is left off a page leaves a link in its place.
@@ -82,6 +85,22 @@ async def _overview(visit: Visit, answer: Record) -> Response:
         activity=charts.calendar_cells(answer["calendar"]),
         revision=f"{answer['_revision']}-{datetime.now().minute}",
         suggestions=await visit.run(suggestions),
+    )
+
+
+async def _limits(visit: Visit, answer: Record) -> Response:
+    scope = whose(answer["_given"]["filters"])
+    drill = Drill(visit.links, scope)
+    return await visit.page(
+        "limits.html",
+        answer,
+        suggestions=await visit.run(suggestions),
+        scope=scope,
+        fields=list(LIMIT_FILTERS),
+        dates=period_name(*(local(ts, scope).date() for ts in answer["period"].values())),
+        past=past_windows(answer, drill),
+        sessions_in=partial(sessions_in, drill),
+        plans=await visit.run(lambda db: this_month(db, scope, answer["now"])),
     )
 
 
@@ -147,6 +166,7 @@ async def _lineage(visit: Visit, tree: Record) -> Response:
 # The pages that need more than the answer.
 _LOOKS: dict[str, Callable[[Visit, Record], Awaitable[Response]]] = {
     "overview": _overview,
+    "limits": _limits,
     "sessions": _sessions,
     "search": _search,
     "errors": _errors,

@@ -128,6 +128,8 @@ WITHOUT_PLUGIN = Dialect(
         **SQLITE.macros,
         **_calendar("datetime({0})"),
         "in_period": "((:since = '' or {0} >= :since) and (:until = '' or substr({0}, 1, length(:until)) <= :until))",
+        "plan_usd": "null",
+        "billing_day": "null",
         "folded": "lower({0})",
         "as_search": """'"' || replace({0}, '"', ' ') || '"*'""",
     },

@@ -13,12 +13,14 @@ from ..base.records import Record, record, records
 from ..notes.tags import PIN, annotate
 from ..questions.answers import ask
 from ..questions.macros import expand
+from ..questions.plans import this_month
 from ..questions.registry import built_in
 from ..sessions.activity import revision
 from ..sessions.listing import described, list_sessions
 from ..sessions.spending import SPENT, WORKED
 from . import holdings
 from .comparing import days_of, local, period_before
+from .limits import open_limits
 
 PERIODS = ("this-week", "this-month", "7d", "30d", "90d", "1y", "all")
 _PAST_PERIODS = ("last-week", "last-month")
@@ -99,6 +101,8 @@ def overview(history: History, filters: Mapping[str, str], period: str) -> Recor
         "recent": recent["results"],
         "pinned": _pinned(db),
         "running": running,
+        "limits": open_limits(db, filters),
+        "plans": this_month(db, filters) if history.config.plans else [],
         "findings": findings,
         "failing_tools": records(db, expand(_FAILING), now),
         "everything": everything,

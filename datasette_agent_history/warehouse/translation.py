@@ -10,10 +10,12 @@ from typing import Any
 import sqlglot
 from sqlglot import exp
 
+from agent_history_ingest.machine.config import load_config
 from agent_history_ingest.model import times
 from agent_history_ingest.model.errors import CannotRunError
 from agent_history_ingest.model.periods import moment, time_zone
 
+from ..base.functions import PLAN_FUNCTIONS
 from ..questions.macros import PLACEHOLDER, SQLITE
 from .layout import quoted
 
@@ -118,6 +120,11 @@ def _function(name: str, arguments: list[Any]) -> exp.Expression | None:
         start = quoted(times.normalised(arguments[0].name) or times.now())
         earlier = f"cast({start} as timestamp) - to_minutes(cast({texts[1]} as bigint))"
         return _raw(f"strftime({earlier}, '%Y-%m-%dT%H:%M:%S.%gZ')")
+    if name in PLAN_FUNCTIONS:
+        plans = load_config().plans.items()
+        cases = (f"when {quoted(agent)} then {getattr(plan, PLAN_FUNCTIONS[name])}" for agent, plan in plans)
+        kind = "double" if name == "plan_usd" else "bigint"
+        return _raw(f"cast(case {texts[0]} when null then null {' '.join(cases)} end as {kind})")
     if name == "local_time":
         minutes = _offset_minutes(arguments[1].name).format(texts[0])
         local = f"cast({texts[0]} || ':00' as timestamp) + to_minutes({minutes})"

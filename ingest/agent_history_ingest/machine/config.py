@@ -47,6 +47,12 @@ class Profile:
 
 
 @dataclass(frozen=True)
+class Plan:
+    monthly_usd: float
+    billing_day: Annotated[int, (1, 31)] = 1
+
+
+@dataclass(frozen=True)
 class Config:
     db: Path | None = None
     sources: dict[str, list[Path]] | None = None
@@ -65,6 +71,7 @@ class Config:
     mcp: Mcp = field(default_factory=Mcp)
     profile: Profile = field(default_factory=Profile)
     projects: dict[str, list[str]] = field(default_factory=dict)
+    plans: dict[str, Plan] = field(default_factory=dict)
 
     def database(self, named: str | os.PathLike[str] | None = None) -> Path:
         chosen = named or os.environ.get("AGENT_HISTORY_DB") or self.db

@@ -36,6 +36,10 @@ class ConfigFile(NamedTuple):
             raise self._wrong(key, f"one of {', '.join(parts)}")
         if shape is Annotated and not (type(value) is int and parts[1][0] <= value <= parts[1][1]):
             raise self._wrong(key, "a whole number from {} to {}".format(*parts[1]))
+        if kind is float:
+            if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value < 1e9:
+                raise self._wrong(key, "a number of dollars, such as 200 or 16.67")
+            return float(value)
         checked = self._checked(key, value, str if kind is Path else kind)
         if key == "push.target" and not checked.startswith("md:") and "://" not in checked:
             return str(self._located(key, checked))
@@ -53,6 +57,8 @@ class ConfigFile(NamedTuple):
     def _section(self, key: str, value: object, kind: Any) -> Any:
         if key == "push" and isinstance(value, str):
             value = {"target": value}
+        if (is_plan := key.startswith("plans.")) and isinstance(value, int | float | str):
+            value = {"monthly_usd": value}
         known, values = {each.name: each.type for each in fields(kind)}, {}
         given = self._checked(key or "the top level", {} if value is None else value, dict)
         for name, entry in given.items():
@@ -65,6 +71,8 @@ class ConfigFile(NamedTuple):
                 values[name] = self.converted(whole_name, entry, known[name])
         if key == "push" and "target" not in values:
             raise self._wrong(key, "a list of entries with a target")
+        if is_plan and "monthly_usd" not in values:
+            raise self._wrong(key, "like {monthly_usd: 200, billing_day: 14}")
         return kind(**values)
 
     def _located(self, key: str, text: str) -> Path:
