@@ -27,7 +27,7 @@ def write_hostile_session(history):
     rule = [MARKUP, "--category", "<style>", "--tag", "<style>", "--session", session.id]
     assert history.run("playbook", "add", *rule).exit_code == 0
     ours = [
-        *("errors", "errors?like=<style>zeppelin", "playbook", "playbook?about=<style>zeppelin"),
+        *("limits", "errors", "errors?like=<style>zeppelin", "playbook", "playbook?about=<style>zeppelin"),
         f"reflect/{session.id}",
         *("?period=all", "sessions", "search?q=zeppelin", "search?q=<style>zeppelin", "tags", "health"),
         *(f"session/{session.id}", f"session/{child.id}", f"lineage/{session.id}"),

@@ -75,17 +75,17 @@ class CodexThread(Thread):
         )
         return last
 
+    def window(self, minutes: int) -> dict[str, float]:
+        number, passed = divmod(int(self.now.timestamp()), 60 * minutes)
+        used = float(90 * passed // (60 * minutes))
+        return {"used_percent": used, "window_minutes": minutes, "resets_at": (number + 1) * 60 * minutes}
+
     def counter(self, last: dict[str, int]) -> None:
-        window = {
-            "used_percent": self.now.hour % 5 * 20.0,
-            "window_minutes": 300,
-            "resets_at": int(self.now.timestamp()) + 3_600,
-        }
         self.line(
             "event_msg",
             type="token_count",
             info={"total_token_usage": self.total, "last_token_usage": last, "model_context_window": 258_400},
-            rate_limits={"limit_id": "codex", "primary": window, "secondary": None},
+            rate_limits={"limit_id": "codex", "primary": self.window(300), "secondary": self.window(10_080)},
         )
 
     def turn(self, steps: int) -> None:

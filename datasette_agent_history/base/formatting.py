@@ -36,7 +36,7 @@ _HEADINGS = {
     "responses_from": "Responses (at least)",
     "responses_to": "Responses (at most)",
     "plan_usd": "Plan's price",
-    "value_share": "Usage over price",
+    "value_share": "Value for money",
     "root": "Folder",
     "runtime_share": "Share within the agent",
     "sha": "Commit",

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from datetime import timedelta
+from itertools import pairwise
 
 from agent_history_ingest.model import times
 
@@ -60,7 +61,11 @@ def _chart(rows: list[Record], name: str, answer: Record, drill: Drill) -> Recor
         top = 100 - up.at(row[column])
         if curve := row.get("points"):
             points = [(ts, share) for ts, share in curve if since <= ts <= until]
-            line = [{"x": x(ts), "y": 100 - up.at(share), "colour": _LONG} for ts, share in points]
+            # In steps: between two samples, nothing is known but the earlier one.
+            steps = [(ts, each) for (_, before), (ts, share) in pairwise(points) for each in (before, share)]
+            line = [
+                {"x": x(ts), "y": 100 - up.at(share), "colour": _LONG} for ts, share in points[:1] + steps
+            ]
             chart["lines"] += [line] * bool(line)
             chart["points"] += [end | mark | {"radius": 3.5} for end in line[-1:]]
             chart["legend"][_LONG] = f"{row['window']}, as it filled"

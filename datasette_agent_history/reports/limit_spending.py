@@ -74,7 +74,9 @@ def by_session(db: sqlite3.Connection, spent: Sequence[Record]) -> Record:
         costs[response["lineage_id"]].append(response["usd"])
     totals = {lineage_id: _total(each) for lineage_id, each in costs.items()}
     whole = _total([response["usd"] for response in spent])
-    dearest = sorted(totals, key=lambda name: (-(totals[name]["usd"] or 0), name))[:MOST_SESSIONS]
+    dearest = sorted(totals, key=lambda name: (-(totals[name]["usd"] or 0), -len(costs[name]), name))[
+        :MOST_SESSIONS
+    ]
     sessions = [
         {name: session[name] for name in ("id", "title", "project")}
         | (own := totals[session["id"]])

@@ -26,6 +26,7 @@ _PAST, _PRESENT = timedelta(days=30), timedelta(days=8)
 _HOUR, _MILLISECOND = timedelta(hours=1), timedelta(milliseconds=1)
 # The first few responses of a window say nothing of the rest.
 _LEAST_PASSED = 0.05
+_LATEST_WORK = "select max(min(updated_at, :now)) from chosen where started_at <= :now"
 _NAMES = {300: "5 hours", 1440: "Day", 10_080: "Week"}
 
 
@@ -40,16 +41,18 @@ def limits(history: History, filters: Mapping[str, str], now: str) -> Record:
     """Show how much of each rate limit is used, when it resets, and whether it will last at this pace.
 
     `results` has the latest window of each limit, with the sessions that used it. `windows` and `hits` cover the
-    period: by default the 30 days up to the latest work. For an agent with no samples, `estimates` and `blocks` have
-    five-hour blocks of spend instead.
+    period: by default the last 30 days, or those up to the latest work. For an agent with no samples, `estimates`
+    and `blocks` have five-hour blocks of spend instead.
     """
     db, given = history.db, checked(LIMIT_FILTERS, filters, "limits")
-    values = _values(db, given, now, _PAST)
+    values = _values(given, now)
+    (latest,) = db.execute(expand(_LATEST_WORK), values).fetchone()
+    end = latest if latest and latest < _before(values["now"], _PAST) else values["now"]
     zone = periods.time_zone(given["tz"])
     since, until = (periods.moment(given[name], zone, name) for name in ("since", "until"))
-    until = min(until or values["now"], values["now"])
-    since = since or (_before(until, _PAST) if given["until"] else values["from"])
-    values["from"] = min(values["from"], _before(since, _PRESENT))
+    until = min(until or (values["now"] if since else end), values["now"])
+    since = min(since or _before(until, _PAST), until)
+    values["from"] = _before(min(since, _before(end, _PAST)), _PRESENT)
     found = accounts(db, values)
     current = _current(found, moment(values["now"]))
     unsampled = _unsampled(limit_spending.blocks(db, values), found)
@@ -71,18 +74,16 @@ def limits(history: History, filters: Mapping[str, str], now: str) -> Record:
 def open_limits(db: sqlite3.Connection, filters: Mapping[str, str]) -> list[Record]:
     """The windows that have yet to reset, without their sessions."""
     given = {name: filters.get(name, "") for name in LIMIT_FILTERS}
-    values = _values(db, given, "", _PRESENT)
+    values = _values(given, "")
+    values["from"] = _before(values["now"], _PRESENT)
     current = _current(accounts(db, values), moment(values["now"]))
     return [row | {"as_of": values["now"]} for *_, row in current if row["state"] != "reset"]
 
 
-def _values(db: sqlite3.Connection, given: Mapping[str, str], now: str, back: timedelta) -> dict[str, str]:
+def _values(given: Mapping[str, str], now: str) -> dict[str, str]:
     if not (stored := times.normalised(now) if now else times.now()):
         raise BadValueError("now", f"now must be a UTC time such as 2026-03-31T14:00Z, not {now!r}.")
-    values = dict.fromkeys(FILTERS, "") | dict(given) | {"now": stored}
-    sql = "select max(min(updated_at, :now)) from chosen where started_at <= :now"
-    (latest,) = db.execute(expand(sql), values).fetchone()
-    return values | {"from": _before(latest or stored, back)}
+    return dict.fromkeys(FILTERS, "") | dict(given) | {"now": stored}
 
 
 def _before(ts: str, span: timedelta) -> str:
@@ -205,7 +206,7 @@ def _standing(window: Window, now: datetime) -> Record:
         }
     left = timedelta(seconds=round(3600 * (1 - used) / pace))
     early = window.resets - now - left
-    outlook = f"At this pace it runs out in {_span(left)}, {_span(early)} before it resets."
+    outlook = f"At this pace it runs out in {_span(left)}, which is {_span(early)} before it resets."
     return row | {"state": "runs out", "runs_out_at": times.stamp(now + left), "outlook": outlook}
 
 

@@ -9,7 +9,7 @@ import pytest
 from support import SHARED, needs_shared, serve
 
 HOME = "/-/history/history"
-LISTS = ["", "sessions", "search", "questions", "health", "tags", "errors", "playbook"]
+LISTS = ["", "sessions", "search", "questions", "health", "tags", "errors", "playbook", "limits"]
 BROWSER = {"Accept": "text/html"}
 
 

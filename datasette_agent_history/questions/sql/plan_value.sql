@@ -1,10 +1,11 @@
 -- title: Plan value
 -- group: Spend
--- about: Each billing month's usage at list prices, against what the plan costs. Give the plans in the config file, as
---   in plans: {claude: {monthly_usd: 200, billing_day: 14}}. A month that the period touches is counted whole.
--- chart: line x=first_day y=value_share color=runtime
--- columns: runtime text, first_day text, renews_on text, state text, usd number, plan_usd number, saving_usd number,
---   value_share number, unpriced_share number, missing_usd number
+-- about: Each billing month's usage at list prices, against what the plan costs. An agent is listed once the config file
+--   has its plan, as in `plans: {claude: {monthly_usd: 200, billing_day: 14}}`.
+--   A month that the period touches is counted whole.
+-- chart: line x=billing_month y=value_share color=runtime
+-- columns: runtime text, billing_month text, first_day text, renews_on text, state text, usd number, plan_usd number,
+--   saving_usd number, value_share number, unpriced_share number, missing_usd number
 
 with recursive plans as (
   select runtime, plan_usd(runtime) as plan_usd, billing_day(runtime) as billing_day
@@ -65,6 +66,7 @@ totals as (
 )
 select
   runtime,
+  substr(first_day, 1, 7) as billing_month,
   first_day,
   renews_on,
   case when renews_on > local_day(ts) then 'so far' else 'ended' end as state,

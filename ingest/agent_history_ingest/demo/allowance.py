@@ -36,4 +36,4 @@ class Allowance:
         # Only a story reaches a limit, wherever `now` makes the windows fall.
         primary = 100 if window in self._exhausted else min(96, round(self._five_hours[window]))
         secondary = min(96, round(self._weeks[week]))
-        thread.rate_limits(primary, secondary, reached=reached, credits=self._credits, plan="pro")
+        thread.rate_limits(primary, secondary, reached=reached, credits=self._credits, plan="plus")

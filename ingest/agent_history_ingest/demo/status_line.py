@@ -12,7 +12,7 @@ FIVE_HOURS, WEEK = 5 * 3600, 7 * 86400
 PLANS = "plans: {claude: {monthly_usd: 20, billing_day: 3}, codex: {monthly_usd: 20, billing_day: 12}}\n"
 # So that the page has something to warn of, the latest five hours began with a long chat, which no transcript has.
 CHAT_SECONDS, CHAT_PERCENT = 2 * 3600, 44
-INTO_THE_WEEK = 4.4 * 86400
+INTO_THE_WEEK = 5.9 * 86400
 _RESPONSES = """
     select lineage_id, ts, usage_events.usd from usage_events join threads using (thread_id)
     where runtime = 'claude' and usage_events.usd is not null order by ts
