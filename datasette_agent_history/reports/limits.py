@@ -27,6 +27,8 @@ _HOUR, _MILLISECOND = timedelta(hours=1), timedelta(milliseconds=1)
 # The first few responses of a window say nothing of the rest.
 _LEAST_PASSED = 0.05
 _LATEST_WORK = "select max(min(updated_at, :now)) from chosen where started_at <= :now"
+# An answer of bounded size would otherwise lose the present to make room for the past.
+_PAST_FOR_AGENTS = 12
 _NAMES = {300: "5 hours", 1440: "Day", 10_080: "Week"}
 
 
@@ -35,7 +37,7 @@ _NAMES = {300: "5 hours", 1440: "Day", 10_080: "Week"}
     NOW,
     filters=LIMIT_FILTERS,
     example="agent-history limits --runtime codex",
-    more="Call again with a later since, or one runtime, for less.",
+    more="Call again with since and until for earlier windows.",
 )
 def limits(history: History, filters: Mapping[str, str], now: str) -> Record:
     """Show how much of each rate limit is used, when it resets, and whether it will last at this pace.
@@ -59,14 +61,15 @@ def limits(history: History, filters: Mapping[str, str], now: str) -> Record:
     windows = [_past(account, window) for account in found for window in account.windows if window.resets]
     windows = _within(windows, "resets_at", since, until)
     blocks = _within([each for own in unsampled.values() for each in own], "ends_at", since, until)
+    past = {"hits": _hits(windows, blocks), "windows": windows, "blocks": blocks}
+    most = _PAST_FOR_AGENTS if history.most_rows else None
     return {
         "now": values["now"],
         "period": {"since": since, "until": until},
         "results": [row | _spent(db, values, account, window, found) for account, window, row in current],
         "estimates": [_estimate(db, values, owner, own) for owner, own in unsampled.items()],
-        "hits": [_without_points(row) for row in _hits(windows, blocks)],
-        "windows": [_without_points(row) for row in windows],
-        "blocks": blocks,
+        **{name: [_without_points(row) for row in rows[:most]] for name, rows in past.items()},
+        "truncated": any(rows[:most] != rows for rows in past.values()),
         "_windows": windows,
     }
 

@@ -2,7 +2,7 @@ import pytest
 
 
 def test_ask_lists_the_questions_and_suggests_a_near_name(demo):
-    assert len(demo.json("ask")["results"]) == 41
+    assert len(demo.json("ask")["results"]) == 42
     result = demo.run("ask", "cost_by_mnth")
     assert result.exit_code == 2
     assert "Did you mean cost_by_month" in result.stderr

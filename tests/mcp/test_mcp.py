@@ -39,7 +39,7 @@ async def test_tools_are_listed_called_bounded_and_read_only(demo, connect, tmp_
         assert sum(len(tool.model_dump_json(by_alias=True, exclude_none=True)) for tool in ours) < 8000
 
         listed = await call(client, "ask")
-        assert {row["question"] for row in listed["results"]} == {"lineage", "check", *questions}
+        assert {row["question"] for row in listed["results"]} == {"lineage", "check", "limits", *questions}
         asked = await call(client, "ask", question="cost_by_month", parameters={"runtime": "codex"})
         assert asked["results"] == demo.json("ask", "cost_by_month", "--runtime", "codex")["results"] != []
         assert "does not take 'projct'" in await refusal(
@@ -60,6 +60,8 @@ async def test_tools_are_listed_called_bounded_and_read_only(demo, connect, tmp_
         assert (await call(client, "lineage", id=found))["lineage_id"] == found
         assert len((await call(client, "recent", limit=2))["results"]) == 2
         assert (await call(client, "check"))["ok"]
+        limits = await call(client, "ask", question="limits")
+        assert limits["results"][0]["runtime"] == "codex" and len(limits["blocks"]) <= 12
         assert (await call(client, "cost_by_month"))["results"] == demo.ask("cost_by_month")
 
         wide = "select id, printf('%.5000c', 'x') as filler from items order by id"

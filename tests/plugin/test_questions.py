@@ -13,7 +13,7 @@ def names():
 
 async def test_every_question_answers_with_no_parameters_in_every_format(demo, names):
     client = (await demo.serve()).client
-    assert len(names) == 41 + 31
+    assert len(names) == 42 + 31
     for name in names:
         page, data, sheet = [
             await client.get(f"/history/{name}{end}") for end in ("", ".json?_shape=array", ".csv")
@@ -28,7 +28,8 @@ def test_every_question_has_something_to_say_of_the_demo_in_the_types_it_declare
     kinds = {"text": str, "integer": int, "number": (int, float)}
     for name, question in built_in().items():
         rows = demo.ask(name)
-        assert rows or question.kind != "question" or name == "agent_share", name  # It needs commits.
+        # These need commits, and a plan in the config file.
+        assert rows or question.kind != "question" or name in ("agent_share", "plan_value"), name
         for row in rows if question.kind == "question" else []:
             assert list(row) == list(question.columns), name
             assert all(v is None or isinstance(v, kinds[question.columns[k]]) for k, v in row.items()), (

@@ -123,7 +123,7 @@ def test_two_accounts_on_one_machine_and_one_plan(history):
     later = history.json("limits", "--now", "2026-03-06T09:01Z")["results"]
     assert table(later, "account state used_share") == [
         *((1, "unknown", 0.01), (1, "lasts", 0.01)),
-        *((2, "reset", None), (2, "lasts", 0.52)),
+        *((2, "reset", None), (2, "runs out", 0.52)),
     ]
 
 

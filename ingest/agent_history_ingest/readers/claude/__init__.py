@@ -25,8 +25,8 @@ class ClaudeReader(Reader):
     place_variables = ("CLAUDE_CONFIG_DIR",)
     retention_setting = "cleanupPeriodDays"
     cannot_say = (
-        "Time to first token, the context window, or the spend on titles and recaps. "
-        "Rate limits are known only through the status line."
+        "Time to first token, the context window, the spend on titles and recaps, "
+        "or rate limits without our status line."
     )
 
     def standard_places(self) -> Iterator[Path]:
