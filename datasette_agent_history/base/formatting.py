@@ -97,7 +97,7 @@ def duration(ms: float | None) -> str:
 
 def in_minutes(ms: float) -> str:
     """A wait or an age, of which the seconds do not matter."""
-    return duration(max(round(ms / 60_000), 1) * 60_000).removesuffix(" 0s")
+    return re.sub(r" 0[hms]$", "", duration(max(round(ms / 60_000), 1) * 60_000))
 
 
 def percent(share: float | None) -> str:

@@ -92,7 +92,7 @@ async def test_the_command_and_the_page_say_the_same(day):
     page = (await client.get(f"/-/history/history/limits?now={at('15:30')}")).text
 
     for text in (printed, page):
-        assert "runs out in 2h 0m, which is 30m before it resets" in text
+        assert "runs out in 2h, which is 30m before it resets" in text
         assert "ampled" in text and "30m ago" in text and "Tue 3 Mar 11:30" in text
     assert "\x1b" not in printed and "<b>\x1b" not in page and "&lt;b&gt;" in page
     assert "since must be like" in (await client.get("/-/history/history/limits?since=soon")).text
@@ -163,7 +163,7 @@ def test_five_hours_are_five_hours_on_the_night_that_the_clocks_change(history):
     history.sync()
     printed = history.run("limits", "--now", "2026-03-08T07:00Z", "--tz", "America/New_York").stdout
 
-    assert "resets in 3h 0m, Sun 8 Mar 06:00" in printed and "25% an hour" in printed
+    assert "resets in 3h, Sun 8 Mar 06:00" in printed and "25% an hour" in printed
 
 
 def test_without_samples_there_are_blocks_and_no_percentage(history):

@@ -5,7 +5,7 @@
 --   A month that the period touches is counted whole.
 -- chart: line x=billing_month y=value_share color=runtime
 -- columns: runtime text, billing_month text, first_day text, renews_on text, state text, usd number, plan_usd number,
---   saving_usd number, value_share number, unpriced_share number, missing_usd number
+--   saving_usd number, value_share number, unpriced_share number, pricing_version text, missing_usd number
 
 with recursive plans as (
   select runtime, plan_usd(runtime) as plan_usd, billing_day(runtime) as billing_day
@@ -75,6 +75,7 @@ select
   round(usd - plan_usd, 8) as saving_usd,
   round(usd / nullif(plan_usd, 0), 8) as value_share,
   unpriced_share,
+  pricing_version() as pricing_version,
   round(missing_usd, 8) as missing_usd
 from totals cross join present
 order by 2 desc, 1
