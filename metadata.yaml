@@ -482,6 +482,7 @@ databases:
           source_id: The source that this was read from.
           origin: 'Where it came from: file, database, server, or copied-context for another thread''s history, which totals and search leave out.'
           tool_names: The names of the tools offered.
+          tool_sizes: By name, as JSON, the characters of each definition that the model reads. A deferred one is left out.
       fork_edges:
         description: Each thread's link to its parent, with the evidence for it.
         facets:

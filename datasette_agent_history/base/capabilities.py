@@ -43,6 +43,7 @@ INDEX = {
     "questions": ("questions.asking", "web"),
     "check": ("questions.checks", "cli mcp"),
     "sql": ("questions.asking", "cli mcp"),
+    "advice": ("reports.advice", "cli web mcp"),
     "health": ("reports.health", "web"),
     "status": ("reports.status", "cli"),
     "sources": ("reports.sources", "cli"),

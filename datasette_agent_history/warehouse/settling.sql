@@ -400,7 +400,8 @@ create or replace view ingest_ledger as select * exclude (month) from pushed.ing
 create or replace view archive_pieces as select * exclude (month) from pushed.archive_pieces;
 
 create or replace view request_shapes as
-select distinct on (shape_id) * exclude (month) from pushed.request_shapes order by shape_id, source_id;
+select distinct on (shape_id) * exclude (month) from pushed.request_shapes
+order by shape_id, tool_sizes is null, source_id;
 
 create or replace view prices as
 select distinct on (model) * exclude (month, source_id) from pushed.prices order by model, pricing_version desc;

@@ -364,6 +364,11 @@ class RequestShape(Struct, gc=False):
     tool_count: Annotated[int, "Tools offered.", KEEP]
     tools_chars: Annotated[int, "Characters of tool definitions.", KEEP]
     system_chars: Annotated[int, "Characters of system prompt.", KEEP]
+    tool_sizes: Annotated[
+        Text,
+        "By name, as JSON, the characters of each definition that the model reads. A deferred one is left out.",
+        FULL,
+    ] = None
 
 
 Row = (

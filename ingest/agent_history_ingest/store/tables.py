@@ -72,7 +72,8 @@ _DECLARED = (
         rows.RequestShape,
         Stamp,
         key="shape_id",
-        wins="excluded.source_id < request_shapes.source_id",
+        wins="(excluded.tool_sizes is null, excluded.source_id) "
+        "< (request_shapes.tool_sizes is null, request_shapes.source_id)",
         shared=True,
     ),
     Table("fork_edges", derived.ForkEdge, shared=True, facets=["kind", "evidence", "ambiguous"]),

@@ -25,7 +25,7 @@ from ...reader_api import (
 from . import prompts
 from .conversation import Conversation
 from .left_out import why_no_row
-from .records import BOOKKEEPING_TYPES, CHAIN_TYPES, LINES, Line, agent_thread_id
+from .records import BOOKKEEPING_TYPES, CHAIN_TYPES, LINES, Line, Shape, agent_thread_id
 
 _UUID = re.compile(UUID)
 _LONGEST_SEGMENT_BYTES = 4 * 1024**2
@@ -283,11 +283,18 @@ class _Transcript:
         elif line.type == "api-request" and line.id and line.shape_hash:
             _remember(self.state.shapes, line.id, line.shape_hash[:16])
         elif line.type == "api-request-shape" and line.shape_hash and line.shape:
-            names = [str(tool.get("name")) for tool in line.shape.tools]
-            sizes = (
-                len(json.dumps(part, ensure_ascii=False)) for part in (line.shape.tools, line.shape.system)
-            )
-            self.rows.append(RequestShape(line.shape_hash[:16], json.dumps(names), len(names), *sizes))
+            self.rows.append(_request_shape(line.shape_hash[:16], line.shape))
+
+
+def _request_shape(shape_id: str, shape: Shape) -> RequestShape:
+    def size(part: object) -> int:
+        return len(json.dumps(part, ensure_ascii=False))
+
+    names = [str(tool.get("name")) for tool in shape.tools]
+    read = {str(tool.get("name")): size(tool) for tool in shape.tools if not tool.get("defer_loading")}
+    return RequestShape(
+        shape_id, json.dumps(names), len(names), size(shape.tools), size(shape.system), json.dumps(read)
+    )
 
 
 _SESSION_TYPES = frozenset(

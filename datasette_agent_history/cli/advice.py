@@ -1,0 +1,27 @@
+"""`advice`."""
+
+import click
+
+from ..base.formatting import money, percent
+from ..base.history import History
+from ..base.identifiers import shortest
+from ..base.records import Record
+from ..reports.advice import extent, summary
+from . import terminal
+from .derived import command
+
+
+@command("advice")
+def advice_command(found: Record, history: History) -> None:
+    click.echo(terminal.wrapped(summary(found)))
+    for number, entry in enumerate(found["results"], 1):
+        click.echo("\n" + terminal.bold(f"{number}. {money(entry['usd'])}  {entry['title']}"))
+        how = f"{percent(entry['share'])} of the spend, from {extent(entry)}. {entry['how']}"
+        click.echo(terminal.dim(terminal.wrapped(how, "   ")))
+        if causes := ", ".join(f"{each['name']} ({money(each['usd'])})" for each in entry["causes"]):
+            click.echo(terminal.wrapped(terminal.one_line(f"Mostly: {causes}"), "   "))
+        for session in entry["sessions"]:
+            short, usd = shortest(history.db, session["id"]), f"{money(session['usd']):>8}"
+            title = terminal.fit_line(terminal.one_line(session["title"] or "Untitled"), len(short + usd) + 7)
+            click.echo(f"   {terminal.identifier(short)}  {usd}  {title}")
+        click.echo(terminal.wrapped(f"To do: {entry['action']}", "   "))

@@ -1,0 +1,173 @@
+"""`advice`: the savings of a period, added up by kind and put in words."""
+
+import sqlite3
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from typing import NamedTuple
+
+from ..base.capabilities import capability
+from ..base.formatting import counted, money, percent, period_name
+from ..base.history import History
+from ..base.parameters import FILTERS, checked
+from ..base.records import Record, record
+from ..questions.macros import expand
+from ..sessions.listing import described
+from ..sessions.spending import SPENT
+from .comparing import days_of
+from .replay import BRIEF_TOKENS, ENOUGH_OUTPUT_TOKENS, REREAD_TOKENS, Saving
+from .savings import savings
+
+_USUAL_PERIOD = "30d"
+_LEAST_USD, _LEAST_SHARE = 0.10, 0.01
+_WORST = 3
+
+
+class _Words(NamedTuple):
+    title: str
+    how: str
+    action: str
+    counts: str
+    """What one saving is."""
+    question: str
+
+
+_WORDS = {
+    "expired_caches": _Words(
+        "Caches expired during pauses",
+        "After a pause, the whole context had to be sent at full price again. This is what that cost, "
+        "less what reading it from the cache would have cost.",
+        "Finish or compact a large session before you step away. After a long break, start a fresh one "
+        "from `agent-history brief`.",
+        "pause",
+        "cache_misses",
+    ),
+    "long_sessions": _Words(
+        "Sessions went on after a fresh one was cheaper",
+        "Each session is replayed with a fresh start at every prompt that found the context past its model's "
+        "break-even size. This is the cache reads that are saved, less the cost of each start: "
+        f"a brief of {BRIEF_TOKENS:,} tokens, and {REREAD_TOKENS:,} read again.",
+        "When the task changes, start a new session. To carry on, paste in `agent-history brief`.",
+        "fresh start",
+        "handoff_threshold",
+    ),
+    "large_outputs": _Words(
+        "Tools returned huge outputs",
+        f"What each call returned beyond {ENOUGH_OUTPUT_TOKENS:,} tokens, priced once as it entered the context "
+        "and again for every response that read it before the next compaction.",
+        "Tell the agent, in its instructions file, to read large files in parts and to filter long output.",
+        "output",
+        "context_peaks",
+    ),
+    "repeated_reads": _Words(
+        "Files were read again, unchanged",
+        "Reads that returned as much text as an earlier read of that file, which was still in the context. "
+        "Each is priced once as it entered, and again for every response before the next compaction.",
+        "Tell the agent, in its instructions file, not to read a file again unless it has changed.",
+        "read",
+        "edit_churn",
+    ),
+    "unused_tools": _Words(
+        "Tools were offered and never used",
+        "The definitions of tools that no session of the period called, at the price of a cache read "
+        "for every response that they were sent with.",
+        "Turn those tools or MCP servers off in the agent's settings, but for the projects that need them.",
+        "",
+        "tool_calls",
+    ),
+    "dear_subagents": _Words(
+        "Sub-agents that changed nothing ran on a dear model",
+        "Sub-agents that made no edit and called no other agent or MCP server. This is their cost, less that of "
+        "the same tokens on the cheapest model that you have used with that agent.",
+        "Give the sub-agents that search and read a cheaper model, in their definitions.",
+        "sub-agent",
+        "subagent_economics",
+    ),
+}
+
+
+@capability("advice", filters=FILTERS, example="agent-history advice --since last-month")
+def advice(history: History, filters: Mapping[str, str]) -> Record:
+    """List what would have saved most, with the worst sessions and one thing to do about each.
+
+    Without a period it covers 30 days, or everything if nothing was spent in those. No dollar is claimed twice, so
+    the entries add up. They are estimates at list prices.
+    """
+    db, filters = history.db, checked(FILTERS, filters, "Advice")
+    recent = filters | {"since": _USUAL_PERIOD}
+    if not (filters["since"] or filters["until"]) and _spent(db, recent)["usd"]:
+        filters = recent
+    spent, (first, last) = _spent(db, filters), days_of(filters)
+    by_kind = _grouped(savings(db, filters), lambda each: each.kind)
+    least = max(_LEAST_USD, _LEAST_SHARE * (spent["usd"] or 0))
+    results = [_entry(db, found, spent["usd"]) for found in by_kind.values() if _usd(found) >= least]
+    return {
+        "since": first and first.isoformat(),
+        "until": last and last.isoformat(),
+        "spent_usd": spent["usd"] and round(spent["usd"], 8),
+        "unpriced_responses": spent["unpriced_responses"],
+        "saving_usd": round(sum(each["usd"] for each in results), 8),
+        "results": results,
+        "_days": (first, last),
+        "_scope": {name: value for name, value in filters.items() if value},
+    }
+
+
+def _spent(db: sqlite3.Connection, filters: Mapping[str, str]) -> Record:
+    return record(db, expand(f"select {SPENT}"), filters) or {}
+
+
+def _usd(found: Iterable[Saving]) -> float:
+    return round(sum(each.usd for each in found), 8)
+
+
+def _grouped(found: Iterable[Saving], by: Callable[[Saving], str]) -> dict[str, list[Saving]]:
+    """The largest saving first."""
+    groups = defaultdict[str, list[Saving]](list)
+    for each in found:
+        groups[by(each)].append(each)
+    return dict(sorted(groups.items(), key=lambda group: (-_usd(group[1]), group[0])))
+
+
+def _entry(db: sqlite3.Connection, found: list[Saving], spent: float) -> Record:
+    words = _WORDS[found[0].kind]
+    lineages = dict(db.execute("select thread_id, lineage_id from threads").fetchall())
+    by_session = _grouped(found, lambda each: lineages[each.thread_id])
+    worst = [lineage_id for lineage_id, own in by_session.items() if _usd(own) > 0][:_WORST]
+    causes = list(_grouped(found, lambda each: each.subject).items())[:_WORST]
+    return {
+        "kind": found[0].kind,
+        "title": words.title,
+        "usd": _usd(found),
+        "share": _usd(found) / spent,
+        "how": words.how,
+        "action": words.action,
+        "count": len(found) if words.counts else None,
+        "count_of": words.counts or None,
+        "causes": [{"name": name, "usd": _usd(own)} for name, own in causes if name],
+        "session_count": len(by_session),
+        "sessions": [_session(each, by_session[each["id"]]) for each in described(db, worst)],
+        "question": words.question,
+    }
+
+
+def _session(session: Record, own: list[Saving]) -> Record:
+    largest = max(own, key=lambda each: each.usd)
+    kept = {name: session[name] for name in ("id", "title", "project")}
+    return kept | {"usd": _usd(own), "thread_id": largest.thread_id, "place_id": largest.place_id}
+
+
+def summary(found: Record) -> str:
+    """For a person."""
+    period = period_name(*found["_days"]) if any(found["_days"]) else "All time"
+    if not found["spent_usd"]:
+        return f"{period}: nothing with a known price was spent."
+    spent, saving = found["spent_usd"], found["saving_usd"]
+    if not saving:
+        return f"{period}: of {money(spent)} at list prices, no saving was found that is worth the trouble."
+    most = f"{money(saving)} ({percent(saving / spent)})"
+    return f"{period}: of {money(spent)} at list prices, up to {most} could have been saved."
+
+
+def extent(entry: Record) -> str:
+    sessions = counted(entry["session_count"], "session")
+    return f"{counted(entry['count'], entry['count_of'])} in {sessions}" if entry["count"] else sessions

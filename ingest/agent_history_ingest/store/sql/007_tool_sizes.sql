@@ -1,0 +1,1 @@
+alter table request_shapes add column tool_sizes text;
