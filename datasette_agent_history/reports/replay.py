@@ -4,8 +4,6 @@ import json
 import sqlite3
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from itertools import groupby
-from operator import itemgetter
 from typing import NamedTuple
 
 from ..base.records import records
@@ -29,18 +27,22 @@ _OUTPUTS = f"""
     where output_chars >= {_LEAST_REPEAT_CHARS} and enclosing_item_id is null and origin <> 'copied-context'
         and (file is not null or output_chars > {ENOUGH_OUTPUT_TOKENS * CHARS_PER_TOKEN}) and in_period(ts)
 """
+_THREADS = """
+    select thread_id, role = 'main' from chosen
+    where thread_id in (select thread_id from usage_totals where in_period(ts))
+"""
 _RESPONSES = """
-    select thread_id, response_id, used.model, used.input_tokens, previous_input_tokens, shape_id,
-        case when turn_position = 1 and role = 'main' then turn_id end
-    from usage_events as used join chosen using (thread_id)
-    where used.usd > 0 and used.basis not in ('side_request', 'turn') and used.input_tokens is not null
-        and in_period(used.ts) and is_chosen(used) and thread_id not in (select value from json_each(:claimed))
-    order by thread_id, used.ts, turn_position
+    select response_id, model, input_tokens, previous_input_tokens, shape_id,
+        case when :is_main and turn_position = 1 then turn_id end
+    from usage_events as used
+    where thread_id = :thread and usd > 0 and basis not in ('side_request', 'turn') and input_tokens is not null
+        and in_period(ts) and is_chosen(used)
+    order by ts, turn_position
 """
 _CALLED = "select distinct tool from items where kind = 'tool_call' and in_period(ts)"
 
 # A row of _RESPONSES. Naming the fields of each would double the time.
-_Response = tuple[str, str, str, int, int | None, str | None, str | None]
+_Response = tuple[str, str, int, int | None, str | None, str | None]
 
 
 class Saving(NamedTuple):
@@ -87,11 +89,13 @@ class Replay:
         return {shape["shape_id"]: _idle(json.loads(shape["tool_sizes"]), called) for shape in shapes}
 
     def savings(self, claimed: Collection[str]) -> Iterator[Saving]:
-        cursor = self.db.cursor()
+        cursor, sql = self.db.cursor(), expand(_RESPONSES)
         cursor.row_factory = None
-        cursor.execute(expand(_RESPONSES), {**self.filters, "claimed": json.dumps(list(claimed))})
-        for thread_id, responses in groupby(cursor, itemgetter(0)):
-            for stretch in _stretches(responses):
+        for thread_id, is_main in self.db.execute(expand(_THREADS), self.filters).fetchall():
+            if thread_id in claimed:
+                continue
+            values = {**self.filters, "thread": thread_id, "is_main": is_main}
+            for stretch in _stretches(cursor.execute(sql, values)):
                 yield from self._stretch(thread_id, stretch)
 
     def _stretch(self, thread_id: str, responses: list[_Response]) -> Iterator[Saving]:
@@ -103,7 +107,7 @@ class Replay:
             0.0,
             "",
         )
-        for _, response_id, model, tokens, previous, shape_id, turn_id in responses:
+        for response_id, model, tokens, previous, shape_id, turn_id in responses:
             read, write = self.rates.get(model, (0, 0))
             if outputs := self.outputs.get((thread_id, caller)):
                 for saving, needless in _needless(outputs, seen, tokens - (previous or tokens)):
@@ -138,7 +142,7 @@ def _stretches(responses: Iterable[_Response]) -> Iterator[list[_Response]]:
     """From one compaction to the next."""
     stretch: list[_Response] = []
     for response in responses:
-        if response[3] < _KEPT_SHARE * (response[4] or 0):
+        if response[2] < _KEPT_SHARE * (response[3] or 0):
             yield stretch
             stretch = []
         stretch.append(response)
