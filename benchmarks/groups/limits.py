@@ -1,4 +1,4 @@
-"""The status line, the limits and the plans' value, each with its start-up."""
+"""The status line, the limits, advice and the plans' value, each with its start-up."""
 
 import json
 import shutil
@@ -19,6 +19,7 @@ def measure(bench: Bench) -> Iterator[Timing]:
     (config := bench.folder / "plans.yaml").write_text("plans: {claude: 200, codex: 200}")
     yield Timing("`statusline`, keeping a sample", _status_line(bench), 0.02)
     yield Timing("`limits`", bench.median_seconds("limits"), 0.1)
+    yield Timing("`advice` on all of the history", bench.median_seconds("advice", "--since", "2000-01"), 0.1)
     yield Timing("`ask plan_value`", bench.median_seconds("ask", "plan_value", "--config", config), 0.1)
 
 

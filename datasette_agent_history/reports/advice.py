@@ -75,9 +75,9 @@ _WORDS = {
         "tool_calls",
     ),
     "dear_subagents": _Words(
-        "Sub-agents that changed nothing ran on a dear model",
-        "Sub-agents that made no edit and called no other agent or MCP server. This is their cost, less that of "
-        "the same tokens on the cheapest model that you have used with that agent.",
+        "Sub-agents that made no edit ran on a dear model",
+        "Their cost, less that of the same tokens on the cheapest model that you have used with that agent. "
+        "It holds only where that model would do as well, which for a review is doubtful.",
         "Give the sub-agents that search and read a cheaper model, in their definitions.",
         "sub-agent",
         "subagent_economics",
