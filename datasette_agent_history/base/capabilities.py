@@ -44,6 +44,7 @@ INDEX = {
     "check": ("questions.checks", "cli mcp"),
     "sql": ("questions.asking", "cli mcp"),
     "advice": ("reports.advice", "cli web mcp"),
+    "report": ("reports.period.report", "cli web mcp"),
     "health": ("reports.health", "web"),
     "status": ("reports.status", "cli"),
     "sources": ("reports.sources", "cli"),

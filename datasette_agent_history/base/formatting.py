@@ -64,6 +64,11 @@ def money(usd: float | None) -> str:
     return f"{sign}${usd:,.0f}" if usd >= 1000 else f"{sign}${usd:.2f}"
 
 
+def to_the_cent(usd: float | None) -> str:
+    """For a bill, where thousands keep their cents."""
+    return f"${usd:,.2f}" if usd and usd >= 1000 else money(usd)
+
+
 def compact(number: float | None) -> str:
     if number is None:
         return UNKNOWN
@@ -98,6 +103,12 @@ def duration(ms: float | None) -> str:
 def in_minutes(ms: float) -> str:
     """A wait or an age, of which the seconds do not matter."""
     return re.sub(r" 0[hms]$", "", duration(max(round(ms / 60_000), 1) * 60_000))
+
+
+def hours(ms: float) -> str:
+    """Time worked, which is counted in hours however many there are."""
+    whole, minutes = divmod(round(ms / 60_000), 60)
+    return f"{whole:,}h {minutes}m" if whole else f"{minutes}m" if minutes or not ms else "<1m"
 
 
 def percent(share: float | None) -> str:

@@ -10,6 +10,12 @@ _ACTIVE = re.compile(
 )
 _IN_PROSE = re.compile(rf"\\[\\`<!(:]|(?<!`)(`+)(?!`).*?(?<!`)\1(?!`)|(?P<active>{_ACTIVE.pattern})")
 _ENTITIES = {"<": "&lt;", "!": "&#33;", "(": "&#40;", ":": "&#58;"}
+# An underscore within a word is no markup, and nor is a bracket that nothing follows. A redaction stays readable.
+_MARKUP = re.compile(
+    r"[\\`*<|~$]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|\[(?!REDACTED:)|(?<=\])[(\[:]|^[>+-]|(?<!\S)#(?=#*(?: |$))"
+)
+_NUMBERED = re.compile(r"^(\d+)([.)])(?= |$)")
+_UNSEEN = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 @cache
@@ -32,6 +38,16 @@ def inert(text: str) -> str:
     if all(len(_ACTIVE.findall(gentle)) == _active_in_code(gentle, tables) for tables in (False, True)):
         return gentle
     return _ACTIVE.sub(lambda match: _ENTITIES[match[0]], text)
+
+
+def one_line(text: str) -> str:
+    """A forge would tell whoever is named after an @."""
+    return " ".join(text.split()).replace("@", "@\u2060")
+
+
+def literal(text: str) -> str:
+    """One line that shows as it was written, in a heading, a list or a table."""
+    return _NUMBERED.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", one_line(_UNSEEN.sub(" ", text))))
 
 
 def _active_in_code(text: str, with_tables: bool) -> int:

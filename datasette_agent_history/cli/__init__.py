@@ -21,7 +21,7 @@ from .terminal import safe
 _SECTIONS = {
     "Collect": "sync watch service hook statusline sources:status status link embed prices restore forget",
     "Read": "serve demo:serve search recent:search show lineage:show export brief resume:show "
-    "blame commit limits ask check advice digest sql:ask mcp",
+    "blame commit report limits ask check advice digest sql:ask mcp",
     "Note": "tag:tags tags errors playbook profile",
     "Share": "publish merge push",
 }

@@ -27,6 +27,9 @@ def digest_command(found: Record, history: History) -> None:
     if found["_given"]["send"]:
         # This output is the service's log, where words from transcripts have no place.
         click.echo("Sent.")
-    elif gaps:
-        terminal.print_records(("program", "filters", "uses"), gaps[:_MOST_GAPS_SHOWN])
+    else:
+        if projects := found["work"]["projects"]:
+            terminal.print_records(("project", "sessions", "commits", "active_ms", "usd"), projects)
+        if gaps:
+            terminal.print_records(("program", "filters", "uses"), gaps[:_MOST_GAPS_SHOWN])
     print_failures(failed)

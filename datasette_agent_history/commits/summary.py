@@ -2,7 +2,7 @@
 
 from ..base.formatting import counted, money, percent
 from ..base.history import Clean
-from ..base.markdown import inert
+from ..base.markdown import inert, one_line
 from ..base.records import Record
 
 
@@ -27,13 +27,8 @@ def as_markdown(found: Record, clean: Clean) -> str:
     lines = ["## How this was made", "", "; ".join(totals_of(found)) + "."]
     for session in found["sessions"]:
         facts = [session["runtime"], session["model"], session["usd"] and money(session["usd"])]
-        lines += ["", f"### {_line(clean(session['title'] or 'Untitled'))}", ""]
-        lines.append(_line(clean(" · ".join(filter(None, facts)))))
+        lines += ["", f"### {one_line(clean(session['title'] or 'Untitled'))}", ""]
+        lines.append(one_line(clean(" · ".join(filter(None, facts)))))
         for prompt in prompts_of(session):
-            lines += ["", f"> {_line(prompt)}"]
+            lines += ["", f"> {one_line(prompt)}"]
     return inert("\n".join(lines))
-
-
-def _line(text: str) -> str:
-    """A forge would tell whoever is named after an @."""
-    return " ".join(text.split()).replace("@", "@\u2060")

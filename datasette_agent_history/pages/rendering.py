@@ -69,6 +69,8 @@ def environment() -> jinja2.Environment:
         formatting.duration,
         formatting.percent,
         formatting.size,
+        formatting.hours,
+        formatting.to_the_cent,
     )
     jinja.filters.update(
         {

@@ -23,9 +23,10 @@ from ..pages.plots import plot
 from ..pages.rendering import environment
 from ..questions.plans import this_month, whose
 from ..questions.question import Chart
-from ..reports.comparing import days_of, local, months_between, neighbours, whole_span
+from ..reports.comparing import bounds_of, days_of, local, months_between, neighbours, whole_span
 from ..reports.limits import LIMIT_FILTERS
 from ..reports.overview import PERIODS
+from ..reports.period import accounts, outline, report
 from ..search.results import how_found, marked_words
 from ..search.similar import similar
 from ..sessions.listing import SORTS, suggestions
@@ -36,7 +37,7 @@ from .write_rules import may_tag
 
 # These also take a POST, or send a file, so `routes.py` gives them views of their own.
 _ROUTED_ELSEWHERE = ("export", "tags", "playbook list", "profile progress")
-_WITH_FORMS = ("overview", "limits", "sessions", "search", "errors")
+_WITH_FORMS = ("overview", "report", "limits", "sessions", "search", "errors")
 _MOST_SESSIONS = 200
 _SPEND = Chart("bar", "day", "usd", "runtime")
 # A text that is left off a page leaves a link in its place.
@@ -116,6 +117,22 @@ async def _errors(visit: Visit, answer: Record) -> Response:
     return await visit.page("errors.html", answer, suggestions=await visit.run(suggestions))
 
 
+async def _report(visit: Visit, answer: Record) -> Response:
+    sql = "select min(started_at), max(updated_at) from sessions"
+    first_at, last_at = await visit.run(lambda db: db.execute(sql).fetchone())
+    words = (outline.summary, outline.ending, outline.left_open, outline.counting_note, outline.day_name)
+    return await visit.page(
+        "report.html",
+        answer | {each.__name__: each for each in words},
+        finished=accounts.FINISHED,
+        chapters=outline.chapters(answer),
+        periods={name: bounds_of(name) for name in report.PERIODS},
+        neighbours=neighbours(answer["_scope"]),
+        months=months_between(first_at, last_at, answer["_scope"]),
+        suggestions=await visit.run(suggestions),
+    )
+
+
 async def _search(visit: Visit, answer: Record) -> Response:
     offered = await visit.run(suggestions)
     return await visit.page(
@@ -168,6 +185,7 @@ _LOOKS: dict[str, Callable[[Visit, Record], Awaitable[Response]]] = {
     "overview": _overview,
     "limits": _limits,
     "sessions": _sessions,
+    "report": _report,
     "search": _search,
     "errors": _errors,
     "questions": _questions,

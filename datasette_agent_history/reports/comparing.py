@@ -16,6 +16,12 @@ def local(ts: str, filters: Filters) -> datetime:
     return point.astimezone(time_zone(filters.get("tz", ""))).replace(tzinfo=None)
 
 
+def bounds_of(period: str) -> dict[str, str]:
+    """The filters that a period's name stands for. One that is over also ends."""
+    is_over = period == "yesterday" or period.startswith("last-")
+    return {"since": "" if period == "all" else period, "until": period * is_over}
+
+
 def _bound(filters: Filters, name: str) -> datetime | None:
     ts = moment(filters.get(name, ""), time_zone(filters.get("tz", "")), name)
     return local(ts, filters) if ts else None

@@ -19,7 +19,7 @@ from ..sessions.activity import revision
 from ..sessions.listing import described, list_sessions
 from ..sessions.spending import SPENT, WORKED
 from . import holdings
-from .comparing import days_of, local, period_before
+from .comparing import bounds_of, days_of, local, period_before
 from .limits import open_limits
 
 PERIODS = ("this-week", "this-month", "7d", "30d", "90d", "1y", "all")
@@ -75,7 +75,7 @@ def overview(history: History, filters: Mapping[str, str], period: str) -> Recor
         name, now = "custom", filters
     else:
         name = period or ("30d" if (today - latest).days < 30 else "all")
-        now = filters | {"since": "" if name == "all" else name, "until": name * (name in _PAST_PERIODS)}
+        now = filters | bounds_of(name)
     first, last = days_of(now)
     last = last or (latest if name == "all" else max(today, latest))
     first = min(first or earliest, last)

@@ -12,7 +12,7 @@ from ..notes.tags import TITLE, annotate_sessions
 from ..questions.macros import expand
 from . import selection
 from .selection import PARAMETERS, SELECTED, current_threads, values_of, warnings_about, without_duplicates
-from .spending import COST_FIGURES, SPENT, WORKED
+from .spending import COST_FIGURES, SPENT, WORKED, known_sum
 
 SORTS = {
     "recent": "updated_at desc",
@@ -80,13 +80,8 @@ def described(db: sqlite3.Connection, lineage_ids: Iterable[str]) -> list[Record
     return found
 
 
-def _sum(figures: Iterable[float | None]) -> float | None:
-    known = [figure for figure in figures if figure is not None]
-    return round(sum(known), 10) if known else None
-
-
 def _with_period_cost(db: sqlite3.Connection, sessions: list[Record]) -> list[Record]:
-    costs = {session["id"]: _sum([session["usd"]]) for session in sessions}
+    costs = {session["id"]: known_sum([session["usd"]]) for session in sessions}
     return [session | {"period_usd": costs[session["id"]]} for session in described(db, costs)]
 
 
@@ -105,7 +100,7 @@ def list_sessions(history: History, filters: Record, sort: str, limit: int, page
     values = values_of(db := history.db, filters, "sessions")
     found = records(db, expand(_MATCHING.format(SORTS[sort])), values)
     shown = found[(page - 1) * limit : page * limit]
-    spent = {name: _sum(session[name] for session in found) for name in COST_FIGURES}
+    spent = {name: known_sum(session[name] for session in found) for name in COST_FIGURES}
     return {
         "results": _with_period_cost(db, shown),
         "total": len(found),

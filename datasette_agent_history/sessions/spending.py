@@ -3,6 +3,8 @@
 The overview and the list both count from here, so that they cannot disagree.
 """
 
+from collections.abc import Iterable
+
 # A cost, and what shows that it is too low.
 COST_FIGURES = ("usd", "output_tokens", "missing_usd", "missing_output_tokens", "unpriced_responses")
 SPENT = """
@@ -24,3 +26,8 @@ WORKED = """(
         )
     )
 )"""
+
+
+def known_sum(figures: Iterable[float | None]) -> float | None:
+    known = [figure for figure in figures if figure is not None]
+    return round(sum(known), 10) if known else None

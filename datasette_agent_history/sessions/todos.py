@@ -42,3 +42,9 @@ def add_todos(db: sqlite3.Connection, thread_id: str, items: list[Record]) -> No
             del tasks[number]
         if item_id in calls:
             calls[item_id]["todos"] = list(tasks.values())
+
+
+def open_steps(calls: list[Record]) -> list[Record]:
+    """Those of the last list among these calls, which have their `todos`."""
+    steps: list[Record] = next((call["todos"] for call in reversed(calls) if "todos" in call), [])
+    return [step for step in steps if step["status"] in ("pending", "in_progress")]

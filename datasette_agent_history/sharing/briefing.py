@@ -22,8 +22,10 @@ from ..redaction.teaching import redactor_for
 from ..search.naming import NAMED_BY
 from ..search.searching import search
 from ..search.words import is_id
+from ..sessions.committed import printed_subject
 from ..sessions.excerpts import cut
 from ..sessions.thread import thread_record
+from ..sessions.todos import open_steps
 from ..sessions.turns import call_summary, whole_thread
 from .fitting import Entry, Section, fitted, size
 
@@ -224,11 +226,9 @@ class _Writer:
                 seen.add(text)
 
     def _open_steps(self) -> list[Entry]:
-        steps: list[Record] = next((call["todos"] for call in reversed(self.calls) if "todos" in call), [])
         return [
             Entry(self._line(step["text"], 200) + " (begun)" * (step["status"] == "in_progress"), -number)
-            for number, step in enumerate(steps)
-            if step["status"] in ("pending", "in_progress")
+            for number, step in enumerate(open_steps(self.calls))
         ]
 
     def _files(self) -> Iterator[Entry]:
@@ -278,8 +278,7 @@ class _Writer:
 
     def _commits(self) -> Iterator[Entry]:
         for commit in records(self.db, _COMMITS, self.values):
-            printed = re.search(rf"{re.escape(commit['sha'])}\w*\] (.+)", commit["output"] or "")
-            subject = commit["subject"] or (printed and printed[1])
+            subject = commit["subject"] or printed_subject(commit["sha"], commit["output"])
             yield Entry(f"{code(commit['sha'])} {self._line(subject, 100)}".rstrip(), bool(subject))
         for url in dict.fromkeys(ref["url"] for ref in self.thread["git_refs"] if ref["url"]):
             yield Entry(self._line(url, 200), 2)

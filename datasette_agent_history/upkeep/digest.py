@@ -3,22 +3,22 @@
 import hashlib
 import json
 from dataclasses import dataclass
-from datetime import UTC
 from pathlib import Path
 
 from agent_history_ingest.machine import companions, locations
 from agent_history_ingest.machine.config import Config
 from agent_history_ingest.model import periods, times
-from agent_history_ingest.model.errors import BadInputError, HistoryError
+from agent_history_ingest.model.errors import BadInputError, BadValueError, HistoryError
 
 from ..base.capabilities import capability
 from ..base.history import History
-from ..base.parameters import Parameter
+from ..base.parameters import FILTERS, Parameter, checked
 from ..base.records import Record
 from ..questions.answers import ask
 from ..questions.checks import check
 from ..questions.registry import registry_for
 from ..redaction.teaching import NAMES, redactor_for
+from ..reports.period import tally
 from .notifying import notify
 
 _EVERY_ROW = {"limit": 10**9}
@@ -41,20 +41,23 @@ def require_notify(config: Config) -> None:
 @capability(
     "digest",
     Parameter("send", "Pass it to the config file's `notify` command, and start a new period.", "flag"),
+    Parameter("since", f"{FILTERS['since'].help} Sending such a digest starts no new period."),
     example="agent-history digest --send",
 )
-def digest(history: History, send: bool) -> Record:
-    """Sum up the week: spend, new tool gaps and failed checks.
+def digest(history: History, send: bool, since: str = "") -> Record:
+    """Sum up the week: spend, work by project, new tool gaps and failed checks.
 
     It covers the time since the last digest that was delivered, or else seven days.
     """
-    config = history.config
+    config, since = history.config, since.strip()
     if send:
         require_notify(config)
     path = companions.DIGEST.beside(history.path)
-    document, snapshot = _compose(history, _load(path))
+    document, snapshot = _compose(history, None if since else _load(path), since or "7d")
     if send:
         notify(config, document)
+    # One for a period of the person's own choosing must not make the regular ones skip anything.
+    if send and not since:
         content = json.dumps({"until": snapshot.until, "gaps": sorted(snapshot.gaps)})
         try:
             locations.write_private_file(path, content.encode())
@@ -65,11 +68,14 @@ def digest(history: History, send: bool) -> Record:
     return document
 
 
-def _compose(history: History, last: Snapshot | None) -> tuple[Record, Snapshot]:
+def _compose(history: History, last: Snapshot | None, start: str) -> tuple[Record, Snapshot]:
     until = _rounded(times.now())
-    since = min(last.until, until) if last else _rounded("7d")
+    since = min(last.until, until) if last else _rounded(start)
+    if since > until:
+        raise BadValueError("since", f"since ({start}) is in the future.")
+    period = {"since": since, "until": until}
     db, known = history.db, registry_for(history)
-    days = ask(db, known["cost_by_day"], {"since": since, "until": until}).records
+    days = ask(db, known["cost_by_day"], period).records
     gaps = ask(db, known["tool_gaps"], _EVERY_ROW).records
     failed = [result for result in check(db, known) if not result["ok"]]
     redactor = redactor_for(history, NAMES)
@@ -78,9 +84,9 @@ def _compose(history: History, last: Snapshot | None) -> tuple[Record, Snapshot]
     ]
     document = {
         "kind": "digest",
-        "since": since,
-        "until": until,
+        **period,
         "spend": _spend(days),
+        "work": tally.totals(tally.work_in(db, checked(FILTERS, period, "digest"))),
         "new_tool_gaps": [{name: gap[name] for name in _GAP_FIELDS} for gap in new],
         "failed_checks": failed,
     }
@@ -90,7 +96,7 @@ def _compose(history: History, last: Snapshot | None) -> tuple[Record, Snapshot]
 
 def _rounded(moment: str) -> str:
     """As the questions round it, so that one digest begins exactly where the last ended."""
-    return periods.moment(moment, UTC, "since") or moment
+    return periods.moment(moment, None, "since") or moment
 
 
 def _spend(days: list[Record]) -> Record:

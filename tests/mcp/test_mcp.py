@@ -39,7 +39,13 @@ async def test_tools_are_listed_called_bounded_and_read_only(demo, connect, tmp_
         assert sum(len(tool.model_dump_json(by_alias=True, exclude_none=True)) for tool in ours) < 8000
 
         listed = await call(client, "ask")
-        assert {row["question"] for row in listed["results"]} == {"lineage", "check", "limits", *questions}
+        assert {row["question"] for row in listed["results"]} == {
+            "lineage",
+            "check",
+            "limits",
+            "report",
+            *questions,
+        }
         asked = await call(client, "ask", question="cost_by_month", parameters={"runtime": "codex"})
         assert asked["results"] == demo.json("ask", "cost_by_month", "--runtime", "codex")["results"] != []
         assert "does not take 'projct'" in await refusal(

@@ -74,6 +74,22 @@ def test_missed_weeks_and_failed_checks_are_covered(history):
     assert "is damaged" in history.run("digest").stderr
 
 
+def test_a_period_of_ones_own_leaves_the_regular_ones_alone(history, home, configure):
+    work(history, 20, "ls | wc")
+    configure([sys.executable, "-c", RECEIVER, str(home / "got")])
+    regular = history.json("digest", "--send")
+    before = (snapshot := history.folder / "history-digest.json").read_text()
+
+    own = history.json("digest", "--since", "30d", "--send")
+
+    assert (regular["spend"]["responses"], own["spend"]["responses"], programs(own)) == (0, 1, ["ls"])
+    assert json.loads((home / "got").read_bytes())["since"] == own["since"]
+    assert own["work"]["projects"] == history.json("report", "--since", "30d")["projects"]
+    assert snapshot.read_text() == before
+    assert "is in the future" in history.run("digest", "--since", "2999-01").stderr
+    assert "since must be like" in history.run("digest", "--since", "soon").stderr
+
+
 def test_the_notify_setting(configure, home):
     configure("./tell -s 'a b' $HOME")
     assert load_config().notify == [str(home / "tell"), "-s", "a b", "$HOME"]

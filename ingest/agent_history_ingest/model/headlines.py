@@ -29,9 +29,14 @@ def headline(requests: Iterable[str]) -> str:
         if _COMMAND.fullmatch(before) and _NUMBER.fullmatch(request):
             request = f"{before} {request}"
         first, before, words = first or request, request, _wanted(request[:20_000]).split()
-        if words and not _SMALL_TALK.fullmatch(" ".join(words[:3])):
+        if is_telling(" ".join(words[:3])):
             return _shortened(words)
     return _shortened(first.split())
+
+
+def is_telling(words: str) -> bool:
+    """A greeting or a "yes" is not."""
+    return bool(words) and not _SMALL_TALK.fullmatch(words)
 
 
 def _wanted(request: str) -> str:

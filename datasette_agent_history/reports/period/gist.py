@@ -1,0 +1,50 @@
+"""The sentence or two of an agent's closing message that say what came of the work."""
+
+import re
+
+from ...sessions.excerpts import cut
+
+_ENOUGH, _LONGEST, _READ = 70, 220, 4000
+_FENCED = re.compile(r"^ *(```|~~~).*?(?:^ *\1|\Z)", re.M | re.S)
+_NO_PROSE = re.compile(r"#{1,6} |[|>]|[-*_=─ ]{3,}$|\W*Insight\W*$")
+_BULLET = re.compile(r"(?:[-*+•]|\d+[.)]) +")
+_MARKUP = re.compile(r"!?\[([^\[\]]*)\]\([^()]*\)|`+([^`]*)`+|\*\*")
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)\s+")
+_FILLER = re.compile(
+    r"(?:(?:all )?done|perfect|great|excellent|good|ok(?:ay)?|sure|got it|good (?:catch|question|point|call)"
+    r"|you.re (?:absolutely )?right)\W*$"
+    r"|(?:here.s|here (?:is|are)|let me|now let me)\b|summary\b.*:$|\S+(?: \S+){,2}:$",
+    re.I,
+)
+
+
+def gist(message: str) -> str:
+    """Without its markup. Clean the message first, since this cuts it."""
+    sentences = _sentences(message[:_READ])
+    telling = [each for each in sentences if not _FILLER.match(each)]
+    chosen: list[str] = []
+    for sentence in telling or sentences[:1]:
+        if len(so_far := " ".join(chosen)) >= _ENOUGH or (
+            len(so_far) >= _ENOUGH // 2 and not so_far.endswith(":") and len(so_far + sentence) > _LONGEST
+        ):
+            break
+        chosen.append(sentence)
+    # It announces a list, for which there is no room.
+    if len(chosen) > 1 and chosen[-1].endswith(":"):
+        chosen.pop()
+    return cut(re.sub(r":$", ".", " ".join(chosen)), None, _LONGEST)
+
+
+def _sentences(message: str) -> list[str]:
+    found: list[str] = []
+    for line in map(str.strip, _FENCED.sub("\n\0\n", message).splitlines()):
+        if line == "\0" or _NO_PROSE.match(line):
+            # What led up to code or a table says nothing without it.
+            if found and found[-1].endswith(":") and len(found) > 1:
+                found.pop()
+        elif words := _MARKUP.sub(lambda match: match[1] or match[2] or "", line).split():
+            text = " ".join(words)
+            text = text[bullet.end() :] if (bullet := _BULLET.match(text)) else text
+            is_closed = text[-1] in ".!?:;,…。"
+            found += _SENTENCE_END.split(text if is_closed else f"{text}.")
+    return found
