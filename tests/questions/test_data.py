@@ -81,5 +81,5 @@ def test_coverage_report_accounts_for_every_file(history):
     assert picked(rows, "units_found units_read counted_only failed gone damaged threads") == [
         (3, 2, 0, 0, 1, 1, 3)
     ]
-    assert "rate limits" in rows[0]["cannot_say"]
+    assert "rate limits" in rows[0]["cannot_say"].lower()
     assert history.ask("coverage_report", runtime="codex") == []
