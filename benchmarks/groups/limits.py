@@ -20,6 +20,7 @@ def measure(bench: Bench) -> Iterator[Timing]:
     yield Timing("`statusline`, keeping a sample", _status_line(bench), 0.02)
     yield Timing("`limits`", bench.median_seconds("limits"), 0.1)
     yield Timing("`advice` on all of the history", bench.median_seconds("advice", "--since", "2000-01"), 0.1)
+    yield Timing("`limits` of the whole history", bench.median_seconds("limits", "--since", "10y"), 0.1)
     yield Timing("`ask plan_value`", bench.median_seconds("ask", "plan_value", "--config", config), 0.1)
 
 

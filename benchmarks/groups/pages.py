@@ -34,6 +34,7 @@ def measure(bench: Bench) -> Iterator[Measurement]:
         ("An ordinary search", "search?q=parser+error", 0.05),
         (f"A search for the commonest word, `{word}`", f"search?q={word}", 0.1),
         ("Questions", "questions", 0.05),
+        ("Limits", "limits", 0.05),
         ("Health", "health", 0.05),
     ]
     command = [

@@ -17,6 +17,7 @@ from ..base.records import Record
 
 _WINDOWS = {"five_hour": "5h", "seven_day": "week"}
 _LONGEST_ID, _MOST_INPUT_BYTES = 200, 4 * 1024**2
+_NOT_UNDERSTOOD = "The status input is not a JSON object."
 _STALE_MS = 3_600_000
 _OF_SESSION = """
     with recursive own (thread_id) as (
@@ -57,7 +58,7 @@ def figures(database: Path | None, shown: bytes) -> Record:
     except (ValueError, RecursionError):
         given = None
     if not isinstance(given, dict):
-        warnings.append("The input is not a JSON object.")
+        warnings.append(_NOT_UNDERSTOOD)
     session_id, cost = _part(given, "session_id"), _part(given, "cost")
     if not (isinstance(session_id, str) and session_id.isprintable() and len(session_id) <= _LONGEST_ID):
         session_id = ""
@@ -139,4 +140,5 @@ def _line(found: Record) -> str:
         left_ms = times.ms_between(now, each["resets_at"])
         reset = f" (resets in {in_minutes(left_ms)})" if left_ms else ""
         parts.append(f"{_WINDOWS[each['window']]} {each['used_share']:.0%}{reset}")
+    parts += [_NOT_UNDERSTOOD] * (_NOT_UNDERSTOOD in found["warnings"])
     return " · ".join(parts) or "No cost or limits yet"

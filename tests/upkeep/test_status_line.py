@@ -83,8 +83,10 @@ def test_an_old_sync_is_owned_up_to_and_yesterdays_spend_is_not_todays(history, 
 )
 def test_missing_or_malformed_input_gives_a_line_and_no_sample(history, given):
     result = history.run("statusline", input=given)
+    is_object = not given or given.endswith(b"}")
+    line = "No cost or limits yet" if is_object else "The status input is not a JSON object."
 
-    assert (result.exit_code, result.output) == (0, "No cost or limits yet\n")
+    assert (result.exit_code, result.output) == (0, f"{line}\n")
     assert list(history.folder.iterdir()) == []
 
 
@@ -202,3 +204,12 @@ def test_installing_alone_and_refusing_what_is_not_understood(home):
     refused = run("statusline", "--install")
     assert refused.exit_code == 1 and "`statusLine` must be like" in refused.stderr
     assert settings.read_text() == '{"statusLine": "date"}'
+
+
+def test_an_excluded_sessions_samples_stay_out(history, show, tmp_path):
+    (config := tmp_path / "config.yaml").write_text("exclude: [/work/private]")
+    (session := history.claude.session(cwd="/work/private")).prompt("Hello")
+    show(history, "2026-03-08T16:00Z", session.id, FIVE_HOURS)
+    history.sync(config=config)
+
+    assert history.rows(SAMPLES) == []
