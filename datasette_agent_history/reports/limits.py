@@ -15,7 +15,7 @@ from ..base.history import History
 from ..base.parameters import FILTERS, NOW, checked
 from ..base.records import Record
 from ..questions.macros import expand
-from ..questions.plans import WHOSE
+from ..questions.plans import WHOSE, whose
 from . import limit_spending
 from .limit_spending import BLOCK
 from .limit_windows import Account, Owner, Window, accounts, moment
@@ -70,14 +70,18 @@ def limits(history: History, filters: Mapping[str, str], now: str) -> Record:
         "estimates": [_estimate(db, values, owner, own) for owner, own in unsampled.items()],
         **{name: [_without_points(row) for row in rows[:most]] for name, rows in past.items()},
         "truncated": any(rows[:most] != rows for rows in past.values()),
+        "warnings": [
+            f"A limit is the whole account's, so the filter {name} was ignored."
+            for name, value in given.items()
+            if value and name not in LIMIT_FILTERS
+        ],
         "_windows": windows,
     }
 
 
 def open_limits(db: sqlite3.Connection, filters: Mapping[str, str]) -> list[Record]:
     """The windows that have yet to reset, without their sessions."""
-    given = {name: filters.get(name, "") for name in LIMIT_FILTERS}
-    values = _values(given, "")
+    values = _values(filters, "")
     values["from"] = _before(values["now"], _PRESENT)
     current = _current(accounts(db, values), moment(values["now"]))
     return [row | {"as_of": values["now"]} for *_, row in current if row["state"] != "reset"]
@@ -86,7 +90,7 @@ def open_limits(db: sqlite3.Connection, filters: Mapping[str, str]) -> list[Reco
 def _values(given: Mapping[str, str], now: str) -> dict[str, str]:
     if not (stored := times.normalised(now) if now else times.now()):
         raise BadValueError("now", f"now must be a UTC time such as 2026-03-31T14:00Z, not {now!r}.")
-    return dict.fromkeys(FILTERS, "") | dict(given) | {"now": stored}
+    return dict.fromkeys(FILTERS, "") | whose(given) | {"now": stored}
 
 
 def _before(ts: str, span: timedelta) -> str:

@@ -95,6 +95,8 @@ async def test_the_command_and_the_page_say_the_same(day):
         assert "runs out in 2h, which is 30m before it resets" in text
         assert "ampled" in text and "30m ago" in text and "Tue 3 Mar 11:30" in text
     assert "\x1b" not in printed and "<b>\x1b" not in page and "&lt;b&gt;" in page
+    narrowed = (await client.get(f"/-/history/history/limits.json?now={at('15:30')}&project=x")).json()
+    assert len(narrowed["results"]) == 2 and "project was ignored" in narrowed["warnings"][-1]
     assert "since must be like" in (await client.get("/-/history/history/limits?since=soon")).text
     assert "now must be a UTC time" in day.run("limits", "--now", "2026-02-31").stderr
 

@@ -33,7 +33,7 @@ days as (
 months (month, last_month) as (
   select min(month) - 1, max(month) + 1 from days
   union all
-  select month + 1, last_month from months where month < last_month
+  select month + 1, last_month from months where month < last_month and month < 2100 * 12
 ),
 lengths as (
   select month, case
