@@ -6,14 +6,14 @@ from ..base.formatting import money, percent
 from ..base.history import History
 from ..base.identifiers import shortest
 from ..base.records import Record
-from ..reports.advice import extent, summary
+from ..reports.advice import extent
 from . import terminal
 from .derived import command
 
 
 @command("advice")
 def advice_command(found: Record, history: History) -> None:
-    click.echo(terminal.wrapped(summary(found)))
+    click.echo(terminal.wrapped(f"{found['_dates']}. {found['_summary']}"))
     for number, entry in enumerate(found["results"], 1):
         click.echo("\n" + terminal.bold(f"{number}. {money(entry['usd'])}  {entry['title']}"))
         how = f"{percent(entry['share'])} of the spend, from {extent(entry)}. {entry['how']}"

@@ -31,4 +31,4 @@ async def _headline(visit: Visit) -> Markup:
 
 def _overview(history: History) -> Record:
     with history.snapshot():
-        return named("overview").answer(history, {}, "web")
+        return named("overview").answer(history, {"advise": "no"}, "web")

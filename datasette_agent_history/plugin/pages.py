@@ -23,9 +23,11 @@ from ..pages.plots import plot
 from ..pages.rendering import environment
 from ..questions.plans import this_month, whose
 from ..questions.question import Chart
+from ..reports import holdings
+from ..reports.advice import extent
+from ..reports.chosen_period import PERIODS
 from ..reports.comparing import bounds_of, days_of, local, months_between, neighbours, whole_span
 from ..reports.limits import LIMIT_FILTERS
-from ..reports.overview import PERIODS
 from ..reports.period import accounts, outline, report
 from ..search.results import how_found, marked_words
 from ..search.similar import similar
@@ -37,7 +39,7 @@ from .write_rules import may_tag
 
 # These also take a POST, or send a file, so `routes.py` gives them views of their own.
 _ROUTED_ELSEWHERE = ("export", "tags", "playbook list", "profile progress")
-_WITH_FORMS = ("overview", "report", "limits", "sessions", "search", "errors")
+_WITH_FORMS = ("overview", "advice", "report", "limits", "sessions", "search", "errors")
 _MOST_SESSIONS = 200
 _SPEND = Chart("bar", "day", "usd", "runtime")
 # A text that is left off a page leaves a link in its place.
@@ -76,17 +78,30 @@ async def _overview(visit: Visit, answer: Record) -> Response:
     return await visit.page(
         "overview.html",
         answer,
-        periods=PERIODS,
         drill=drill,
         dates=period_name(first, last),
         dates_before=answer["_before"] and period_name(*days_of(answer["_before"])),
-        neighbours=neighbours(scope),
-        months=months_between(answer["everything"]["first_at"], answer["everything"]["last_at"], scope),
         spend=plot(_SPEND, answer["by_day"], drill, (first, last)),
         activity=charts.calendar_cells(answer["calendar"]),
         revision=f"{answer['_revision']}-{datetime.now().minute}",
-        suggestions=await visit.run(suggestions),
+        **await _choices(visit, scope, answer["everything"]),
     )
+
+
+async def _choices(visit: Visit, scope: Record, everything: Record) -> Record:
+    """What `period.html` offers."""
+    return {
+        "periods": PERIODS,
+        "bounds_of": bounds_of,
+        "neighbours": neighbours(scope),
+        "months": months_between(everything["first_at"], everything["last_at"], scope),
+        "suggestions": await visit.run(suggestions),
+    }
+
+
+async def _advice(visit: Visit, answer: Record) -> Response:
+    choices = await _choices(visit, answer["_scope"], answer["_everything"])
+    return await visit.page("advice.html", answer, extent=extent, **choices)
 
 
 async def _limits(visit: Visit, answer: Record) -> Response:
@@ -118,18 +133,14 @@ async def _errors(visit: Visit, answer: Record) -> Response:
 
 
 async def _report(visit: Visit, answer: Record) -> Response:
-    sql = "select min(started_at), max(updated_at) from sessions"
-    first_at, last_at = await visit.run(lambda db: db.execute(sql).fetchone())
+    choices = await _choices(visit, answer["_scope"], await visit.run(holdings.totals))
     words = (outline.summary, outline.ending, outline.left_open, outline.counting_note, outline.day_name)
     return await visit.page(
         "report.html",
         answer | {each.__name__: each for each in words},
         finished=accounts.FINISHED,
         chapters=outline.chapters(answer),
-        periods={name: bounds_of(name) for name in report.PERIODS},
-        neighbours=neighbours(answer["_scope"]),
-        months=months_between(first_at, last_at, answer["_scope"]),
-        suggestions=await visit.run(suggestions),
+        **choices | {"periods": report.PERIODS},
     )
 
 
@@ -183,6 +194,7 @@ async def _lineage(visit: Visit, tree: Record) -> Response:
 # The pages that need more than the answer.
 _LOOKS: dict[str, Callable[[Visit, Record], Awaitable[Response]]] = {
     "overview": _overview,
+    "advice": _advice,
     "limits": _limits,
     "sessions": _sessions,
     "report": _report,

@@ -13,11 +13,11 @@ from ..base.records import Record, record
 from ..questions.macros import expand
 from ..sessions.listing import described
 from ..sessions.spending import SPENT
-from .comparing import days_of
+from . import holdings
+from .chosen_period import PERIOD, chosen_period
 from .replay import BRIEF_TOKENS, ENOUGH_OUTPUT_TOKENS, REREAD_TOKENS, Saving
 from .savings import savings
 
-_USUAL_PERIOD = "30d"
 _LEAST_USD, _LEAST_SHARE = 0.10, 0.01
 _WORST = 3
 
@@ -85,35 +85,37 @@ _WORDS = {
 }
 
 
-@capability("advice", filters=FILTERS, example="agent-history advice --since last-month")
-def advice(history: History, filters: Mapping[str, str]) -> Record:
+@capability("advice", PERIOD, filters=FILTERS, example="agent-history advice --period last-month")
+def advice(history: History, filters: Mapping[str, str], period: str = "") -> Record:
     """List what would have saved most, with the worst sessions and one thing to do about each.
 
-    Without a period it covers 30 days, or everything if nothing was spent in those. No dollar is claimed twice, so
-    the entries add up. They are estimates at list prices.
+    The dollars are estimates at list prices. None is claimed twice, so the entries add up.
     """
-    db, filters = history.db, checked(FILTERS, filters, "Advice")
-    recent = filters | {"since": _USUAL_PERIOD}
-    if not (filters["since"] or filters["until"]) and _spent(db, recent)["usd"]:
-        filters = recent
-    spent, (first, last) = _spent(db, filters), days_of(filters)
-    by_kind = _grouped(savings(db, filters), lambda each: each.kind)
-    least = max(_LEAST_USD, _LEAST_SHARE * (spent["usd"] or 0))
-    results = [_entry(db, found, spent["usd"]) for found in by_kind.values() if _usd(found) >= least]
+    db, everything = history.db, holdings.totals(history.db)
+    chosen = chosen_period(checked(FILTERS, filters, "advice"), period, everything)
+    spent = record(db, expand(f"select {SPENT}"), chosen.filters) or {}
+    results = entries(db, chosen.filters, spent["usd"])
+    saving = round(sum(each["usd"] for each in results), 8)
     return {
-        "since": first and first.isoformat(),
-        "until": last and last.isoformat(),
+        "period": chosen.document,
         "spent_usd": spent["usd"] and round(spent["usd"], 8),
         "unpriced_responses": spent["unpriced_responses"],
-        "saving_usd": round(sum(each["usd"] for each in results), 8),
+        "saving_usd": saving,
         "results": results,
-        "_days": (first, last),
-        "_scope": {name: value for name, value in filters.items() if value},
+        "_dates": period_name(chosen.first, chosen.last),
+        "_summary": _summary(spent, saving),
+        "_everything": everything,
+        "_scope": {name: value for name, value in chosen.filters.items() if value},
     }
 
 
-def _spent(db: sqlite3.Connection, filters: Mapping[str, str]) -> Record:
-    return record(db, expand(f"select {SPENT}"), filters) or {}
+def entries(db: sqlite3.Connection, filters: Mapping[str, str], spent: float | None) -> list[Record]:
+    """The largest first, without trifles."""
+    if not spent:
+        return []
+    by_kind = _grouped(savings(db, filters), lambda each: each.kind)
+    least = max(_LEAST_USD, _LEAST_SHARE * spent)
+    return [_entry(db, found, spent) for found in by_kind.values() if _usd(found) >= least]
 
 
 def _usd(found: Iterable[Saving]) -> float:
@@ -156,16 +158,15 @@ def _session(session: Record, own: list[Saving]) -> Record:
     return kept | {"usd": _usd(own), "thread_id": largest.thread_id, "place_id": largest.place_id}
 
 
-def summary(found: Record) -> str:
-    """For a person."""
-    period = period_name(*found["_days"]) if any(found["_days"]) else "All time"
-    if not found["spent_usd"]:
-        return f"{period}: nothing with a known price was spent."
-    spent, saving = found["spent_usd"], found["saving_usd"]
-    if not saving:
-        return f"{period}: of {money(spent)} at list prices, no saving was found that is worth the trouble."
-    most = f"{money(saving)} ({percent(saving / spent)})"
-    return f"{period}: of {money(spent)} at list prices, up to {most} could have been saved."
+def _summary(spent: Record, saving: float) -> str:
+    if not spent["usd"]:
+        return "Nothing with a known price was spent in this period."
+    found = f"up to {money(saving)} ({percent(saving / spent['usd'])}) could have been saved"
+    unpriced = f" That leaves out {counted(spent['unpriced_responses'], 'response')} with no known price."
+    return (
+        f"Of {money(spent['usd'])} at list prices, {found if saving else 'no saving is worth the trouble'}."
+        + unpriced * bool(spent["unpriced_responses"])
+    )
 
 
 def extent(entry: Record) -> str:

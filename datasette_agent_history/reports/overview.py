@@ -19,12 +19,14 @@ from ..sessions.activity import revision
 from ..sessions.listing import described, list_sessions
 from ..sessions.spending import SPENT, WORKED
 from . import holdings
-from .comparing import bounds_of, days_of, local, period_before
+from .advice import entries
+from .chosen_period import PERIOD, chosen_period
+from .comparing import period_before
 from .limits import open_limits
 
-PERIODS = ("this-week", "this-month", "7d", "30d", "90d", "1y", "all")
-_PAST_PERIODS = ("last-week", "last-month")
 CALENDAR_WEEKS = 26
+# Advice on more responses than this would take longer than the rest of the page.
+_FEW_RESPONSES = 20_000
 _WORK = f"""
     select count(distinct lineage_id) as sessions, coalesce(sum((
         select sum(turns.prompts) from turns
@@ -32,6 +34,7 @@ _WORK = f"""
     )), 0) as prompts
     from chosen where {WORKED}
 """
+_RESPONSES = "select total(response_count) from usage_totals where in_period(ts)"
 _CALENDAR = """
     select local_day(turns.started_at) as day, count(*) as turns
     from turns join chosen using (thread_id)
@@ -55,30 +58,17 @@ _RUNNING = """
 
 @capability(
     "overview",
-    Parameter(
-        "period",
-        "Unless since or until is given. Default: 30d, if it holds any work.",
-        "|".join(_PAST_PERIODS + PERIODS),
-    ),
+    PERIOD,
+    Parameter("advise", "Whether to give the top piece of advice. Default: only if that is quick.", "yes|no"),
     filters=FILTERS,
     route="",
 )
-def overview(history: History, filters: Mapping[str, str], period: str) -> Record:
+def overview(history: History, filters: Mapping[str, str], period: str, advise: str = "") -> Record:
     """Show a period's spend against the one before, and what needs a look."""
     db, filters = history.db, checked(FILTERS, filters, "The overview")
     everything = holdings.totals(db)
     today = datetime.now(time_zone(filters["tz"])).date()
-    earliest, latest = (
-        local(ts, filters).date() if (ts := everything[key]) else today for key in ("first_at", "last_at")
-    )
-    if filters["since"] or filters["until"]:
-        name, now = "custom", filters
-    else:
-        name = period or ("30d" if (today - latest).days < 30 else "all")
-        now = filters | bounds_of(name)
-    first, last = days_of(now)
-    last = last or (latest if name == "all" else max(today, latest))
-    first = min(first or earliest, last)
+    _, now, _, last = chosen = chosen_period(filters, period, everything)
     before = period_before(now)
     untimed = filters | {"since": "", "until": ""}
     calendar_end = min(today, last)
@@ -88,9 +78,11 @@ def overview(history: History, filters: Mapping[str, str], period: str) -> Recor
     running = records(db, expand(_RUNNING), untimed | {"now": ""})
     annotate(db, running, "thread", "thread_id")
     current = _totals(db, now)
+    responses = db.execute(expand(_RESPONSES), now).fetchone()[0]
+    is_advised = advise == "yes" or (not advise and responses <= _FEW_RESPONSES)
     recent = list_sessions(history, now if current["sessions"] else untimed, "recent", 8, 1)
     return {
-        "period": {"name": name, "since": first.isoformat(), "until": last.isoformat()},
+        "period": chosen.document,
         "current": current,
         "previous": before and _totals(db, filters | before),
         "by_day": _grouped(db, now, "local_day(used.ts) as day, runtime", "1, 2 order by 1, 2"),
@@ -103,6 +95,7 @@ def overview(history: History, filters: Mapping[str, str], period: str) -> Recor
         "running": running,
         "limits": open_limits(db, filters),
         "plans": this_month(db, filters) if history.config.plans else [],
+        "advice": entries(db, now, current["usd"])[:1] if is_advised else None,
         "findings": findings,
         "failing_tools": records(db, expand(_FAILING), now),
         "everything": everything,

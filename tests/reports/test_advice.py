@@ -3,7 +3,7 @@
 import pytest
 from pytest import approx
 
-from datasette_agent_history.reports import advice
+from datasette_agent_history.reports import advice, overview
 
 HAIKU = "claude-haiku-4-5-20251001"
 
@@ -50,6 +50,25 @@ def test_a_pause_costs_what_the_context_cost_beyond_a_cache_read(history):
     assert history.json("advice", "--session", small.id)["saving_usd"] == 0.138
 
 
+@pytest.mark.asyncio
+async def test_the_page_and_the_overview_show_the_largest_saving(history, monkeypatch):
+    session = paused(history.claude.session(), 100_000)
+    session.title("<b>Till</b>")
+    history.sync()
+    client = history.served().client
+
+    async def text(address):
+        return (await client.get(f"/-/history/history{address}")).text
+
+    page = await text("/advice")
+    assert "$0.34" in page and "&lt;b&gt;Till" in page and session.id in page
+    assert "Caches expired" in await text("")
+    monkeypatch.setattr(overview, "_FEW_RESPONSES", 1)
+    later = await text("")
+    assert "Caches expired" not in later and "advise=yes" in later
+    assert "Caches expired" in await text("?advise=yes")
+
+
 def test_trifles_are_left_out(history):
     paused(history.claude.session(cwd="/work/cheap"), 20_000)
     dear = paused(history.claude.session(cwd="/work/dear"), 40_000)
@@ -57,7 +76,7 @@ def test_trifles_are_left_out(history):
     history.sync()
 
     assert [history.json("advice", "--project", name)["results"] for name in ("cheap", "dear")] == [[], []]
-    assert "no saving was found" in history.run("advice", "--project", "dear").stdout
+    assert "no saving is worth" in history.run("advice", "--project", "dear").stdout
 
 
 def test_a_huge_output_is_paid_for_until_the_context_is_compacted(history, saved):
@@ -172,4 +191,4 @@ def test_only_the_period_counts_and_a_fork_adds_nothing(history, saved):
     paused(history.claude.session(at="2025-04-10T09:00:00Z"), 40_000)
 
     assert saved("--since", "2025-03", "--until", "2025-03") == {"expired_caches": 0.345}
-    assert "nothing with a known price was spent" in history.run("advice", "--since", "2025-05").stdout
+    assert "Nothing with a known price was spent" in history.run("advice", "--since", "2025-05").stdout

@@ -44,7 +44,7 @@ const fetchPage = async (address) => {
   return new DOMParser().parseFromString(await response.text(), "text/html");
 };
 
-// Checks too slow to come with the page.
+// What is too slow to come with the page.
 const incomplete = document.querySelector("[data-complete]");
 if (incomplete) fetchPage(incomplete.dataset.complete).then((page) => incomplete.replaceWith(page.getElementById(incomplete.id)));
 
