@@ -9,7 +9,19 @@ import pytest
 from support import SHARED, needs_shared, serve
 
 HOME = "/-/history/history"
-LISTS = ["", "sessions", "search", "questions", "health", "tags", "errors", "playbook", "limits"]
+LISTS = [
+    "",
+    "sessions",
+    "search",
+    "questions",
+    "health",
+    "tags",
+    "errors",
+    "playbook",
+    "limits",
+    "report",
+    "advice",
+]
 BROWSER = {"Accept": "text/html"}
 
 

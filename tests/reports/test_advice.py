@@ -50,12 +50,11 @@ def test_a_pause_costs_what_the_context_cost_beyond_a_cache_read(history):
     assert history.json("advice", "--session", small.id)["saving_usd"] == 0.138
 
 
-@pytest.mark.asyncio
 async def test_the_page_and_the_overview_show_the_largest_saving(history, monkeypatch):
     session = paused(history.claude.session(), 100_000)
     session.title("<b>Till</b>")
     history.sync()
-    client = history.served().client
+    client = (await history.serve()).client
 
     async def text(address):
         return (await client.get(f"/-/history/history{address}")).text
