@@ -25,6 +25,8 @@ _MOST_REMEMBERED = 400_000
 _WINDOW_BYTES = 300
 CELL_BREAK = b"\n\0\n"
 """No rule matches across this, so many cells can be scanned as one text."""
+Spans = tuple[tuple[int, int, str], ...]
+"""The start, the end and the kind of each value in a text."""
 
 
 class _Shapes:
@@ -101,7 +103,7 @@ class Redactor:
         self._shapes = [*_built_in(kept_kinds), *_configured(settings.patterns)]
         self._exceptions = {value.encode().lower() for value in settings.exceptions}
         # A text is met when it is learnt from and again when it is redacted, and paths come again and again.
-        self.spans_by_hash: dict[int, tuple[tuple[int, int, str], ...]] = {}
+        self.spans_by_hash: dict[int, Spans] = {}
         self._numbers: Counter[str] = Counter()
         self._lock = threading.Lock()
         self._spellings: dict[bytes, Finding] = {}
@@ -158,12 +160,21 @@ class Redactor:
             or text.startswith(b"[REDACTED:", start)
         )
 
-    def recognise(self, text: bytes) -> list[Match]:
+    def spans_in(self, text: bytes) -> Spans:
         if (spans := self.spans_by_hash.get(hash(text))) is None:
             spans = tuple(self._spans(text))
             if len(self.spans_by_hash) < _MOST_REMEMBERED:
                 self.spans_by_hash[hash(text)] = spans
-        return [(start, end, self._finding(kind, text[start:end])) for start, end, kind in spans]
+        return spans
+
+    def take_spans(self, text: bytes, spans: Spans) -> None:
+        """Saves scanning it. They are those that a redactor of the same rules found, which kept no kind."""
+        self.spans_by_hash[hash(text)] = tuple(span for span in spans if span[2] not in self._kept_kinds)
+
+    def recognise(self, text: bytes) -> list[Match]:
+        return [
+            (start, end, self._finding(kind, text[start:end])) for start, end, kind in self.spans_in(text)
+        ]
 
     def learn(self, text: bytes, place: str) -> None:
         if not (found := self.recognise(text)):

@@ -9,7 +9,7 @@ import os
 import sqlite3
 import threading
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -23,9 +23,8 @@ from agent_history_ingest.machine.locations import write_private_file
 from agent_history_ingest.model.errors import HistoryError
 
 from ..base.history import History
-from .ahead import scanning_ahead
-from .redactor import Redactor
-from .scanning import every_text, texts_at, texts_of_threads, texts_outside_threads
+from .redactor import Redactor, Spans
+from .scanning import Text, every_text, texts_at, texts_of_threads, texts_outside_threads
 
 NAMES = ("user", "host", "turn")
 """The kinds to keep for the person's own agents and stores, which need paths and ids as they are."""
@@ -50,6 +49,12 @@ class _Scanned(msgspec.Struct, array_like=True):
     """The table and the row in which the thread first reveals a value, by the value's hash."""
 
 
+class _Remembered(msgspec.Struct, forbid_unknown_fields=True):
+    threads: dict[str, _Scanned] = {}
+    spans: dict[str, Spans] = {}
+    """Where the values stand in the texts that are learnt from, by a hash of the rules and the text."""
+
+
 _lock = threading.Lock()
 _latest: dict[tuple[Path, Redaction, tuple[str, ...]], tuple[str, Redactor]] = {}
 
@@ -65,7 +70,10 @@ def redactor_for(history: History, kept_kinds: tuple[str, ...] = ()) -> Redactor
         if key not in _latest or _latest[key][0] != state:
             redactor = Redactor(settings, kept_kinds)
             _learn_machines(db, redactor, "main")
-            for text in (*texts_at(db, _revealing(db, path, marks, settings)), *outside):
+            for text, spans in _revealing(db, path, marks, settings, _hash(rules)):
+                redactor.take_spans(text.content, spans)
+                redactor.learn(text.content, text.place)
+            for text in outside:
                 redactor.learn(text.content, text.place)
             _latest[key] = state, redactor
         return _latest[key][1]
@@ -80,6 +88,8 @@ def redactor_for_facts(history: History, with_tags: bool) -> Redactor:
 @contextmanager
 def counting_redactor(history: Path, settings: Redaction) -> Iterator[Redactor]:
     """A new one for `learn_history`, whose counts are one publication's own. Enter with no database open."""
+    from .ahead import scanning_ahead
+
     redactor = Redactor(settings)
     with scanning_ahead(history, settings, redactor):
         yield redactor
@@ -102,36 +112,48 @@ def _learn_machines(db: sqlite3.Connection, redactor: Redactor, schema: str) -> 
 
 
 def _revealing(
-    db: sqlite3.Connection, history: Path, marks: dict[str, str], settings: Redaction
-) -> list[tuple[str, str]]:
-    """One place for each value."""
+    db: sqlite3.Connection, history: Path, marks: dict[str, str], settings: Redaction, rules: str
+) -> list[tuple[Text, Spans]]:
+    """The texts of one place for each value."""
     path = companions.REDACTION.beside(history)
-    stored = _load(path)
-    stale = [thread for thread, mark in marks.items() if thread not in stored or stored[thread].mark != mark]
-    found: dict[str, dict[str, tuple[str, str]]] = defaultdict(dict)
-    scanner = Redactor(settings)
-    for text in texts_of_threads(db, stale) if stale else ():
-        for start, end, _ in scanner.recognise(text.content):
-            found[text.thread_id].setdefault(_hash(text.content[start:end]), (text.table, text.place))
-    known = stored | {thread: _Scanned(marks[thread], found[thread]) for thread in stale}
-    current = {thread: known[thread] for thread in marks}
+    stored, scanner = _load(path), cache(lambda: Redactor(settings))
+    current, revealing = _Remembered(_scanned(db, marks, stored.threads, scanner)), []
+    first: dict[str, tuple[str, str]] = {}
+    for scanned in current.threads.values():
+        for value, place in scanned.places.items():
+            first.setdefault(value, place)
+    for text in texts_at(db, list(dict.fromkeys(first.values()))):
+        key = hashlib.sha256(rules.encode() + text.content).hexdigest()[:24]
+        current.spans[key] = stored.spans[key] if key in stored.spans else scanner().spans_in(text.content)
+        revealing.append((text, current.spans[key]))
     if current != stored and not is_published(db) and os.access(history.parent, os.W_OK):
         try:
             write_private_file(path, msgspec.json.encode(current), durable=False)
         except OSError as error:
             raise HistoryError(f"Cannot write {path}: {error.strerror}.") from None
-    first: dict[str, tuple[str, str]] = {}
-    for scanned in current.values():
-        for value, place in scanned.places.items():
-            first.setdefault(value, place)
-    return list(dict.fromkeys(first.values()))
+    return revealing
 
 
-def _load(path: Path) -> dict[str, _Scanned]:
+def _scanned(
+    db: sqlite3.Connection,
+    marks: dict[str, str],
+    stored: dict[str, _Scanned],
+    scanner: Callable[[], Redactor],
+) -> dict[str, _Scanned]:
+    stale = [thread for thread, mark in marks.items() if thread not in stored or stored[thread].mark != mark]
+    found: dict[str, dict[str, tuple[str, str]]] = defaultdict(dict)
+    for text in texts_of_threads(db, stale) if stale else ():
+        for start, end, _ in scanner().spans_in(text.content):
+            found[text.thread_id].setdefault(_hash(text.content[start:end]), (text.table, text.place))
+    known = stored | {thread: _Scanned(marks[thread], found[thread]) for thread in stale}
+    return {thread: known[thread] for thread in marks}
+
+
+def _load(path: Path) -> _Remembered:
     try:
-        return msgspec.json.decode(path.read_bytes(), type=dict[str, _Scanned])
+        return msgspec.json.decode(path.read_bytes(), type=_Remembered)
     except (OSError, ValueError, msgspec.DecodeError):
-        return {}
+        return _Remembered()
 
 
 @cache

@@ -1,6 +1,7 @@
 """Every way out knows what any session reveals, and redacts before it cuts."""
 
 import json
+import re
 import sys
 from base64 import b64decode
 from pathlib import Path
@@ -8,7 +9,9 @@ from pathlib import Path
 import duckdb
 import pytest
 
+from datasette_agent_history.base.history import History
 from datasette_agent_history.redaction import teaching
+from datasette_agent_history.redaction.redactor import Redactor
 from invented import github_token, password, survivors
 from mcp_clients import over_http, over_stdio
 
@@ -137,6 +140,24 @@ def test_only_changed_threads_are_read_again_and_no_value_is_kept(history, said,
     assert scanned == [later.id]
     assert history.run("forget", later.id, "--yes").exit_code == 0
     assert not cache.exists()
+
+
+def test_remembered_places_teach_as_much_as_a_scan(history, said, bare, monkeypatch):
+    said("Open /home/robinquill/notes")
+    history.sync()
+
+    def cleaned(kept_kinds):
+        teaching._latest.clear()
+        with History(history.db) as opened:
+            return teaching.redactor_for(opened, kept_kinds).clean(f"robinquill has {password()}")
+
+    assert cleaned(teaching.NAMES) == "robinquill has [REDACTED:secret-1]"
+    scanned, scan = [], Redactor._spans
+    monkeypatch.setattr(Redactor, "_spans", lambda self, text: scanned.append(text) or scan(self, text))
+
+    assert re.fullmatch(r"\[REDACTED:user-\d\] has \[REDACTED:secret-1\]", cleaned(()))
+    assert cleaned(teaching.NAMES) == "robinquill has [REDACTED:secret-1]"
+    assert [text for text in scanned if b"DB_PASSWORD" in text] == []
 
 
 def test_a_transcript_that_is_rewritten_or_a_new_rule_is_noticed(history, said, configure):

@@ -8,7 +8,9 @@ from ...base.records import Record
 from ...sessions.spending import COST_FIGURES, known_sum
 from .accounts import FINISHED
 
-_CROWDED, _SHORT_MS, _SHORT_USD = 10, 3 * 60_000, 1.0
+_CROWDED = 10
+# Not every agent records time or cost.
+_SHORT_BELOW = {"active_ms": 3 * 60_000, "usd": 1.0, "prompts": 4}
 _ENDINGS = {
     "completed": "Ended",
     "committed": "Ended with a commit",
@@ -98,7 +100,7 @@ def _chapter(project: Record, sessions: list[Record]) -> Chapter:
 
 def _is_short(session: Record) -> bool:
     has_results = any(session[name] for name in ("changed_files", "commits", "pull_requests", "open_steps"))
-    return not has_results and session["active_ms"] < _SHORT_MS and (session["usd"] or 0) < _SHORT_USD
+    return not has_results and all((session[name] or 0) < most for name, most in _SHORT_BELOW.items())
 
 
 def _pull_requests(sessions: list[Record]) -> list[Record]:
