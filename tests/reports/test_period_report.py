@@ -6,6 +6,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from datasette_agent_history.base.markdown import literal
+from datasette_agent_history.mcp.bounds import MOST_CHARACTERS, as_text, bounded
 from datasette_agent_history.reports.period.gist import gist
 from invented import github_token, password
 from mcp_clients import over_http
@@ -124,31 +125,30 @@ def test_the_next_week_has_the_rest_of_a_turn(week):
     assert (session["active_ms"], session["usd"], session["said"]) == (15 * MINUTE, 9, "Moved.")
 
 
-@pytest.mark.parametrize(
-    "query",
-    [
+async def test_it_agrees_with_the_overview_and_the_list(spread):
+    client = (await spread.serve()).client
+    for query in [
         "period=all",
         "since=2026-03&until=2026-03",
         "since=2026-03-08&tz=America/New_York",
         "period=all&role=subagent",
         "period=all&branch=checkout",
         "period=all&project=shop",
-    ],
-)
-async def test_it_agrees_with_the_overview_and_the_list(spread, query):
-    client = (await spread.serve()).client
-    found, overview = [
-        (await client.get(f"/-/history/history/{page}.json?{query}")).json() for page in ("report", "")
-    ]
-    listed = (await client.get(f"/-/history/history/sessions.json?{query.replace('period=all', '')}")).json()
-    for name in ("usd", "sessions"):
-        assert found["total"][name] == pytest.approx(overview["current"][name])
-    assert {each["project"]: each["usd"] for each in found["projects"] if each["usd"]} == pytest.approx(
-        {each["project"]: each["usd"] for each in overview["by_project"] if each["usd"]}
-    )
-    assert {each["id"]: each["usd"] for each in found["results"]} == pytest.approx(
-        {each["id"]: each["period_usd"] for each in listed["results"]}
-    )
+    ]:
+        found, overview = [
+            (await client.get(f"/-/history/history/{page}.json?{query}")).json() for page in ("report", "")
+        ]
+        listed = (
+            await client.get(f"/-/history/history/sessions.json?{query.replace('period=all', '')}")
+        ).json()
+        for name in ("usd", "sessions"):
+            assert found["total"][name] == pytest.approx(overview["current"][name])
+        assert {each["project"]: each["usd"] for each in found["projects"] if each["usd"]} == pytest.approx(
+            {each["project"]: each["usd"] for each in overview["by_project"] if each["usd"]}
+        )
+        assert {each["id"]: each["usd"] for each in found["results"]} == pytest.approx(
+            {each["id"]: each["period_usd"] for each in listed["results"]}
+        )
 
 
 def test_a_change_of_clocks_and_a_long_pause(history):
@@ -294,6 +294,7 @@ def test_text_stays_text(text):
             "Added tax. Fixed cart.",
         ),
         ("It passes now. The output of the run was:\n```\nok\n```\n| a |\n|---|", "It passes now."),
+        ("I raised the version in both files:\n\n- a.toml\n- b.toml", "I raised the version in both files."),
         ("```\nonly code\n```", ""),
         ("word " * 100, "word " * 43 + "word…"),
     ],
@@ -304,9 +305,7 @@ def test_the_gist_of_a_closing_message(message, expected):
 
 def test_an_empty_period_and_bad_values(week):
     empty = report(week, "--since", "2025-01", "--until", "2025-01")
-    assert (
-        empty["markdown"] == "# Work report: January 2025\n\nNo session was worked in during this period.\n"
-    )
+    assert empty["markdown"] == "# Work report: January 2025\n\nThere was no work in this period.\n"
     assert "since must be like" in week.run("report", "--since", "soon").stderr
     assert "is after until" in week.run("report", "--since", "2026-04", "--until", "2026-01").stderr
     assert "up to now" in week.run("report", "--since", "last-week").stderr
@@ -322,13 +321,22 @@ def test_a_published_copy(week, tmp_path, level):
     assert ("Rebuild the cart" in found["markdown"]) == (level == "dialogue")
 
 
+def test_a_long_report_fits_an_agents_context():
+    days = [{"day": "2026-03-02", "note": "x" * 50, "more": "x" * 50, "most": "x" * 50}] * 365
+    fitted = bounded(
+        {"markdown": "x" * 99_000, "by_day": days, "results": [{"id": "a"}]}, "Ask for less.", str
+    )
+    assert fitted["truncated"]
+    assert len(as_text(fitted)) <= MOST_CHARACTERS
+
+
 async def test_the_page_and_the_tool(week):
     client, address = (await week.serve()).client, "/-/history/history/report"
     page = (await client.get(f"{address}?since=2026-W10&until=2026-W10")).text
     assert 'data-copy="# Work report: 2 Mar – 8 Mar 2026' in page
     assert all(text in page for text in ("Coupons now apply", "Left unfinished", "since=2026-W09"))
     assert "Sun 8 Mar 2026" in (await client.get(f"{address}?period=all&detail=totals")).text
-    assert "No session was worked in" in (await client.get(f"{address}?until=2020-01")).text
+    assert "There was no work" in (await client.get(f"{address}?until=2020-01")).text
     assert "It was not applied" in (await client.get(f"{address}?since=soon")).text
     async with over_http(week) as agent:
         asked = await agent.call_tool("ask", {"question": "report", "parameters": {"period": "all"}})

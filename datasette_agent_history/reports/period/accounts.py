@@ -94,12 +94,13 @@ class Accounts:
     def _account(self, work: Work, root: Record, writers: set[str]) -> Record:
         since, until = self.bounds.values()
         began_earlier = bool(since and (root["started_at"] or since) < since)
-        asked = [self._asked(thread, self.bounds) for thread in work.leading]
+        asked = [self._headline(_REQUESTS, {"thread": thread} | self.bounds, 200) for thread in work.leading]
         if root["title_source"] != "prompt" or root["tags"].get("title"):
             title = self._line(root["title"], 120)
         else:
             # The stored one was cut before it was cleaned.
-            title = self._asked(work.id, {"since": "", "until": ""}) or self._line(root["title"], 120)
+            ever = {"thread": work.id, "since": "", "until": ""}
+            title = self._headline(_REQUESTS, ever, 100) or self._line(root["title"], 120)
         starts = [turn["started_at"] for turn in work.turns if turn["started_at"]]
         shown = {
             name: value for name, value in figures([work]).items() if name not in ("sessions", "summed_ms")
@@ -129,11 +130,8 @@ class Accounts:
     def _line(self, text: str | None, longest: int) -> str:
         return cut(" ".join(self.clean(text or "").split()), None, longest)
 
-    def _headline(self, sql: str, values: Record) -> str:
-        return headline(self.clean(text) for (text,) in self.db.execute(sql, values))
-
-    def _asked(self, thread_id: str, bounds: Mapping[str, str]) -> str:
-        return self._headline(_REQUESTS, {"thread": thread_id, **bounds})
+    def _headline(self, sql: str, values: Record, longest: int) -> str:
+        return headline((self.clean(text) for (text,) in self.db.execute(sql, values)), longest)
 
     def _commit(self, commit: Record) -> Record:
         subject = self._line(commit["subject"], 120) or None
@@ -167,7 +165,7 @@ class Accounts:
         return {
             "ended": ended,
             "said": said or None,
-            "last_asked": (is_open and self._headline(_LAST_ASKED, place)) or None,
+            "last_asked": (is_open and self._headline(_LAST_ASKED, place, 160)) or None,
             "open_steps": left,
             "unfinished": is_open or bool(left),
         }

@@ -24,14 +24,12 @@ def gist(message: str) -> str:
     telling = [each for each in sentences if not _FILLER.match(each)]
     chosen: list[str] = []
     for sentence in telling or sentences[:1]:
-        if len(so_far := " ".join(chosen)) >= _ENOUGH or (
-            len(so_far) >= _ENOUGH // 2 and not so_far.endswith(":") and len(so_far + sentence) > _LONGEST
-        ):
+        # A colon announces a list, and the first entry of a list would pass for all of it.
+        so_far = " ".join(chosen)
+        is_awkward = sentence.endswith(":") or len(so_far + sentence) > _LONGEST
+        if so_far.endswith(":") or len(so_far) >= (_ENOUGH // 2 if is_awkward else _ENOUGH):
             break
         chosen.append(sentence)
-    # It announces a list, for which there is no room.
-    if len(chosen) > 1 and chosen[-1].endswith(":"):
-        chosen.pop()
     return cut(re.sub(r":$", ".", " ".join(chosen)), None, _LONGEST)
 
 

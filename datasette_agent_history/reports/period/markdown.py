@@ -29,10 +29,14 @@ def as_markdown(report: Record, filters: Mapping[str, str], detail: str, zone: t
     blocks = [f"# Work report: {report['period']['name']}"]
     if filters:
         blocks.append(
-            "Only " + ", ".join(f"{name} {literal(value)}" for name, value in filters.items()) + "."
+            "Only "
+            + ", ".join(
+                f"{name.replace('runtime', 'agent')} {literal(value)}" for name, value in filters.items()
+            )
+            + "."
         )
     if not parts:
-        return "\n\n".join([*blocks, "No session was worked in during this period."]) + "\n"
+        return "\n\n".join([*blocks, "There was no work in this period."]) + "\n"
     if len(parts) > 1 and detail != "totals":
         blocks.append(summary(total))
     if detail == "totals":

@@ -45,7 +45,7 @@ class Entry:
     def asked(self) -> list[str]:
         """What the title does not say already."""
         texts = dict.fromkeys(text for session in self.sessions for text in session["asked"])
-        return [text for text in texts if text.casefold() != self.title.casefold()]
+        return [text for text in texts if not _repeats(text, self.title)]
 
     @property
     def commits(self) -> list[Record]:
@@ -70,6 +70,11 @@ class Chapter:
     """The sessions that are not worth a line each."""
     pull_requests: list[Record]
     unfinished: list[Record]
+
+
+def _repeats(text: str, title: str) -> bool:
+    text, title = text.casefold(), title.casefold()
+    return text.startswith(title[:-1]) if title.endswith("…") else text.rstrip(".") == title.rstrip(".")
 
 
 def chapters(report: Record) -> list[Chapter]:
@@ -132,7 +137,7 @@ def left_open(session: Record) -> tuple[str, str]:
         how, said = f"{counted(len(session['open_steps']), 'to-do')} open", ""
     if session["went_on"] and session["ended"] != "running":
         how += " (went on later)"
-    if said or session["last_asked"] in (None, session["title"]):
+    if said or not session["last_asked"] or _repeats(session["last_asked"], session["title"] or ""):
         return how, said
     return f"{how}, last asked", session["last_asked"]
 

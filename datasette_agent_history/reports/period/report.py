@@ -71,8 +71,8 @@ def _period(values: Mapping[str, str], days: list[Record]) -> Record:
     first, last = days_of(values)
     worked = [datetime.fromisoformat(row["day"]).date() for row in days if row["day"]]
     last = last or max([datetime.now(time_zone(values["tz"])).date(), *worked, *filter(None, [first])])
-    first = min(first or min(worked, default=last), last)
-    name = period_name(first, last)
+    first = first or min(worked, default=None)
+    name = period_name(min(first, last), last) if first else f"Up to {period_name(last, last)}"
     edges = {
         word: local(values[end], values) for word, end in (("from", "since"), ("to", "until")) if values[end]
     }

@@ -21,7 +21,7 @@ _NUMBER = re.compile(r"#?\d+")
 _SECTIONS = ("plan", "implementation plan", "context", "summary", "overview", "goal", "problem", "background")
 
 
-def headline(requests: Iterable[str]) -> str:
+def headline(requests: Iterable[str], longest: int = _LONGEST) -> str:
     """From the first that says what is wanted. Failing that, the first as it is."""
     first = before = ""
     for request in map(str.strip, requests):
@@ -30,8 +30,8 @@ def headline(requests: Iterable[str]) -> str:
             request = f"{before} {request}"
         first, before, words = first or request, request, _wanted(request[:20_000]).split()
         if is_telling(" ".join(words[:3])):
-            return _shortened(words)
-    return _shortened(first.split())
+            return _shortened(words, longest)
+    return _shortened(first.split(), longest)
 
 
 def is_telling(words: str) -> bool:
@@ -50,10 +50,10 @@ def _wanted(request: str) -> str:
     return _NO_WORDS.sub(" ", request).lstrip("# \n")
 
 
-def _shortened(words: list[str]) -> str:
+def _shortened(words: list[str], longest: int) -> str:
     """Cut between words where there are any: half a secret would no longer be recognised as one."""
-    text = " ".join(words[:_LONGEST])
-    if len(text) <= _LONGEST:
+    text = " ".join(words[:longest])
+    if len(text) <= longest:
         return text
-    whole_words = text[: _LONGEST + 1].rpartition(" ")[0]
-    return f"{whole_words or text[:_LONGEST]}…"
+    whole_words = text[: longest + 1].rpartition(" ")[0]
+    return f"{whole_words or text[:longest]}…"
