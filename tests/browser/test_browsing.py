@@ -57,7 +57,16 @@ def test_keys_move_between_turns_and_unfold_one(page, site, flagship):
 
 def test_axe_finds_nothing_serious_and_nothing_overflows_a_phone(page, site, flagship):
     axe = (files("axe_playwright_python") / "axe.min.js").read_text("utf-8")
-    names = ["", "sessions?limit=8", "search?q=retry&limit=4", "questions", "health", "tags", "limits"]
+    names = [
+        "",
+        "sessions?limit=8",
+        "search?q=retry&limit=4",
+        "questions",
+        "health",
+        "tags",
+        "limits",
+        "report",
+    ]
     names += ["errors?limit=3", "errors?like=connection+refused", "playbook", f"reflect/{flagship}"]
     paths = [f"{HOME}/{name}" for name in [*names, f"session/{flagship}", f"lineage/{flagship}"]]
     found = []

@@ -44,6 +44,7 @@ async def test_tools_are_listed_called_bounded_and_read_only(demo, connect, tmp_
             "check",
             "limits",
             "report",
+            "advice",
             *questions,
         }
         asked = await call(client, "ask", question="cost_by_month", parameters={"runtime": "codex"})

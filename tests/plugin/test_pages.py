@@ -18,6 +18,7 @@ LISTS = [
     "tags",
     "errors",
     "playbook",
+    "report",
     "limits",
     "report",
     "advice",
