@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 from functools import cached_property, lru_cache
 from itertools import accumulate, chain, compress
@@ -49,16 +49,27 @@ class Period(NamedTuple):
         return [*reversed(edits[start:made]), *edits[made:end]]
 
 
-def beyond_chance(matched: Counter[Edit], whole: int, period: Period) -> set[str]:
-    """The sessions whose likeness to a change of `whole` lines is not just that of lines that everyone writes."""
-    yesterday = shifted(period.authored, -DAY)
+def beyond_chance(
+    matched: Counter[Edit], kept: Collection[Edit], whole: int, period: Period, editing: Collection[str] = ()
+) -> set[str]:
+    """The sessions whose likeness to a change of `whole` lines is not just that of lines that everyone writes.
+
+    `kept` are the edits that are mostly in the change. For a session that was `editing` just before, one line is enough.
+    """
+    yesterday, is_agents_work = shifted(period.authored, -DAY), 3 * matched.total() >= whole
     explained: Counter[str] = Counter()
-    recent: Counter[str] = Counter()
+    by_kept: Counter[str] = Counter()
     for edit, count in matched.items():
-        explained[edit.session] += count
-        recent[edit.session] += count * (edit.ts >= yesterday)
-    least, is_agents_work = min(FEWEST_LINES, whole / 5), 3 * matched.total() >= whole
-    return {session for session, count in (explained if is_agents_work else recent).items() if count >= least}
+        if is_agents_work or edit.ts >= yesterday:
+            explained[edit.session] += count
+            by_kept[edit.session] += count * (edit in kept)
+    least = dict.fromkeys(explained, min(FEWEST_LINES, whole / 5)) | dict.fromkeys(editing, 1)
+    enough = [session for session, count in explained.most_common() if count >= least[session]]
+    if sure := {each for each in enough if by_kept[each] >= least[each] or 3 * explained[each] >= whole}:
+        return sure
+    # Scattered lines may be a draft that was reworked before the commit.
+    start = shifted(period.authored, -DAY / 2)
+    return {edit.session for edit in matched if start <= edit.ts <= period.authored}.intersection(enough[:1])
 
 
 class _Change:
@@ -71,6 +82,12 @@ class _Change:
     @cached_property
     def _added(self) -> list[bytes]:
         return [line[1:] for line in self._in_order if line[:1] == b"+"]
+
+    @cached_property
+    def telling(self) -> set[bytes]:
+        """The lines that it added, or else those that it deleted."""
+        long = [line for line in self.lines if len(line) >= _TELLING]
+        return {line for line in long if line[:1] == b"+"} or {line for line in long if line[:1] == b"-"}
 
     @cached_property
     def text(self) -> bytes:
@@ -148,6 +165,11 @@ class Authorship:
                 if beside and not found[number] and lines[number] in self._change(beside).lines:
                     found[number] = beside
         return found
+
+    def kept(self, lines: Iterable[bytes], edits: Iterable[Edit]) -> set[Edit]:
+        """The edits of which at least half is among these lines. Two tests share their setup, but not the rest."""
+        present, changes = set(lines), ((edit, self._change(edit).telling) for edit in edits)
+        return {edit for edit, telling in changes if 2 * len(telling & present) >= len(telling)}
 
     def _add_rewrapped(self, found: list[Edit | None], lines: Sequence[bytes], edits: Sequence[Edit]) -> None:
         """A formatter's work is looked for only where a stretch of unexplained lines begins."""

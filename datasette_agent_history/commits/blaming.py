@@ -116,7 +116,9 @@ def _authors(
         authors = authorship.authors([b"" if n is None else added[n] for n in places], edits)
         by_line = {n: edit for n, edit in zip(places, authors, strict=True) if edit and n is not None}
         if origin:
-            named = beyond_chance(Counter(by_line.values()), len(numbers), period)
+            matched = Counter(by_line.values())
+            kept = authorship.kept((added[n] for n in numbers), matched)
+            named = beyond_chance(matched, kept, len(numbers), period)
             sure = {
                 edit
                 for edit in by_line.values()

@@ -10,7 +10,7 @@ from operator import eq
 
 from agent_history_ingest.model.commits import Evidence
 
-from .authorship import SLACK, Authorship, Period, beyond_chance, shifted
+from .authorship import FEWEST_LINES, SLACK, Authorship, Period, beyond_chance, shifted
 from .edits import WHEN, Call, Edit, Work, essence, is_at, name_of
 from .patches import FileChange
 from .repository import Commit
@@ -48,17 +48,18 @@ def links_of(commit: Commit, files: Sequence[FileChange], authorship: Authorship
         note(call, evidence)
         is_first = call.ts <= shifted(period.authored, LONGEST_COMMAND)
         strength[call.session] = max(strength[call.session], _WEIGHTS[evidence if is_first else "amended"])
-    (matched, added), just_before = _lines(files, authorship, period), _last_edits(commit, files, work)
+    (matched, added, kept), just_before = _lines(files, authorship, period), _last_edits(commit, files, work)
     editing = {edit.session for edit in just_before}
     whole = sum(each.lines_added + each.lines_deleted for each in files) if matched else 0
-    named = {*strength, *editing, *beyond_chance(matched, whole, period)}
+    named = {*strength, *beyond_chance(matched, kept, whole, period, editing)}
     for edit, count in matched.items():
         if edit.session in named:
             strength[edit.session] += count / whole
             link = note(edit, "lines")
             link.lines_matched += count
             link.lines_added += added[edit]
-    if not links and len(editing) == 1 and 2 * len(just_before) >= len(files):
+    is_contested = matched.total() >= FEWEST_LINES
+    if not links and not is_contested and len(editing) == 1 and 2 * len(just_before) >= len(files):
         strength[note(max(just_before, key=WHEN), "files").call.session] = _WEIGHTS["files"]
     for link in links.values():
         link.strength = round(strength[link.call.session], 4)
@@ -95,10 +96,11 @@ def _is_whole(subject: str, command: str) -> bool:
 
 def _lines(
     files: Sequence[FileChange], authorship: Authorship, period: Period
-) -> tuple[Counter[Edit], Counter[Edit]]:
-    """How many lines each edit explains, and how many of those are added ones."""
+) -> tuple[Counter[Edit], Counter[Edit], set[Edit]]:
+    """How many lines each edit explains, how many of those are added ones, and the edits that are mostly there."""
     matched: Counter[Edit] = Counter()
     added: Counter[Edit] = Counter()
+    kept: set[Edit] = set()
     for file in files:
         edits = authorship.edits_of([file.path, file.old_path or file.path], period)
         if not edits and not file.old_path:
@@ -106,10 +108,11 @@ def _lines(
         if edits and not _is_only_formatting(lines := essence(file.hunks)):
             authors = authorship.authors(lines, edits)
             matched.update(filter(None, authors))
+            kept |= authorship.kept(lines, set(filter(None, authors)))
             added.update(
                 [edit for edit, line in zip(authors, lines, strict=True) if edit and line[0] == _PLUS]
             )
-    return matched, added
+    return matched, added, kept
 
 
 def _is_only_formatting(lines: list[bytes]) -> bool:

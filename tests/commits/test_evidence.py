@@ -120,3 +120,21 @@ def test_other_projects_are_considered_only_when_asked(shop, history):
     assert shop.links(sha) == []
     assert "for 1 of 1 commit." in history.run("link", shop.folder, "--any-project").output
     assert shop.links(sha) == [(session.id, "lines", 4)]
+
+
+def test_a_session_is_not_named_for_the_setup_that_every_test_has(shop, history):
+    setup = shop.code("setup", 3)
+    shop.written("test_cart.py", old := setup + shop.code("old", 9))
+    shop.commit()
+    author = shop.written("cart.py", shop.code("cart", 9))
+    shop.put("test_cart.py", old + setup + shop.code("mine", 9))
+    together = shop.commit(hours=20)
+    shop.put("test_cart.py", (shop.folder / "test_cart.py").read_text() + setup + shop.code("more", 9))
+    alone = shop.commit()
+
+    shop.sync()
+
+    assert shop.links(together) == [(author.id, "lines", 9)]
+    assert shop.links(alone) == []
+    runs = history.json("blame", f"{shop.folder / 'test_cart.py'}:13-36")["results"]
+    assert {run.get("thread_id") for run in runs} == {None}
