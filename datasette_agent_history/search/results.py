@@ -86,7 +86,8 @@ def how_found(result: Record) -> list[str]:
         return [_WITHOUT_WORDS[result["matched"]]]
     facts = [counted(result["match_count"], "match", "matches")]
     facts += [f"“{typed}” read as “{read}”" for typed, read in result["read_as"].items()]
-    return facts + [f"without {', '.join(result['missing'])}"] * bool(result["missing"])
+    missing = ", ".join(f"“{word}”" for word in result["missing"])
+    return facts + [f"without {missing}"] * bool(missing)
 
 
 def marked_words(result: Record) -> str:

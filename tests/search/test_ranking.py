@@ -37,7 +37,7 @@ def test_a_question_finds_other_forms_and_says_what_is_lacking(history, zoo):
     (result,) = found["ranked"]
     assert (result["id"], result["missing"], result["read_as"]) == (zoo.id, ["stop", "postgres"], {})
     assert marked(result) == ["migrations", "locking"]
-    assert "without stop, postgres" in history.run("search", "stop the migration postgres").stdout
+    assert "without “stop”, “postgres”" in history.run("search", "stop the migration postgres").stdout
 
 
 def test_irregular_forms_and_adverbs_are_forms_too(history, zoo, said, ranked):
