@@ -122,6 +122,7 @@ class Capability:
         """The filters that were given. A question's own parameter may have the name of one."""
         taken = self.filters or {}
         usual = {name for name in taken if taken[name] is FILTERS.get(name) or taken[name] == TOOL}
+        usual |= {each.name for each in self.parameters if each is FILTERS.get(each.name)}
         return {name: given[name] for name in given if name in usual}
 
 

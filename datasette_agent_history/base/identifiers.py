@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from agent_history_ingest.model.errors import BadValueError, NotFoundError
 
 from .records import Record, records
+from .unknown_values import unknown_values
 
 _MOST_LISTED = 10
 AFTER_ANY_TEXT = "\U0010ffff"
@@ -24,11 +25,10 @@ class AmbiguousError(BadValueError):
         super().__init__(name, _with_list(summary, found))
 
 
-class MissingParentError(NotFoundError):
-    def __init__(self, thread_id: str, children: list[Record]) -> None:
-        self.summary = f"The thread {thread_id!r} is not in this history. These came from it:"
-        self.candidates = children[:_MOST_LISTED]
-        super().__init__(_with_list(self.summary, children))
+class MissingThreadError(NotFoundError):
+    def __init__(self, summary: str, instead: list[Record]) -> None:
+        self.summary, self.candidates = summary, instead[:_MOST_LISTED]
+        super().__init__(_with_list(summary, instead))
 
 
 def candidates(db: sqlite3.Connection, prefix: str) -> list[Record]:
@@ -54,8 +54,18 @@ def resolve(db: sqlite3.Connection, prefix: str) -> str:
     found = candidates(db, prefix) if prefix else []
     sql = "select thread_id, title from threads where parent_thread_id = ? order by 1 limit ?"
     if len(found) != 1 and (children := records(db, sql, [prefix, _MOST_LISTED + 1])):
-        raise MissingParentError(prefix, children)
+        raise MissingThreadError(
+            f"The thread {prefix!r} is not in this history. These came from it:", children
+        )
+    if not found and (near := _near(db, prefix)):
+        raise MissingThreadError(f"No session has the id {prefix!r}. Did you mean:", near)
     return require_one(found, prefix)
+
+
+def _near(db: sqlite3.Connection, prefix: str) -> list[Record]:
+    sql = "select thread_id, title from json_each(?) cross join threads on thread_id = value"
+    near = [each for unknown in unknown_values(db, {"session": prefix}) for each in unknown.near]
+    return records(db, sql, [json.dumps(near)])
 
 
 def never_read(db: sqlite3.Connection, thread_ids: Iterable[str]) -> set[str]:

@@ -8,8 +8,9 @@ from agent_history_ingest.model.repositories import main_folder
 
 from ..base.capabilities import capability
 from ..base.history import History
-from ..base.parameters import Parameter
+from ..base.parameters import FILTERS, Parameter
 from ..base.records import Record, records
+from ..questions.macros import IN_PROJECT
 from .conversation import said_at
 
 _TURNS_ON_A_PAGE = 30
@@ -23,13 +24,13 @@ _PROJECT = (
 _FOLDERS = (
     "select distinct cwd, folder from threads where project is ? and cwd is not null and folder is not null"
 )
-_TURNS = """
+_TURNS = f"""
     select turn_id, min(items.ts) as ts, item_id, project, file_touches.path, count(*) as edits,
         sum(file_touches.lines_added) as lines_added, sum(file_touches.lines_deleted) as lines_deleted
     from file_touches cross join items using (item_id) cross join threads on threads.thread_id = items.thread_id
     where file_touches.path in (select value from json_each(:paths)) and access = 'write' and turn_id is not null
         and items.origin <> 'copied-context' and coalesce(status, 'ok') in ('ok', 'running')
-        and :project in ('', project, substr(project, instr(project, '/') + 1))
+        and {IN_PROJECT}
     group by turn_id order by 2 desc, turn_id
 """
 _COMMITS = """
@@ -41,7 +42,7 @@ _COMMITS = """
 @capability(
     "file",
     Parameter("path", "The whole path, or the path within the project."),
-    Parameter("project", "One project, with or without its owner."),
+    FILTERS["project"],
     Parameter("page", "Which page.", "integer", "1"),
 )
 def file_history(history: History, path: str, project: str, page: int) -> Record:

@@ -35,14 +35,15 @@ _MODEL = f":model in ('', coalesce({{0}}.model, '{NONE}'))"
 _BRANCH = f":branch in ('', coalesce(nullif({{0}}.git_branch, ''), '{NONE}'))"
 _IS_CHOSEN = f"({_MODEL} and {_BRANCH})"
 _IS_ANY_USAGE = "(:model = '' and :branch = '')"
+IN_PROJECT = f"""(:project in ('', coalesce(nullif(project, ''), '{NONE}')) or (
+      :project = substr(project, instr(project, '/') + 1)
+      and not exists (select 1 from threads as other where other.project = :project)
+    ))"""
 _CHOSEN = f"""chosen as materialized (
   select threads.*, hostname, os_user, labels
   from threads left join provenance on provenance.source_id = threads.source_id
   where :runtime in ('', threads.runtime)
-    and (:project in ('', coalesce(nullif(project, ''), '{NONE}')) or (
-      :project = substr(project, instr(project, '/') + 1)
-      and not exists (select 1 from threads as other where other.project = :project)
-    ))
+    and {IN_PROJECT}
     and ({_IS_ANY_USAGE} or (response_count = 0 and {_IS_CHOSEN.format("threads")}) or thread_id in (
       select thread_id from usage_totals as used where {_IS_CHOSEN.format("used")}
     ))

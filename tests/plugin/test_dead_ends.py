@@ -101,3 +101,17 @@ async def test_a_published_copy_says_what_it_lacks_and_asks_nothing_of_its_reade
     health = (await client.get(f"{HOME}/health")).text
     assert "1 model without a price" in health
     assert "config file" not in health and "input: 0" not in health and "Unreadable" not in health
+
+
+async def test_a_mistyped_id_or_project_leads_to_what_was_meant(history):
+    session = history.claude.session()
+    session.prompt("Count the tests")
+    session.write("cart.py", "pass")
+    history.sync()
+    client = (await history.serve()).client
+
+    for name in ("session", "lineage", "brief"):
+        page = await client.get(f"{HOME}/{name}/{session.id[:4]}z{session.id[5:]}")
+        assert page.status_code == 404 and f'href="{HOME}/session/{session.id}"' in page.text
+    page = (await client.get(f"{HOME}/file?path=cart.py&project=shpo")).text
+    assert "This history has no project" in page and 'project=shop">shop</a>?' in page
