@@ -1,6 +1,6 @@
 """Which tools an agent is told of. That costs context in every conversation, so the rest wait behind `ask`."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from ..base.capabilities import Capability
@@ -47,7 +47,9 @@ def _is_its_own(parameter: Parameter) -> bool:
     return parameter.name not in FILTERS and parameter.name != "offset"
 
 
-async def shortening(tools: Sequence[Capability], request: Any, call_next: Any) -> Any:
+async def shortening(
+    tools: Sequence[Capability], needless: Collection[str], request: Any, call_next: Any
+) -> Any:
     """Middleware. It leaves other plugins' tools as they are."""
     result = await call_next(request)
     if request.method != "tools/list":
@@ -56,15 +58,15 @@ async def shortening(tools: Sequence[Capability], request: Any, call_next: Any) 
     listed = [
         each for each in result["tools"] if each["name"] in (*_LISTED, "ask") or each["name"] not in ours
     ]
-    return result | {"tools": [_short(each) if each["name"] in ours else each for each in listed]}
+    return result | {"tools": [_short(each, needless) if each["name"] in ours else each for each in listed]}
 
 
-def _short(tool: Record) -> Record:
+def _short(tool: Record, needless: Collection[str]) -> Record:
     schema = tool["inputSchema"]
     properties = {
         name: {key: value for key, value in each.items() if key in ("type", "enum", "description")}
         for name, each in schema["properties"].items()
-        if name not in _RARE
+        if name not in _RARE and name not in needless
     }
     kept = {key: value for key, value in schema.items() if key != "title"}
     return tool | {"inputSchema": kept | {"properties": properties}}

@@ -36,7 +36,9 @@ def register(
     run: Run,
     extra: Sequence[Parameter] = (),
     list_all: bool = False,
+    needless: Sequence[str] = (),
 ) -> None:
+    """Every tool also takes the `extra` parameters. The `needless` ones are left out of the short list."""
     annotations = ToolAnnotations(read_only_hint=True, open_world_hint=False)
     by_name, ask = {tool.short_name: tool for tool in tools}, ask_tool(tools)
 
@@ -61,7 +63,7 @@ def register(
         description = f"{tool.sentence} {tool.for_agents}".strip()
         server.add_tool(function, tool.short_name, description=description, annotations=annotations)
     if not list_all:
-        server.middleware.append(partial(shortening, tools))
+        server.middleware.append(partial(shortening, tools, needless))
 
 
 def _as_typed(tool: Capability, given: Record) -> Record:

@@ -58,7 +58,8 @@ def add_tools(datasette: Any, server: MCPServer) -> None:
         raise BadInputError("No such history is served, or you do not have permission to view it.")
 
     database = Parameter("database", "Default: the first.")
-    register(server, tools, run, [database], config.mcp.list_all)
+    needless = [database.name] if len(histories(datasette)) == 1 else []
+    register(server, tools, run, [database], config.mcp.list_all, needless)
 
 
 async def _cleaner_of(datasette: Any, served: Served) -> Clean:

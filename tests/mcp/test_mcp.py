@@ -28,15 +28,12 @@ async def test_tools_are_listed_called_bounded_and_read_only(demo, connect, tmp_
     questions = {question.name for question in questions_in(built_in())}
     async with connect(demo) as client:
         tools = {tool.name: tool for tool in (await client.list_tools()).tools}
-        ours = [
-            tool
-            for name, tool in tools.items()
-            if tool.annotations.open_world_hint is False and "_" not in name
-        ]
-        assert {tool.name for tool in ours} >= {"search", "recent", "show", "brief", "ask", "sql"}
-        assert len(ours) <= 12
+        assert tools.keys() >= {"search", "recent", "show", "brief", "ask", "sql"}
+        assert len(tools) <= 12
         assert not tools.keys() & questions
-        assert sum(len(tool.model_dump_json(by_alias=True, exclude_none=True)) for tool in ours) < 8000
+        assert (
+            sum(len(tool.model_dump_json(by_alias=True, exclude_none=True)) for tool in tools.values()) < 8000
+        )
 
         listed = await call(client, "ask")
         assert {row["question"] for row in listed["results"]} == {
