@@ -20,7 +20,8 @@ _PARTS = """
 """
 _COMMITS = """
     select thread_id, sha, subject, (select id from items where turn_id = commit_links.turn_id order by seq limit 1)
-    from commits cross join commit_links using (sha) where {} order by committed_at desc, sha, rank limit :most
+    from commits cross join commit_links using (sha) where {}
+    order by subject = :text collate nocase desc, committed_at desc, sha, rank limit :most
 """
 _LEAST_SUBJECT_WORDS = 3
 

@@ -212,12 +212,15 @@ def test_an_id_finds_its_session_before_talk_of_it(history, said, ranked):
 
 def test_a_linked_commit_finds_its_session_by_hash_or_subject(shop, ranked):
     session, sha = shop.written("cart.py", shop.code("cart")), shop.commit("Give every trolley its own total")
+    later = shop.written("tax.py", shop.code("tax"), "Add the tax")
+    shop.commit("Give every trolley its own total, with tax")
     shop.sync()
 
-    for query in (sha, sha[:7].upper(), "Give every trolley its own total", "every trolley its own"):
+    for query in (sha, sha[:7].upper(), "Give every trolley its own total"):
         first = ranked(query)[0]
         assert (first["id"], first["matched"]) == (session.id, "commit")
         assert first["excerpt"].endswith("its own total")
+    assert [each["id"] for each in ranked("every trolley its own")] == [later.id, session.id]
 
 
 def test_pages_hold_each_session_once_and_fold_only_within_a_project(history, said):
