@@ -58,7 +58,8 @@ _WORDS = {
 def money(usd: float | None) -> str:
     if usd is None:
         return UNKNOWN
-    sign, usd = "−" * (usd < 0), abs(usd)
+    # Two sums of the same costs differ in their last bits, which must not tip half a cent.
+    sign, usd = "−" * (usd < 0), round(abs(usd), 10)
     if 0 < usd < 0.005:
         return f"{sign}<$0.01"
     return f"{sign}${usd:,.0f}" if usd >= 1000 else f"{sign}${usd:.2f}"

@@ -54,7 +54,7 @@ def beyond_chance(
 ) -> set[str]:
     """The sessions whose likeness to a change of `whole` lines is not just that of lines that everyone writes.
 
-    `kept` are the edits that are mostly in the change. For a session that was `editing` just before, one line is enough.
+    `kept` are the edits that are mostly in the change. One line will do for a session that was just `editing`.
     """
     yesterday, is_agents_work = shifted(period.authored, -DAY), 3 * matched.total() >= whole
     explained: Counter[str] = Counter()

@@ -31,13 +31,17 @@ _LINKS = f"""
 """
 # A range may hold both a commit and its copy of another state, and a turn is paid for only once.
 _COSTS = f"""
-    select lineage_id, sum(turns.usd * share) as usd, sum(turns.unpriced_responses) as unpriced_responses
+    select lineage_id, sum(turns.usd * share) as usd, sum(turns.unpriced_responses) as unpriced_responses,
+        cast(total(turns.missing_output_tokens * share) as integer) as missing_output_tokens,
+        total(turns.missing_usd * share) as missing_usd,
+        cast(total(turns.output_tokens * share) as integer) as output_tokens
     from (
         select turn_id, max(share) as share from (
             select turn_id, sum(share) as share from turn_commits where sha in {_ASKED} group by turn_id, state
         ) group by turn_id
     ) join turns using (turn_id) join threads using (thread_id) group by lineage_id
 """
+_SUMMED = ("unpriced_responses", "output_tokens", "missing_output_tokens", "missing_usd")
 _EDITS = """
     select file_touches.path, min(items.ts) as ts from items cross join file_touches using (item_id)
     where turn_id = ? and access = 'write' and items.ts <= ? group by 1 order by 2, 1
@@ -64,7 +68,7 @@ def commit(history: History, rev: str) -> Record:
     sessions: dict[str, Record] = {}
     for link in records(db, _LINKS, asked):
         if (name := link["lineage_id"]) not in sessions:
-            cost = costs.get(name, {"usd": None, "unpriced_responses": 0})
+            cost = costs.get(name, {"usd": None} | dict.fromkeys(_SUMMED, 0))
             sessions[name] = records(db, _SESSION, [name])[0] | cost | {"turns": []}
         sessions[name]["turns"].append(_turn(history, link))
     for session in sessions.values():
@@ -83,7 +87,7 @@ def commit(history: History, rev: str) -> Record:
         "lines_added": sum(each["lines_added"] or 0 for each in commits),
         "agent_lines": sum(each["agent_lines"] for each in commits),
         "usd": sum(known) if known else None,
-        "unpriced_responses": sum(each["unpriced_responses"] for each in sessions.values()),
+        **{name: sum(each[name] for each in sessions.values()) for name in _SUMMED},
         "warnings": [warning] * bool(unread),
         "_subjects": hashes,
     }

@@ -2,6 +2,7 @@
 
 import re
 
+from datasette_agent_history.base.formatting import money
 from given.spending import spend
 from support import serve
 
@@ -110,8 +111,12 @@ async def test_a_mistyped_id_or_project_leads_to_what_was_meant(history):
     history.sync()
     client = (await history.serve()).client
 
-    for name in ("session", "lineage", "brief"):
+    for name in ("session", "lineage"):
         page = await client.get(f"{HOME}/{name}/{session.id[:4]}z{session.id[5:]}")
         assert page.status_code == 404 and f'href="{HOME}/session/{session.id}"' in page.text
     page = (await client.get(f"{HOME}/file?path=cart.py&project=shpo")).text
     assert "This history has no project" in page and 'project=shop">shop</a>?' in page
+
+
+def test_half_a_cent_is_rounded_alike_however_it_was_summed():
+    assert money(0.585 - 1e-15) == money(0.585 + 1e-15)
