@@ -94,10 +94,18 @@ def test_axe_finds_nothing_serious_and_nothing_overflows_a_phone(page, site, fla
     assert not found, "\n".join(map(str, found))
 
 
-def test_the_top_bar_of_a_phone_has_one_row_of_links(page, site):
-    page.set_viewport_size({"width": 390, "height": 800})
-    page.goto(f"{site}{HOME}/playbook")
-    assert len({link.bounding_box()["y"] for link in page.locator(".top nav a:visible").all()}) == 1
+def test_a_phone_shows_every_link_of_the_top_bar_and_never_scrolls_sideways(page, start, shop):
+    page.set_viewport_size({"width": 360, "height": 800})
+    path = f"src/{'trolley_' * 12}.py"
+    session = shop.written(path, shop.code("cart"), f"Write {path}")
+    sha = shop.commit(f"Add {path}")
+    shop.sync()
+    site = start(shop.history.db)
+    for name in (f"commit/{sha}", f"file?path={path}", f"brief/{session.id}", f"search?q={path}"):
+        page.goto(f"{site}{HOME}/{name}")
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360, name
+    boxes = [link.bounding_box() for link in page.locator(".top nav a").all()]
+    assert len({box["y"] for box in boxes}) == 2 and max(box["x"] + box["width"] for box in boxes) <= 360
 
 
 def test_hostile_markup_stays_inert(page, start, history):
