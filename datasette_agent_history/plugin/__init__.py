@@ -90,6 +90,16 @@ async def extra_template_vars(datasette: Any, request: Any, view_name: str, data
 
 
 @hookimpl
+def extra_css_urls(datasette: Any, database: str | None, view_name: str) -> list[str]:
+    """Other databases' pages keep their look, and so does a front page that lists any."""
+    histories = served.histories(datasette)
+    shown = [name for name in datasette.databases if name[0] != "_"] if view_name == "index" else [database]
+    if not shown or not histories.keys() >= {*shown}:
+        return []
+    return [links_to(datasette, histories[str(shown[0])]).static("datasette-dark.css")]
+
+
+@hookimpl
 def render_cell(
     row: Any, value: object, column: str, table: str | None, database: str, datasette: Any
 ) -> Any:

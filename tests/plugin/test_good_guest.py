@@ -104,3 +104,17 @@ async def test_the_tags_of_any_number_of_rows_are_one_fetch(demo):
     answer = await graphql(demo, query, num_queries_limit=2, time_limit_ms=600_000)
 
     assert answer == {"data": {"turns": {"nodes": [{"a": {}, "b": {}}] * 50}}}
+
+
+async def test_only_a_historys_pages_are_darkened(demo, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "other.db")) as db:
+        db.execute("create table things (name)")
+    alone, beside = await serve(demo.db), await serve(demo.db, tmp_path / "other.db")
+
+    for site, path, is_dark in [
+        (alone, "/", True),
+        (beside, "/", False),
+        (beside, "/history/provenance", True),
+        (beside, "/other/things", False),
+    ]:
+        assert ("datasette-dark.css" in (await site.client.get(path)).text) == is_dark, path
