@@ -23,11 +23,13 @@ from agent_history_ingest.machine.locations import write_private_file
 from agent_history_ingest.model.errors import HistoryError
 
 from ..base.history import History
+from ..base.waiting import explained_if_slow
 from .redactor import Redactor, Spans
 from .scanning import Text, every_text, texts_at, texts_of_threads, texts_outside_threads
 
 NAMES = ("user", "host", "turn")
 """The kinds to keep for the person's own agents and stores, which need paths and ids as they are."""
+_SCANNING = "Scanning the history for secrets to redact. Next time, only what has changed is scanned."
 # An item that is read again gets a new rowid, unless it was the last. Its file's entry changes even then.
 _MARKS = """
     select
@@ -142,7 +144,7 @@ def _scanned(
 ) -> dict[str, _Scanned]:
     stale = [thread for thread, mark in marks.items() if thread not in stored or stored[thread].mark != mark]
     found: dict[str, dict[str, tuple[str, str]]] = defaultdict(dict)
-    for text in texts_of_threads(db, stale) if stale else ():
+    for text in explained_if_slow(texts_of_threads(db, stale), _SCANNING) if stale else ():
         for start, end, _ in scanner().spans_in(text.content):
             found[text.thread_id].setdefault(_hash(text.content[start:end]), (text.table, text.place))
     known = stored | {thread: _Scanned(marks[thread], found[thread]) for thread in stale}

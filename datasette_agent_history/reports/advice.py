@@ -37,7 +37,7 @@ _WORDS = {
         "After a pause, the whole context had to be sent at full price again. This is what that cost, "
         "less what reading it from the cache would have cost.",
         "Finish or compact a large session before you step away. After a long break, start a fresh one "
-        "from `agent-history brief`.",
+        "from what `agent-history brief SESSION` prints.",
         "pause",
         "cache_misses",
     ),
@@ -46,7 +46,7 @@ _WORDS = {
         "Each session is replayed with a fresh start at every prompt that found the context past its model's "
         "break-even size. This is the cache reads that are saved, less the cost of each start: "
         f"a brief of {BRIEF_TOKENS:,} tokens, and {REREAD_TOKENS:,} read again.",
-        "When the task changes, start a new session. To carry on, paste in `agent-history brief`.",
+        "When the task changes, start a new session. To carry on, paste in what `agent-history brief SESSION` prints.",
         "fresh start",
         "handoff_threshold",
     ),
@@ -70,7 +70,7 @@ _WORDS = {
         "Tools were offered and never used",
         "The definitions of tools that no session of the period called, at the price of a cache read "
         "for every response that they were sent with.",
-        "Turn those tools or MCP servers off in the agent's settings, but for the projects that need them.",
+        "Turn those tools or MCP servers off in the agent's settings, except in projects that need them.",
         "",
         "tool_calls",
     ),

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from operator import itemgetter
 
@@ -22,11 +22,14 @@ from .limit_windows import Account, Owner, Window, accounts, moment
 from .limit_wording import share
 
 LIMIT_FILTERS = {name: FILTERS[name] for name in ("since", "until", *WHOSE)}
-_PAST, _PRESENT = timedelta(days=30), timedelta(days=8)
-_HOUR, _MILLISECOND = timedelta(hours=1), timedelta(milliseconds=1)
-# The first few responses of a window say nothing of the rest.
-_LEAST_PASSED = 0.05
+_PAST, _PRESENT, _STRAY_FOR = timedelta(days=30), timedelta(days=8), timedelta(hours=5)
+_HOUR, _MINUTE, _MILLISECOND = timedelta(hours=1), timedelta(minutes=1), timedelta(milliseconds=1)
+# The first few responses of a window say nothing of the rest, unless they have used much of it.
+_LEAST_PASSED, _MUCH_USED = 0.05, 0.25
 _LATEST_WORK = "select max(min(updated_at, :now)) from chosen where started_at <= :now"
+_HAS_STRAYS = """
+    select 1 from limit_samples where ts between ? and ? and thread_id not in (select thread_id from threads) limit 1
+"""
 # An answer of bounded size would otherwise lose the present to make room for the past.
 _PAST_FOR_AGENTS = 12
 _NAMES = {300: "5 hours", 1440: "Day", 10_080: "Week"}
@@ -71,12 +74,23 @@ def limits(history: History, filters: Mapping[str, str], now: str) -> Record:
         **{name: [_without_points(row) for row in rows[:most]] for name, rows in past.items()},
         "truncated": any(rows[:most] != rows for rows in past.values()),
         "warnings": [
-            f"A limit is the whole account's, so the filter {name} was ignored."
-            for name, value in given.items()
-            if value and name not in LIMIT_FILTERS
+            *_left_out(db, values),
+            *(
+                f"A limit is the whole account's, so the filter {name} was ignored."
+                for name, value in given.items()
+                if value and name not in LIMIT_FILTERS
+            ),
         ],
         "_windows": windows,
     }
+
+
+def _left_out(db: sqlite3.Connection, values: Mapping[str, str]) -> Iterator[str]:
+    if db.execute(_HAS_STRAYS, [_before(values["now"], _STRAY_FOR), values["now"]]).fetchone():
+        yield (
+            "Some limits are left out, because the sessions whose status line showed them are not in the history. "
+            "`agent-history sources` lists the folders that are read."
+        )
 
 
 def open_limits(db: sqlite3.Connection, filters: Mapping[str, str]) -> list[Record]:
@@ -198,7 +212,8 @@ def _standing(window: Window, now: datetime) -> Record:
             "state": "unknown",
             "outlook": "The agent did not say when it resets, so there is no pace.",
         }
-    if (passed := sampled - window.start) < length * _LEAST_PASSED:
+    passed = sampled - window.start
+    if passed < (_MINUTE if used >= _MUCH_USED else length * _LEAST_PASSED):
         return row | {
             "state": "unknown",
             "outlook": "The last sample came too early in the window to tell the pace.",

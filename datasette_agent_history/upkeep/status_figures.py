@@ -139,6 +139,8 @@ def _line(found: Record) -> str:
     for each in found["limits"]:
         left_ms = times.ms_between(now, each["resets_at"])
         reset = f" (resets in {in_minutes(left_ms)})" if left_ms else ""
-        parts.append(f"{_WINDOWS[each['window']]} {each['used_share']:.0%}{reset}")
+        # Only a limit that is reached reads 100%.
+        used = 0.99 if 0.99 < each["used_share"] < 1 else each["used_share"]
+        parts.append(f"{_WINDOWS[each['window']]} {used:.0%}{reset}")
     parts += [_NOT_UNDERSTOOD] * (_NOT_UNDERSTOOD in found["warnings"])
     return " · ".join(parts) or "No cost or limits yet"

@@ -1,7 +1,10 @@
 """Claude Code's status line: the capability, and its entry in `settings.json`."""
 
+import re
 import shlex
 from pathlib import Path
+
+from agent_history_ingest.model.errors import HistoryError
 
 from ..base.capabilities import capability
 from ..base.history import History
@@ -9,8 +12,8 @@ from ..base.records import Record
 from .claude_settings import Settings, edit, our_command
 from .status_figures import figures, standard_input
 
-_MARK = " -m datasette_agent_history statusline "
-_THEIRS = "own_status_line="
+_RUNS_OURS = re.compile(r"""agent[-_]history['"]? +statusline\b""")
+_THEIRS, _START, _END = "own_status_line=", "shown=$(cat); ", " 2>/dev/null; exit 0"
 _RUN_THEIRS = (
     """above=$(printf %s "$shown" | eval "$own_status_line"); [ -z "$above" ] || printf '%s\\n' "$above"; """
 )
@@ -27,10 +30,10 @@ def statusline(history: History) -> Record:
 
 def shell_command(database: Path, theirs: str) -> str:
     """A status line that was there runs first, on the same input and in the agent's folder."""
-    ours = f"""cd /; printf %s "$shown" | {our_command(database, "statusline")} 2>/dev/null; exit 0"""
+    ours = f"""cd /; printf %s "$shown" | {our_command(database, "statusline")}{_END}"""
     if not theirs:
-        return f"shown=$(cat); {ours}"
-    return f"{_THEIRS}{shlex.quote(theirs)} ; shown=$(cat); {_RUN_THEIRS}{ours}"
+        return _START + ours
+    return f"{_THEIRS}{shlex.quote(theirs)} ; {_START}{_RUN_THEIRS}{ours}"
 
 
 def install(path: Path, database: Path) -> bool:
@@ -50,7 +53,7 @@ def uninstall(path: Path) -> bool:
     """Whether the file had to change."""
 
     def remove(settings: Settings) -> None:
-        if _MARK not in (entry := _entry(settings)).get("command", ""):
+        if not _RUNS_OURS.search((entry := _entry(settings)).get("command", "")):
             return
         if theirs := _theirs(entry):
             entry["command"] = theirs
@@ -70,6 +73,11 @@ def _entry(settings: Settings) -> Settings:
 
 def _theirs(entry: Settings) -> str:
     command: str = entry.get("command", "")
-    if _MARK not in command:
+    if not _RUNS_OURS.search(command):
         return command
+    if not (command.startswith((_THEIRS, _START)) and command.endswith(_END)):
+        raise HistoryError(
+            "The status line runs `agent-history statusline` in a command of your own, so it was left as it is. "
+            "To change it, edit `statusLine` in Claude Code's settings."
+        )
     return shlex.split(command)[0].removeprefix(_THEIRS) if command.startswith(_THEIRS) else ""

@@ -203,3 +203,20 @@ def test_an_empty_history_says_how_to_fill_it(tmp_path):
     (history := History(tmp_path)).sync({"claude": tmp_path})
 
     assert "statusline --install" in history.run("limits").stdout
+
+
+def test_much_used_early_in_a_window_has_a_pace(history, show):
+    show(history, at("08:10"), worked(history, "08:10", 1000).id, (40, at("13:00")))
+    history.sync()
+
+    # 40% in ten minutes leaves fifteen.
+    found = history.json("limits", "--now", at("08:10"))
+    assert table(found["results"], "state runs_out_at") == [("runs out", stored("08:25"))]
+    assert found["warnings"] == []
+
+
+def test_samples_of_a_session_that_is_not_in_the_history_are_owned_up_to(history, show):
+    show(history, at("09:00"), "kept-in-another-folder", (40, at("13:00")))
+    history.sync()
+
+    assert "not in the history" in history.run("limits", "--now", at("09:30")).stderr

@@ -295,6 +295,12 @@ def test_text_stays_text(text):
         ),
         ("It passes now. The output of the run was:\n```\nok\n```\n| a |\n|---|", "It passes now."),
         ("I raised the version in both files:\n\n- a.toml\n- b.toml", "I raised the version in both files."),
+        ("All green. The main reason for it is:\n\n- It rounds", "All green. It rounds."),
+        ("The new test makes sure that:", "The new test makes sure that…"),
+        (
+            "The tax export is finished.\n\n## Files\n\n- a.py: types\n- b.py: rates",
+            "The tax export is finished.",
+        ),
         ("```\nonly code\n```", ""),
         ("word " * 100, "word " * 43 + "word…"),
     ],
@@ -341,3 +347,13 @@ async def test_the_page_and_the_tool(week):
     async with over_http(week) as agent:
         asked = await agent.call_tool("ask", {"question": "report", "parameters": {"period": "all"}})
     assert "- Move the posts" in asked.structured_content["markdown"]
+
+
+@pytest.mark.parametrize("is_terminal", [True, False])
+def test_a_slow_first_scan_for_secrets_is_explained_on_a_terminal(history, monkeypatch, is_terminal):
+    work(history.claude.session(), "Add tax", 1)
+    history.sync()
+    monkeypatch.setattr("datasette_agent_history.base.waiting._PATIENCE_SECONDS", 0)
+    monkeypatch.setattr("click.testing._NamedTextIOWrapper.isatty", lambda _: is_terminal, raising=False)
+
+    assert [history.run("report").stderr.count("Scanning the history") for _ in range(2)] == [is_terminal, 0]

@@ -213,3 +213,20 @@ def test_an_excluded_sessions_samples_stay_out(history, show, tmp_path):
     history.sync(config=config)
 
     assert history.rows(SAMPLES) == []
+
+
+@pytest.mark.parametrize("flag", ["--install", "--uninstall"])
+@pytest.mark.parametrize(
+    "command", ["agent-history statusline", "date; python -m datasette_agent_history statusline --db a.db"]
+)
+def test_a_command_of_ones_own_that_runs_ours_is_neither_doubled_nor_lost(home, flag, command):
+    (settings := home / "settings.json").write_text(text := json.dumps({"statusLine": {"command": command}}))
+
+    assert "a command of your own" in run("statusline", flag, "--claude", home).stderr
+    assert settings.read_text() == text
+
+
+def test_only_a_limit_that_is_reached_reads_as_full(history, show):
+    line = show(history, "2026-03-08T16:00Z", "a", (99.6, FIVE_HOURS[1]), (100, WEEK[1]))
+
+    assert "5h 99% " in line and "week 100% " in line

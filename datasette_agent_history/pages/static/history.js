@@ -45,8 +45,11 @@ const fetchPage = async (address) => {
 };
 
 // What is too slow to come with the page.
-const incomplete = document.querySelector("[data-complete]");
-if (incomplete) fetchPage(incomplete.dataset.complete).then((page) => incomplete.replaceWith(page.getElementById(incomplete.id)));
+async function complete() {
+  const incomplete = document.querySelector("[data-complete]");
+  if (incomplete) incomplete.replaceWith((await fetchPage(incomplete.dataset.complete)).getElementById(incomplete.id));
+}
+complete();
 
 // Following a sync. Only what changed is replaced, and what the reader unfolded stays so.
 const served = new Map();
@@ -108,6 +111,7 @@ function follow({ follow: address, revision }) {
       });
       remember(page);
       revision = wanted;
+      await complete();
     } catch {
       // The server has gone; the next event tries again.
     }
