@@ -1,10 +1,8 @@
 """A capability as a route: its answer as JSON, or through the template of its name."""
 
-import json
 from collections.abc import Awaitable, Callable
-from datetime import date, datetime, timedelta
+from datetime import datetime
 from functools import partial
-from itertools import groupby
 
 from datasette.utils.asgi import Response
 
@@ -12,21 +10,18 @@ from agent_history_ingest.model.errors import BadValueError
 
 from ..base.capabilities import Capability, for_json, named, offered_on
 from ..base.formatting import period_name
-from ..base.query import parse
 from ..base.records import Record
 from ..notes.tags import keys_in_use, titles_of
-from ..pages import charts, lineage_chart
+from ..pages import contexts, lineage_chart
 from ..pages.cards import Room
 from ..pages.drilling import Drill
 from ..pages.limit_charts import past_windows, sessions_in
-from ..pages.plots import plot
 from ..pages.rendering import environment
 from ..questions.plans import this_month, whose
-from ..questions.question import Chart
 from ..reports import holdings
 from ..reports.advice import extent
 from ..reports.chosen_period import PERIODS
-from ..reports.comparing import bounds_of, days_of, local, months_between, neighbours, whole_span
+from ..reports.comparing import bounds_of, local, months_between, neighbours
 from ..reports.limits import LIMIT_FILTERS
 from ..reports.period import accounts, outline, report
 from ..search.results import how_found, marked_words
@@ -41,7 +36,6 @@ from .write_rules import may_tag
 _ROUTED_ELSEWHERE = ("export", "tags", "playbook list", "profile progress")
 _WITH_FORMS = ("overview", "advice", "report", "limits", "sessions", "search", "errors")
 _MOST_SESSIONS = 200
-_SPEND = Chart("bar", "day", "usd", "runtime")
 # A text that is left off a page leaves a link in its place.
 _MOST_BYTES, _FOR_LINKS = 490_000, 50_000
 
@@ -71,20 +65,12 @@ async def _answer(capability: Capability, visit: Visit) -> Response:
 
 
 async def _overview(visit: Visit, answer: Record) -> Response:
-    drill, scope = Drill(visit.links, answer["_scope"]), answer["_scope"]
-    first, last = (date.fromisoformat(answer["period"][name]) for name in ("since", "until"))
-    span = whole_span(scope)
-    last = span[2] - timedelta(days=1) if span else last
     return await visit.page(
         "overview.html",
         answer,
-        drill=drill,
-        dates=period_name(first, last),
-        dates_before=answer["_before"] and period_name(*days_of(answer["_before"])),
-        spend=plot(_SPEND, answer["by_day"], drill, (first, last)),
-        activity=charts.calendar_cells(answer["calendar"]),
         revision=f"{answer['_revision']}-{datetime.now().minute}",
-        **await _choices(visit, scope, answer["everything"]),
+        **contexts.overview(answer, visit.links),
+        **await _choices(visit, answer["_scope"], answer["everything"]),
     )
 
 
@@ -152,8 +138,7 @@ async def _search(visit: Visit, answer: Record) -> Response:
 
 
 async def _questions(visit: Visit, answer: Record) -> Response:
-    groups = groupby(answer["results"], lambda question: question["group"])
-    return await visit.page("questions.html", answer, groups=[(name, list(each)) for name, each in groups])
+    return await visit.page("questions.html", answer, **contexts.questions(answer))
 
 
 async def _session(visit: Visit, answer: Record) -> Response:
@@ -162,9 +147,7 @@ async def _session(visit: Visit, answer: Record) -> Response:
         visit.page,
         f"{template}_part.html" if visit.args.get("part") else f"{template}.html",
         answer,
-        cwd=answer["record"]["cwd"],
-        chart=charts.usage_lines(answer["usage"]) if len(answer["usage"]) > 1 else None,
-        terms=json.dumps([term.words for term in parse(answer["_given"]["query"]).terms]),
+        **contexts.session(answer, answer["_given"]["query"]),
         depths=DEPTHS,
         similar=await visit.open(lambda history: similar(history, answer["record"]["id"])),
         may_tag=may_tag(visit),

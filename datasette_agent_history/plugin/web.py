@@ -21,6 +21,7 @@ from ..base.history import History
 from ..base.parameters import NoSuchPageError
 from ..base.records import Record
 from ..base.unknown_values import Unknown
+from ..pages.contexts import of_answer
 from ..pages.links import Links, with_query
 from ..pages.rendering import render
 from . import compat
@@ -196,8 +197,8 @@ class Visit:
         return self.send(body, "text/html", status, Content_Security_Policy=policy)
 
     async def page(self, template: str, document: Record, **more: object) -> Response:
-        """The document as HTML, with `more` beside it. The template gets `_given` as `given`."""
-        return await self.html(template, {key.lstrip("_"): value for key, value in document.items()} | more)
+        """The document as HTML, with `more` beside it."""
+        return await self.html(template, of_answer(document) | more)
 
     async def failure(self, error: HistoryError) -> Response:
         status = status_of(error)

@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -88,15 +89,28 @@ def session_page(history: History, subject: str, page: int, only: str, query: st
         page = next(holding, 1)
     if (page := page or 1) > len(pages):
         raise NoSuchPageError(f"This session has no page {page}: the last is {len(pages)}.")
-    slots = pages[page - 1]
-    items = _items(db, [slot.row_id for slot in slots if slot.row_id is not None], subject, query)
-    turns = as_turns(db, thread["id"], items, inherited, (slot.turn_id for slot in slots if slot.turn_id))
-    _cut_at_the_edges(turns, pages, page)
+    about, children = _about(history, thread)
+    return about | _page(db, about, children, pages, page, inherited, subject if place else "", query)
+
+
+def every_page(history: History, thread_id: str) -> Iterator[Record]:
+    """As `session_page` gives each, with what they share worked out once."""
+    about, children = _about(history, thread_record(history.db, thread_id))
+    pages = _pages(history.db, thread_id, "", False)
+    for page in range(1, len(pages) + 1):
+        yield about | _page(history.db, about, children, pages, page)
+
+
+def page_numbers(db: sqlite3.Connection, thread_id: str) -> dict[str, int]:
+    """The page on which each of a thread's turns and items begins."""
+    pages = list(enumerate(_pages(db, thread_id, "", False), 1))
+    return {each: n for n, slots in pages[::-1] for s in slots for each in (s.item_id, s.turn_id) if each}
+
+
+def _about(history: History, thread: Record) -> tuple[Record, dict[str, Record]]:
+    """What is the same on every page, and all of the thread's children by id."""
+    db, command = history.db, None
     children, in_all = _children(db, thread["id"]), _in_all(db, thread["id"])
-    by_id = {child["thread_id"]: child for child in children}
-    for item in items:
-        item["subagent"] = by_id.get(item["spawned_thread_id"])
-    command = None
     with suppress(HistoryError):
         command = resume(history, thread["id"])["command"]
     return {
@@ -107,15 +121,35 @@ def session_page(history: History, subject: str, page: int, only: str, query: st
         "child_count": len(children),
         "total_usd": in_all["usd"],
         "_in_all": in_all,
-        "target": subject if place else None,
-        "page": page,
-        "pages": len(pages),
-        "turns": turns,
-        "outline": _outline(db, thread["id"], (turns[0]["seq"] or 0) if turns else 0),
         "files": _files(db, thread["id"]),
         "commits": commits_of(db, thread["id"]),
         "usage": _usage(db, thread["id"]),
         "_revision": revision(db, thread["lineage_id"]),
+    }, {child["thread_id"]: child for child in children}
+
+
+def _page(
+    db: sqlite3.Connection,
+    about: Record,
+    children: dict[str, Record],
+    pages: list[list[_Slot]],
+    page: int,
+    inherited: bool = False,
+    target: str = "",
+    query: str = "",
+) -> Record:
+    slots, thread_id = pages[page - 1], about["record"]["id"]
+    items = _items(db, [slot.row_id for slot in slots if slot.row_id is not None], target, query)
+    turns = as_turns(db, thread_id, items, inherited, (slot.turn_id for slot in slots if slot.turn_id))
+    _cut_at_the_edges(turns, pages, page)
+    for item in items:
+        item["subagent"] = children.get(item["spawned_thread_id"])
+    return {
+        "target": target or None,
+        "page": page,
+        "pages": len(pages),
+        "turns": turns,
+        "outline": _outline(db, thread_id, (turns[0]["seq"] or 0) if turns else 0),
     }
 
 
