@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := install --quiet
 
-.PHONY: serve test test-duckdb1 test-datasette1 lint docs benchmark freeze dev
+.PHONY: serve test test-duckdb1 test-datasette1 lint docs wheels benchmark freeze dev
 
 serve: .venv/.installed
 	$(BIN)/agent-history serve --or-demo $(ARGS)
@@ -25,6 +25,9 @@ lint: dev
 
 docs: dev
 	$(BIN)/python scripts/write_reference.py
+
+wheels: dev
+	$(BIN)/python scripts/check_wheels.py $(ARGS)
 
 benchmark: dev
 	$(BIN)/python -m benchmarks $(ARGS)
