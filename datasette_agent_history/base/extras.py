@@ -7,6 +7,7 @@ from agent_history_ingest.model.errors import HistoryError
 _MODULES = {
     "warehouse": ("duckdb", "pyarrow", "sqlglot"),
     "profile": ("llm",),
+    "site": ("pagefind", "pagefind_bin"),
     "semantic": ("onnxruntime", "tokenizers", "numpy", "huggingface_hub"),
 }
 

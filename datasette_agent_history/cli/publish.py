@@ -9,7 +9,7 @@ import click
 from agent_history_ingest.machine.config import LEVELS, load_config
 from agent_history_ingest.model.periods import read_as_minutes
 
-from ..base.formatting import counted
+from ..base.formatting import counted, size
 from ..sharing.selection import Selection
 from . import options, terminal
 from .totals import print_totals
@@ -29,10 +29,18 @@ from .totals import print_totals
 @options.texts("--exclude-tag", "exclude_tags", help="No session that has this tag.")
 @options.texts("--with-tag", "with_tags", help="Let this tag travel, choosing nothing.")
 @click.option("--anonymize", is_flag=True, help="Swap project, repository, branch and MCP server names.")
+@click.option("--site", is_flag=True, help="Also write OUT/site, plain files for any static host.")
 @click.option("--dry-run", is_flag=True, help="Show what was found, masked, and write nothing.")
 @options.database_and_json
 def publish_command(
-    out: Path | None, level: str, anonymize: bool, dry_run: bool, db: Path, as_json: bool, **chosen: Any
+    out: Path | None,
+    level: str,
+    anonymize: bool,
+    site: bool,
+    dry_run: bool,
+    db: Path,
+    as_json: bool,
+    **chosen: Any,
 ) -> None:
     """Write a redacted copy of the history into the new folder OUT."""
     from ..sharing.publishing import findings, publish
@@ -54,7 +62,7 @@ def publish_command(
     if out is None:
         raise click.UsageError("Name the folder to write: OUT.")
     terminal.warn(*read_as_minutes(chosen))
-    report = publish(db, out, level, Selection(**chosen), settings, anonymize)
+    report = publish(db, out, level, Selection(**chosen), settings, anonymize, site)
     if as_json:
         terminal.print_json(report)
         return
@@ -65,3 +73,6 @@ def publish_command(
         "Verified: none of those is left. Redaction finds only what it has rules for, so read the copy:"
     )
     click.echo(terminal.safe(f"  datasette serve -i {shlex.quote(str(out / db.name))}"))
+    if site:
+        files = f"{counted(report['site']['files'], 'file')}, {size(report['site']['bytes'])}"
+        click.echo(terminal.safe(f"Or open the site ({files}): {out / 'site' / 'index.html'}"))

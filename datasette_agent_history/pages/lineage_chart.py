@@ -68,14 +68,14 @@ class _Axis:
         return ticks
 
 
-def lay_out(tree: Record, show_all: bool) -> Record:
+def lay_out(tree: Record, show_all: bool, most_rows: int | None = MOST_ROWS) -> Record:
     tree = _with_totals(tree)
     for thread in tree["threads"]:
         thread["spans"] = thread["spans"] or [[ts, ts] for ts in filter(None, [thread["started_at"]])]
     axis = _Axis([span for thread in tree["threads"] for span in thread["spans"]])
     threads = tree["threads"] if show_all else _folded(tree)
     rows, middles = [], {}
-    for number, thread in enumerate(threads[:MOST_ROWS]):
+    for number, thread in enumerate(threads[:most_rows]):
         y = middles[thread["thread_id"]] = number * ROW_HEIGHT + ROW_HEIGHT // 2
         start, end, branch = (axis.x(thread[name]) for name in ("started_at", "updated_at", "branched_at"))
         across = {"start": start, "end": end, "branch": branch, "bars": axis.bars(thread["spans"])}

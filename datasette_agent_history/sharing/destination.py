@@ -10,7 +10,9 @@ from agent_history_ingest.machine.locations import make_private_folder
 from agent_history_ingest.machine.scratch import scratch_folder
 from agent_history_ingest.model.errors import BadInputError, HistoryError
 
-REPORT = "report.json"
+from ..base.records import Record
+
+REPORT, SITE = "report.json", "site"
 MARK = "datasette-agent-history publication"
 
 
@@ -24,9 +26,29 @@ def refuse_unless_free(out: Path) -> None:
         ours = {REPORT, *report["files"]} if report["kind"] == MARK else set()
     except (OSError, ValueError, TypeError, KeyError):
         ours = set()
-    if others := sorted(path.name for path in out.iterdir() if path.name not in ours or not path.is_file()):
+    found = set(out.iterdir())
+    if ours and "site" in report and (out / SITE).is_dir():
+        _refuse_a_changed_site(out / SITE, report["site"])
+        found.remove(out / SITE)
+    if others := sorted(path.name for path in found if path.name not in ours or not path.is_file()):
         raise BadInputError(
             f"{out} holds {others[0]}, which is no part of an earlier publication. Name a new folder."
+        )
+
+
+def contents_of(site: Path) -> Record:
+    sizes = [path.stat().st_size for path in site.rglob("*") if path.is_file()]
+    return {"names": sorted(path.name for path in site.iterdir()), "files": len(sizes), "bytes": sum(sizes)}
+
+
+def _refuse_a_changed_site(site: Path, written: Record) -> None:
+    """People add a CNAME or a .git, which replacing the site would delete."""
+    found = contents_of(site)
+    added = [name for name in found["names"] if name not in written["names"]]
+    if added or found["files"] > written["files"]:
+        raise BadInputError(
+            f"{site} holds {added[0] if added else 'a file'}, which is no part of an earlier publication. "
+            "Move it away, or name a new folder."
         )
 
 

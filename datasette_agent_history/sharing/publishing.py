@@ -15,6 +15,7 @@ from agent_history_ingest.model import times
 from agent_history_ingest.model.errors import BadInputError, HistoryError, NotFoundError
 from agent_history_ingest.store import copies
 
+from ..base import extras
 from ..base.attaching import attach
 from ..base.history import reading
 from ..base.records import Record
@@ -30,11 +31,19 @@ from .verifying import verify
 
 
 def publish(
-    history: Path, out: Path, level: str, selection: Selection, settings: Redaction, anonymize: bool = False
+    history: Path,
+    out: Path,
+    level: str,
+    selection: Selection,
+    settings: Redaction,
+    anonymize: bool = False,
+    site: bool = False,
 ) -> Record:
     """Returns the report, which holds no secret."""
     if level not in LEVELS:
         raise BadInputError(f"level must be one of {', '.join(LEVELS)}, not {level!r}.")
+    if site:
+        extras.require("site")
     with reading(history) as original:
         if is_published(original):
             raise BadInputError(f"{history} is itself a published copy. Publish from the original.")
@@ -77,7 +86,13 @@ def publish(
         note = companions.note(databases, level)
         write_private_file(folder / "README.md", note.encode("utf-8", "replace"))
         write_private_file(folder / destination.REPORT, json.dumps(report, indent=2).encode())
-        verify(folder, redactor, " ".join([schema, metadata, note, destination.MARK, *report, *totals]))
+        own_text = " ".join([schema, metadata, note, destination.MARK, *report, *totals])
+        verify(folder, redactor, own_text)
+        if site:
+            from .site.building import build_site
+
+            report["site"] = build_site(copy, report, redactor, own_text)
+            write_private_file(folder / destination.REPORT, json.dumps(report, indent=2).encode())
     return report
 
 

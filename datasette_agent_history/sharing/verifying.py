@@ -1,5 +1,7 @@
 """Looking through a finished folder for every value that was found."""
 
+import gzip
+import re
 import sqlite3
 from collections.abc import Callable, Generator
 from concurrent.futures import ThreadPoolExecutor
@@ -14,6 +16,10 @@ from ..redaction.redactor import Redactor
 from ..redaction.scanning import chunks, gathered, text_columns
 
 _CHUNK_BYTES, _OVERLAP_BYTES = 4 * 1024**2, 32 * 1024
+_GZIP = b"\x1f\x8b"
+# Those that may stand inside a word.
+_INLINE_TAG = re.compile(rb"</?(?:span|em|strong|s|code|a|samp)\b[^>]*>")
+_ESCAPES = {b"&lt;": b"<", b"&gt;": b">", b"&#34;": b'"', b"&quot;": b'"', b"&#39;": b"'", b"&#x27;": b"'"}
 
 
 Scan = Generator[tuple[str, list[Match]], None, None]
@@ -32,6 +38,32 @@ def verify(folder: Path, redactor: Redactor, own_text: str) -> None:
         scans.append((path, _bytes(path, redactor, own_text.encode("utf-8", "replace").lower())))
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(lambda each: _refuse_any_hit(*each), scans))
+
+
+def verify_site(folder: Path, redactor: Redactor, own_text: str) -> None:
+    """Each file as it is stored, and as a browser would unpack and show it."""
+    ours = own_text.encode("utf-8", "replace").lower()
+    for path in folder.rglob("*"):
+        if path.is_file():
+            _refuse_any_hit(path, _readings(path, redactor, ours))
+
+
+def _readings(path: Path, redactor: Redactor, own_text: bytes) -> Scan:
+    content = path.read_bytes()
+    yield "the site's bytes", _telling(content, redactor, own_text)
+    if content.startswith(_GZIP):
+        yield "the site's index", _telling(gzip.decompress(content), redactor, own_text)
+    elif path.suffix == ".html":
+        text = _INLINE_TAG.sub(b"", content)
+        for escaped, plain in _ESCAPES.items():
+            text = text.replace(escaped, plain)
+        yield "the site's text", _telling(text.replace(b"&amp;", b"&"), redactor, own_text)
+
+
+def _telling(text: bytes, redactor: Redactor, own_text: bytes) -> list[Match]:
+    # A short value is bound to turn up by chance among these bytes.
+    found = redactor.remaining(text, only_long=True)
+    return [match for match in found if text[match[0] : match[1]].lower() not in own_text]
 
 
 def _refuse_any_hit(path: Path, scan: Scan) -> None:
@@ -54,10 +86,7 @@ def _bytes(path: Path, redactor: Redactor, own_text: bytes) -> Scan:
         tail = b""
         while read := file.read(_CHUNK_BYTES):
             chunk, tail = tail + read, read[-_OVERLAP_BYTES:]
-            # A short value is bound to turn up by chance among these bytes.
-            found = redactor.remaining(chunk, only_long=True)
-            telling = [match for match in found if chunk[match[0] : match[1]].lower() not in own_text]
-            yield "the bytes", telling
+            yield "the bytes", _telling(chunk, redactor, own_text)
 
 
 def _cells(db: sqlite3.Connection, redactor: Redactor) -> Scan:

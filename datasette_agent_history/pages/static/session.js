@@ -5,6 +5,7 @@ document.addEventListener("toggle", async ({ target }) => {
   const holder = target.open && all("[data-load]", target).find((each) => each.closest("details") === target);
   if (!holder) return;
   holder.removeAttribute("data-load");
+  if (typeof loadFromSite === "function") return loadFromSite(holder);
   const address = new URL(holder.querySelector("a").href);
   address.searchParams.set("part", 1);
   const response = await fetch(address).catch(() => null);

@@ -1,0 +1,65 @@
+// Searching a static site with Pagefind. A session's text goes into the page only as text.
+const AT_A_TIME = 8, WORDS_BEFORE = 10, WORDS_SHOWN = 44;
+const byId = (id) => document.getElementById(id);
+const bare = (word) => word.toLowerCase().replace(/^[^\p{L}\p{N}]+|[^\p{L}\p{N}]+$/gu, "");
+
+// The stretch of one message that holds most of the different words.
+function passage({ content, locations, anchors }) {
+  const words = content.split(/\s+/);
+  const messageAt = (place) => anchors.findLast(({ location }) => location <= place);
+  const stretches = locations.slice(0, 300).map((place) => {
+    const message = messageAt(place);
+    const start = Math.max(place - WORDS_BEFORE, message?.location ?? 0);
+    const last = anchors.find(({ location }) => location > place)?.location ?? words.length;
+    const end = Math.min(start + WORDS_SHOWN, last);
+    const hits = locations.filter((each) => each >= start && each < end);
+    const kinds = new Set(hits.map((each) => bare(words[each] ?? "").slice(0, 4))).size;
+    return { message, start, end, last, hits, score: kinds + (message ? 0.5 : 0) };
+  });
+  const best = stretches.toSorted((one, other) => other.score - one.score)[0];
+  if (!best) return { nodes: [words.slice(anchors[0]?.location ?? words.length).slice(0, WORDS_SHOWN).join(" ")], found: [] };
+  const marked = (textContent) => Object.assign(document.createElement("mark"), { textContent });
+  const nodes = words.slice(best.start, best.end).flatMap((word, n) => [best.hits.includes(best.start + n) ? marked(word) : word, " "]);
+  if (best.start > (best.message?.location ?? 0)) nodes.unshift("… ");
+  if (best.end < best.last) nodes.push("…");
+  return { nodes, id: best.message?.id, found: [...new Set(best.hits.map((each) => bare(words[each] ?? "")))] };
+}
+
+function card(page) {
+  const item = document.querySelector("template").content.cloneNode(true);
+  const { nodes, id, found } = passage(page);
+  const path = page.raw_url.replace(/^\//, "");
+  for (const link of item.querySelectorAll("a")) link.href = id ? `${path}?${new URLSearchParams({ q: found.join(" ") })}#${id}` : path;
+  const number = path.match(/-(\d+)\.html$/)?.[1];
+  item.querySelector(".title").textContent = page.meta.title;
+  item.querySelector(".facts").textContent = [page.meta.facts, page.meta.day, number && `page ${number}`].filter(Boolean).join(" · ");
+  item.querySelector(".excerpt").append(...nodes);
+  return item;
+}
+
+async function search(query) {
+  byId("count").textContent = "Searching…";
+  const pagefind = await import(new URL("pagefind/pagefind.js", location.href));
+  const { results } = await pagefind.search(query);
+  const waiting = [...results];
+  const showMore = async () => {
+    const pages = await Promise.all(waiting.splice(0, AT_A_TIME).map((result) => result.data()));
+    document.querySelector(".results").append(...pages.map(card));
+    byId("more").hidden = !waiting.length;
+  };
+  byId("more").onclick = () => showMore().catch(fail);
+  await showMore();
+  byId("unmatched").hidden = results.length > 0;
+  byId("count").textContent = results.length ? `${results.length.toLocaleString("en")} ${results.length > 1 ? "pages, the best first" : "page"}` : "";
+}
+
+function fail() {
+  byId("count").textContent = "";
+  byId("failed").hidden = false;
+}
+
+const query = new URLSearchParams(location.search).get("q")?.trim() ?? "";
+for (const field of document.querySelectorAll("input[name=q]")) field.value = query;
+if (isOnDisk) byId("on-disk").hidden = false;
+else if (query) search(query).catch(fail);
+else byId("unasked").hidden = false;

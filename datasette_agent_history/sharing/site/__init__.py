@@ -1,0 +1,1 @@
+"""A published copy as plain files, from the templates of the served pages."""
