@@ -10,6 +10,7 @@ pytest_plugins = [
     "given.machines",
     "given.repositories",
     "given.sessions",
+    "given.sites",
     "given.spending",
     "given.status_lines",
     "given.syncs",

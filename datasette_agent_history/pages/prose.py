@@ -6,6 +6,7 @@ from functools import cache, lru_cache
 from typing import Any
 
 from markdown_it import MarkdownIt
+from markdown_it.common.utils import escapeHtml
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
@@ -20,6 +21,11 @@ _GAP_WORDS = {
     "TEXT": "text",
 }
 _GAP = re.compile(f"<({'|'.join(map(re.escape, _GAP_WORDS))})>")
+# Most messages are one line whose only markup is code, and the parser takes a hundred times as long over them.
+_CODE = re.compile(r"`([^`]+)`")
+_PLAIN_LINE = re.compile(
+    r"[^\W\d_](?:[^\s\0`*_~\[<&\\]++| |(?<=[^\W_])_++(?=[^\W_])|`[^\s\0`][^\n\r\0`]*+`(?!`))*+"
+)
 _LONGEST_HIGHLIGHTED = 6000
 _LONGEST_RENDERED = 50_000  # The parser takes seconds over much more.
 _DIFF_MARKUP = {
@@ -93,6 +99,8 @@ def _parser(breaks: bool) -> MarkdownIt:
 
 def markdown(text: str | None, breaks: bool = False) -> Markup:
     text = text or ""
+    if len(text) <= _LONGEST_RENDERED and _PLAIN_LINE.fullmatch(text):
+        return Markup("<p>" + _CODE.sub(r"<code>\1</code>", escapeHtml(text.rstrip(" "))) + "</p>\n")
     html = _parser(breaks).render(text) if len(text) <= _LONGEST_RENDERED else None
     return Markup("<pre>{}</pre>").format(text) if html is None or _is_swollen(html, text) else Markup(html)
 

@@ -24,6 +24,7 @@ from .links import anchor
 from .typed import typed
 
 WEB_ADDRESS = re.compile(r"https?://[^\s]+", re.I)
+_DICT_METHODS = frozenset(dir(dict))
 
 
 def _ago(ts: str | None, zone: tzinfo | None) -> str:
@@ -53,9 +54,17 @@ def short_id(identifier: str) -> str:
     return identifier.rpartition(":")[2][-8:] if ":" in identifier else identifier[:8]
 
 
+class _Environment(jinja2.Environment):
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        """Nearly everything is a dict, on which Jinja would first raise and catch an AttributeError."""
+        if type(obj) is dict and attribute in obj and attribute not in _DICT_METHODS:
+            return obj[attribute]
+        return super().getattr(obj, attribute)
+
+
 @cache
 def environment() -> jinja2.Environment:
-    jinja = jinja2.Environment(
+    jinja = _Environment(
         loader=jinja2.FileSystemLoader(TEMPLATES),
         autoescape=True,
         trim_blocks=True,

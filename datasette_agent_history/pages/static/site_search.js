@@ -5,7 +5,8 @@ const bare = (word) => word.toLowerCase().replace(/^[^\p{L}\p{N}]+|[^\p{L}\p{N}]
 
 // The stretch of one message that holds most of the different words.
 function passage({ content, locations, anchors }) {
-  const words = content.split(/\s+/);
+  // Without the marks of Markdown.
+  const words = content.split(/\s+/).map((word) => word.replace(/`|\*\*|^(#+|[|:-]{3,})$/g, ""));
   const messageAt = (place) => anchors.findLast(({ location }) => location <= place);
   const stretches = locations.slice(0, 300).map((place) => {
     const message = messageAt(place);

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from ...base.capabilities import named
 from ...base.history import reading
+from ...base.records import Record
 from ...pages import contexts, lineage_chart
 from ...pages.cards import Room
 from ...sessions.paging import every_page, whole_item
@@ -76,9 +77,16 @@ def _write_threads(site: Site, entries: Path, thread_ids: Sequence[str]) -> Want
         return Wanted(list(writer.links.lists), writer.links.statics)
 
 
+def _says_anything(item: Record) -> bool:
+    """A thought or a note of which the level kept nothing would be a line that opens on no text."""
+    return bool(item["text"] is not None or item["tags"] or item["kind"] not in ("reasoning", "context"))
+
+
 def _write_thread(writer: Writer, entries: Path, thread_id: str) -> None:
     db, items = writer.history.db, writer.links.items
     for answer in every_page(writer.history, thread_id):
+        for turn in answer["turns"]:
+            turn["items"] = list(filter(_says_anything, turn["items"]))
         name, context = file_of("sessions", thread_id, answer["page"]), contexts.session(answer)
         writer.page(name, "session.html", answer, given={}, room=Room(), **context)
         write_entry(db, entries / name, answer)

@@ -1,0 +1,31 @@
+"""One static site, for every test that only reads one."""
+
+import pytest
+
+from hostile import write_hostile_session
+from invented import github_token, password
+from support import History
+
+
+@pytest.fixture(scope="session")
+def with_site(session_home, tmp_path_factory):
+    """A history whose `site` was published at `full`."""
+    history = History(tmp_path_factory.mktemp("static"))
+    session = history.claude.session(cwd="/work/shop")
+    session.prompt(f"Why does the cart test fail? Use {github_token()}")
+    session.run("env", f"DB_PASSWORD={password()}")
+    session.run("make log", "A line of the log\n" * 3000 + "The last line of the log")
+    for number in range(14):
+        session.write(f"/work/shop/part_{number}.py", "one\n")
+    child = session.subagent("Look through the coupons")
+    child.reply(f"The coupon had expired, and {password()} is in the settings.")
+    child.finish()
+    for number in range(12):
+        session.prompt(f"Go on with step {number}")
+        session.reply("Many ordinary words. " * 350)
+    session.reply("The rounding of the marmalade was wrong.")
+    history.codex.session(cwd="/work/blog").prompt("=1+1")
+    history.hostile, _ = write_hostile_session(history)
+    history.report = history.json("publish", history.folder / "out", "--site", "--level", "full")
+    history.site = history.folder / "out" / "site"
+    return history
