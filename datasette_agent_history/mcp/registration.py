@@ -58,10 +58,18 @@ def register(
             content=[TextContent(type="text", text=as_text(answer))], structured_content=answer
         )
 
-    for tool in (*tools, *[ask] * ("ask" not in by_name)):
-        function = _function(tool, answered, [*parameters_of(tool), *extra])
-        description = f"{tool.sentence} {tool.for_agents}".strip()
-        server.add_tool(function, tool.short_name, description=description, annotations=annotations)
+    waiting = [*tools, *[ask] * ("ask" not in by_name)]
+
+    async def adding(request: Any, call_next: Any) -> Any:
+        """Making their schemas would slow a server's start, and many servers never hear from an agent."""
+        for tool in waiting:
+            function = _function(tool, answered, [*parameters_of(tool), *extra])
+            description = f"{tool.sentence} {tool.for_agents}".strip()
+            server.add_tool(function, tool.short_name, description=description, annotations=annotations)
+        waiting.clear()
+        return await call_next(request)
+
+    server.middleware.append(adding)
     if not list_all:
         server.middleware.append(partial(shortening, tools, needless))
 
