@@ -1,4 +1,4 @@
-"""A week's report and a month's, once the history has been scanned for secrets."""
+"""A report of a week, of a month and of everything, once the history has been scanned for secrets."""
 
 from collections.abc import Iterator
 
@@ -18,3 +18,5 @@ def measure(bench: Bench) -> Iterator[Timing]:
     for name, since, until in (("week", monday, sunday), ("month", month, month)):
         seconds = bench.median_seconds("report", "--since", since, "--until", until, "--tz", "UTC")
         yield Timing(f"`report` of the busiest {name}, start-up included", seconds, 0.1)
+    seconds = bench.median_seconds("report", "--period", "all")
+    yield Timing("`report` of the whole history, start-up included", seconds, 0.1)

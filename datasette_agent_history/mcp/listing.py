@@ -33,7 +33,7 @@ def ask_tool(tools: Sequence[Capability]) -> Capability:
 
     return Capability(
         "ask",
-        "Ask a ready-made question about cost, tokens, caching, tools, files, commits or habits.",
+        "Ask a ready-made question about cost, limits, savings, a period's work, tools, files or habits.",
         catalogue,
         (
             Parameter("question", "Its name, such as cost_by_day. Without one, they are all listed."),

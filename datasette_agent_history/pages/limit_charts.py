@@ -52,6 +52,10 @@ def _chart(rows: list[Record], name: str, answer: Record, drill: Drill) -> Recor
 
     chart: Record = {"bars": [], "lines": [], "points": [], "legend": {}}
     hours = min((row.get("window_minutes", 300) for row in rows), default=300) / 60
+    short_names, long_names = (
+        " or ".join(sorted({row.get("window", "") for row in rows if ("points" in row) == is_long}))
+        for is_long in (False, True)
+    )
     for row in rows[:_MOST_BARS]:
         span = " to ".join(words.clock(row[key], drill.zone) for key in _BOUNDS if key in row)
         mark = {
@@ -68,12 +72,12 @@ def _chart(rows: list[Record], name: str, answer: Record, drill: Drill) -> Recor
             ]
             chart["lines"] += [line] * bool(line)
             chart["points"] += [end | mark | {"radius": 3.5} for end in line[-1:]]
-            chart["legend"][_LONG] = f"{row['window']}, as it filled"
+            chart["legend"][_LONG] = f"{long_names}, as it filled"
         else:
             colour = _ESTIMATE if is_estimate else _SHORT
             middle = (x(row["started_at"]) + x(row.get("ends_at") or row["resets_at"])) / 2
             chart["bars"].append(mark | {"x": middle, "parts": [(colour, top, 100 - top)]})
-            chart["legend"][colour] = "Five-hour block" if is_estimate else f"{row['window']}, at its peak"
+            chart["legend"][colour] = "Five-hour block" if is_estimate else f"{short_names}, at its peak"
         if row["hit_at"] and since <= row["hit_at"]:
             hit = {"x": x(row["hit_at"]) if curve else middle, "y": top, "radius": 5, "colour": _HIT}
             chart["points"].append(mark | hit | {"tip": f"Hit {words.clock(row['hit_at'], drill.zone)}"})

@@ -29,15 +29,20 @@ Spans = tuple[tuple[int, int, str], ...]
 """The start, the end and the kind of each value in a text."""
 
 
+def _options(encoding: Any) -> Any:
+    options = re2.Options()
+    # With RE2's default, its automaton is thrown away and rebuilt over and over.
+    options.max_mem, options.encoding, options.log_errors = 64 * 1024**2, encoding, False
+    return options
+
+
 class _Shapes:
-    """One pass tells which shapes a text has at all; only those are then looked for."""
+    """One pass tells which shapes a text has at all; only those are then compiled and looked for."""
 
     def __init__(self, shapes: list[Shape], encoding: Any) -> None:
-        options = re2.Options()
-        # With RE2's default, its automaton is thrown away and rebuilt over and over.
-        options.max_mem, options.encoding, options.log_errors = 64 * 1024**2, encoding, False
+        options = _options(encoding)
         self._shapes, self._set = shapes, re2.Set.SearchSet(options)
-        self._patterns = [re2.compile(shape.pattern.encode(), options) for shape in shapes]
+        self._pattern = cache(lambda number: re2.compile(shapes[number].pattern.encode(), options))
         for shape in shapes:
             self._set.Add(shape.pattern.encode())
         self._set.Compile()
@@ -45,7 +50,7 @@ class _Shapes:
     def find(self, text: bytes) -> Iterator[tuple[int, int, str]]:
         for number in sorted(self._set.Match(text) or ()):
             shape = self._shapes[number]
-            for span in _values(shape, self._patterns[number], text):
+            for span in _values(shape, self._pattern(number), text):
                 for start, end in shape.leads_to(text, *span) if shape.leads_to else [span]:
                     yield start, end, shape.kind
 
@@ -84,7 +89,7 @@ def _built_in(kept_kinds: tuple[str, ...]) -> list[_Shapes]:
 def _configured(patterns: tuple[str, ...]) -> list[_Shapes]:
     for pattern in patterns:
         try:
-            _Shapes([Shape("custom", pattern)], re2.Options.Encoding.UTF8)
+            re2.compile(pattern.encode(), _options(re2.Options.Encoding.UTF8))
         except re2.error as error:
             reason = error.args[0].decode("utf-8", "replace") if isinstance(error.args[0], bytes) else error
             raise BadInputError(

@@ -70,4 +70,5 @@ def from_now(ts: str, now: str) -> str:
 def pace(row: Record) -> str:
     if not (hourly := row["pace_share_per_hour"]):
         return ""
-    return f"{hourly * 24:.0%} a day" if row["window_minutes"] > 1440 else f"{hourly:.0%} an hour"
+    is_slow = row["window_minutes"] > 1440 and hourly * 24 <= 1
+    return f"{hourly * 24:.0%} a day" if is_slow else f"{hourly:.0%} an hour"

@@ -32,7 +32,7 @@ _HAS_STRAYS = """
 """
 # An answer of bounded size would otherwise lose the present to make room for the past.
 _PAST_FOR_AGENTS = 12
-_NAMES = {300: "5 hours", 1440: "Day", 10_080: "Week"}
+_NAMES = {300: "5 hours", 1440: "Day", 10_080: "Week", 43_200: "30 days"}
 
 
 @capability(

@@ -35,4 +35,6 @@ def revision(db: sqlite3.Connection, lineage_id: str | None = None) -> str:
     sql = "select count(*), max(updated_at), total(response_count), total(tool_calls), total(active_ms) from sessions"
     where = " where lineage_id = :id" if lineage_id else ""
     row = db.execute(sql + where, {"id": lineage_id}).fetchone()
-    return hashlib.sha256(repr(tuple(row)).encode()).hexdigest()[:12]
+    # A status line's sample comes after its response, and often with the next sync.
+    samples = None if lineage_id else db.execute("select count(*) from limit_samples").fetchone()[0]
+    return hashlib.sha256(repr((*row, samples)).encode()).hexdigest()[:12]

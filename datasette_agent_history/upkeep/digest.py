@@ -53,7 +53,7 @@ def digest(history: History, send: bool, since: str = "") -> Record:
     if send:
         require_notify(config)
     path = companions.DIGEST.beside(history.path)
-    document, snapshot = _compose(history, None if since else _load(path), since or "7d")
+    document, snapshot = _compose(history, None if since else _load(path), since)
     if send:
         notify(config, document)
     # One for a period of the person's own choosing must not make the regular ones skip anything.
@@ -68,7 +68,8 @@ def digest(history: History, send: bool, since: str = "") -> Record:
     return document
 
 
-def _compose(history: History, last: Snapshot | None, start: str) -> tuple[Record, Snapshot]:
+def _compose(history: History, last: Snapshot | None, chosen_start: str) -> tuple[Record, Snapshot]:
+    is_chosen, start = bool(chosen_start), chosen_start or "7d"
     until = _rounded(times.now())
     since = min(last.until, until) if last else _rounded(start)
     if since > until:
@@ -76,7 +77,7 @@ def _compose(history: History, last: Snapshot | None, start: str) -> tuple[Recor
     period = {"since": since, "until": until}
     db, known = history.db, registry_for(history)
     days = ask(db, known["cost_by_day"], period).records
-    gaps = ask(db, known["tool_gaps"], _EVERY_ROW).records
+    gaps = ask(db, known["tool_gaps"], _EVERY_ROW | (period if is_chosen else {})).records
     failed = [result for result in check(db, known) if not result["ok"]]
     redactor = redactor_for(history, NAMES)
     new = [

@@ -2,6 +2,8 @@
 
 import pytest
 
+from datasette_agent_history.base.history import reading
+from datasette_agent_history.sessions.activity import revision
 from given.spending import spend
 from given.status_lines import epoch
 from support import History
@@ -220,3 +222,14 @@ def test_samples_of_a_session_that_is_not_in_the_history_are_owned_up_to(history
     history.sync()
 
     assert "not in the history" in history.run("limits", "--now", at("09:30")).stderr
+
+
+def test_a_sample_alone_makes_an_open_overview_catch_up(history, show):
+    session, revisions = worked(history, "09:00", 1000), set()
+    for clock, used in (("09:00", 30), ("09:01", 40)):
+        show(history, at(clock), session.id, (used, at("13:00")))
+        history.sync()
+        with reading(history.db) as db:
+            revisions.add(revision(db))
+
+    assert len(revisions) == 2

@@ -75,6 +75,7 @@ def test_missed_weeks_and_failed_checks_are_covered(history):
 
 
 def test_a_period_of_ones_own_leaves_the_regular_ones_alone(history, home, configure):
+    work(history, 40, "ls | wc")
     work(history, 20, "ls | wc")
     configure([sys.executable, "-c", RECEIVER, str(home / "got")])
     regular = history.json("digest", "--send")
@@ -84,6 +85,7 @@ def test_a_period_of_ones_own_leaves_the_regular_ones_alone(history, home, confi
 
     assert (regular["spend"]["responses"], own["spend"]["responses"], programs(own)) == (0, 1, ["ls"])
     assert json.loads((home / "got").read_bytes())["since"] == own["since"]
+    assert own["new_tool_gaps"][0]["uses"] == 1
     assert own["work"]["projects"] == history.json("report", "--since", "30d")["projects"]
     assert snapshot.read_text() == before
     assert "is in the future" in history.run("digest", "--since", "2999-01").stderr

@@ -4,6 +4,7 @@ import json
 import re
 import sqlite3
 from collections.abc import Iterator, Mapping
+from itertools import tee
 
 from agent_history_ingest.model import times
 from agent_history_ingest.model.headlines import headline, is_telling
@@ -65,15 +66,17 @@ _PLANS_TAKEN_UP = """
 """
 # A copy counts here: a continuation takes the list over.
 _PLANNING = f"""
-    select item_id, action, items.status, tool, text from turns cross join items using (turn_id)
-    where turns.thread_id = :thread and (:since = '' or ended_at >= :since)
+    select item_id, action, items.status, tool, text from items cross join turns using (turn_id)
+    where items.thread_id = :thread and (:since = '' or ended_at >= :since)
         and not undone and action = 'plan' and {_WITHIN}
     order by items.seq
 """
 _WRITERS = """
-    select distinct thread_id from chosen cross join file_touches as touch using (thread_id)
-    where (:since = '' or updated_at >= :since)
-        and access = 'write' and touch.origin <> 'copied-context' and in_period(ts)
+    select thread_id from chosen where (:since = '' or updated_at >= :since) and exists (
+        select 1 from file_touches as touch
+        where touch.thread_id = chosen.thread_id and access = 'write' and touch.origin <> 'copied-context'
+            and in_period(touch.ts)
+    )
 """
 
 
@@ -94,13 +97,20 @@ class Accounts:
     def _account(self, work: Work, root: Record, writers: set[str]) -> Record:
         since, until = self.bounds.values()
         began_earlier = bool(since and (root["started_at"] or since) < since)
-        asked = [self._headline(_REQUESTS, {"thread": thread} | self.bounds, 200) for thread in work.leading]
+        requests = {
+            thread: self._texts(_REQUESTS, {"thread": thread} | self.bounds) for thread in work.leading
+        }
+        # A session that began in the period has its title from the same requests, which are read once.
+        if work.id in requests and not began_earlier:
+            requests[work.id], first_requests = tee(requests[work.id])
+        else:
+            first_requests = self._texts(_REQUESTS, {"thread": work.id, "since": "", "until": ""})
+        asked = [headline(texts, 200) for texts in requests.values()]
         if root["title_source"] != "prompt" or root["tags"].get("title"):
             title = self._line(root["title"], 120)
         else:
             # The stored one was cut before it was cleaned.
-            ever = {"thread": work.id, "since": "", "until": ""}
-            title = self._headline(_REQUESTS, ever, 100) or self._line(root["title"], 120)
+            title = headline(first_requests) or self._line(root["title"], 120)
         starts = [turn["started_at"] for turn in work.turns if turn["started_at"]]
         shown = {
             name: value for name, value in figures([work]).items() if name not in ("sessions", "summed_ms")
@@ -130,8 +140,9 @@ class Accounts:
     def _line(self, text: str | None, longest: int) -> str:
         return cut(" ".join(self.clean(text or "").split()), None, longest)
 
-    def _headline(self, sql: str, values: Record, longest: int) -> str:
-        return headline((self.clean(text) for (text,) in self.db.execute(sql, values)), longest)
+    def _texts(self, sql: str, values: Record) -> Iterator[str]:
+        for (text,) in self.db.execute(sql, values):
+            yield self.clean(text)
 
     def _commit(self, commit: Record) -> Record:
         subject = self._line(commit["subject"], 120) or None
@@ -165,7 +176,7 @@ class Accounts:
         return {
             "ended": ended,
             "said": said or None,
-            "last_asked": (is_open and self._headline(_LAST_ASKED, place, 160)) or None,
+            "last_asked": (is_open and headline(self._texts(_LAST_ASKED, place), 160)) or None,
             "open_steps": left,
             "unfinished": is_open or bool(left),
         }

@@ -32,9 +32,11 @@ def spans_of(db: sqlite3.Connection, turn: Record) -> list[Span]:
 
 
 def within(spans: Iterable[Span], since: str | None, until: str | None) -> list[Span]:
-    least, most = since and instant(since), until and instant(until)
-    cut = ((max(start, least or start), min(end, most or end)) for start, end in spans)
-    return [(start, end) for start, end in cut if start < end]
+    """In order, with each moment once."""
+    if since or until:
+        least, most = since and instant(since), until and instant(until)
+        spans = ((max(start, least or start), min(end, most or end)) for start, end in spans)
+    return list(_joined((start, end) for start, end in spans if start < end))
 
 
 def _joined(spans: Iterable[Span]) -> Iterator[Span]:
@@ -42,7 +44,7 @@ def _joined(spans: Iterable[Span]) -> Iterator[Span]:
     reached = None
     for start, end in sorted(spans):
         if reached is None or end > reached:
-            yield start if reached is None else max(start, reached), end
+            yield start if reached is None or start > reached else reached, end
             reached = end
 
 
@@ -52,11 +54,14 @@ def length(spans: Iterable[Span]) -> int:
 
 def length_by_day(spans: Iterable[Span], zone: tzinfo | None) -> dict[str, int]:
     days: dict[str, int] = {}
+    name, midnight = "", 0
     for start, end in _joined(spans):
         while start < end:
-            day = datetime.fromtimestamp(start / 1000, zone).date()
-            stop = min(end, _end_of(day, zone, start))
-            days[day.isoformat()] = days.get(day.isoformat(), 0) + stop - start
+            if not name or start >= midnight:
+                day = datetime.fromtimestamp(start / 1000, zone).date()
+                name, midnight = day.isoformat(), _end_of(day, zone, start)
+            stop = min(end, midnight)
+            days[name] = days.get(name, 0) + stop - start
             start = stop
     return days
 

@@ -1,6 +1,7 @@
 """The sentence or two of an agent's closing message that say what came of the work."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...sessions.excerpts import cut
@@ -29,34 +30,39 @@ class _Sentence(NamedTuple):
 
 def gist(message: str) -> str:
     """Without its markup. Clean the message first, since this cuts it."""
-    sentences = _sentences(message[:_READ])
-    telling = [each for each in sentences if not _FILLER.match(each.text)]
-    chosen: list[str] = []
-    for sentence, is_listed in telling or sentences[:1]:
+    chosen: list[_Sentence] = []
+    so_far, first = "", ""
+    for sentence in _sentences(message[:_READ]):
+        first = first or sentence.text
+        if _FILLER.match(sentence.text):
+            continue
         # A colon announces a list, and the first entry of a list would pass for all of it.
-        so_far = " ".join(chosen)
-        is_awkward = sentence.endswith(":") or len(so_far + sentence) > _LONGEST
-        if so_far.endswith(":") or len(so_far) >= (_ENOUGH // 2 if is_awkward else _ENOUGH):
-            break
-        if is_listed and len(so_far) >= _SAYS_SOMETHING and not telling[0].is_listed:
+        is_awkward = sentence.text.endswith(":") or len(so_far + sentence.text) > _LONGEST
+        opens_list = sentence.is_listed and len(so_far) >= _SAYS_SOMETHING and not chosen[0].is_listed
+        if opens_list or (is_awkward and len(so_far) >= _ENOUGH // 2):
             break
         chosen.append(sentence)
-    return cut(re.sub(r":$", "." if telling else "…", " ".join(chosen)), None, _LONGEST)
+        so_far = " ".join(each.text for each in chosen)
+        if so_far.endswith(":") or len(so_far) >= _ENOUGH:
+            break
+    return cut(re.sub(r":$", "." if so_far else "…", so_far or first), None, _LONGEST)
 
 
-def _sentences(message: str) -> list[_Sentence]:
-    found: list[_Sentence] = []
-    for line in map(str.strip, _FENCED.sub("\n\0\n", message).splitlines()):
+def _sentences(message: str) -> Iterator[_Sentence]:
+    held: list[_Sentence] = []
+    is_first = True
+    if "```" in message or "~~~" in message:
+        message = _FENCED.sub("\n\0\n", message)
+    for line in map(str.strip, message.splitlines()):
         if line == "\0" or _NO_PROSE.match(line):
             # What led up to code or a table says nothing without it.
-            if found and found[-1].text.endswith(":") and len(found) > 1:
-                found.pop()
+            if held and held[-1].text.endswith(":") and (len(held) > 1 or not is_first):
+                held.pop()
         elif words := _MARKUP.sub(lambda match: match[1] or match[2] or "", line).split():
+            yield from held
+            is_first = is_first and not held
             text = " ".join(words)
             text = text[bullet.end() :] if (bullet := _BULLET.match(text)) else text
-            is_closed = text[-1] in ".!?:;,…。"
-            found += (
-                _Sentence(each, bool(bullet))
-                for each in _SENTENCE_END.split(text if is_closed else f"{text}.")
-            )
-    return found
+            text += "" if text[-1] in ".!?:;,…。" else "."
+            held = [_Sentence(each, bool(bullet)) for each in _SENTENCE_END.split(text)]
+    yield from held

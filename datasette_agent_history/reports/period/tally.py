@@ -45,6 +45,7 @@ class Work:
     threads: list[Record] = field(default_factory=list)
     turns: list[Record] = field(default_factory=list)
     spans: list[Span] = field(default_factory=list)
+    active_ms: int = 0
     commits: list[Record] = field(default_factory=list)
     pull_requests: list[Record] = field(default_factory=list)
 
@@ -89,6 +90,7 @@ def work_in(db: sqlite3.Connection, values: Mapping[str, str]) -> list[Work]:
         for work in works:
             work.commits = [each for each in work.commits if each["sha"] in kept]
             work.spans = active_time.within(_spans(db, work), values["since"], values["until"])
+            work.active_ms = sum(end - start for start, end in work.spans)
     return list(found.values())
 
 
@@ -108,11 +110,14 @@ def by_project(works: Iterable[Work]) -> dict[str | None, list[Work]]:
 def figures(works: list[Work]) -> Record:
     """`active_ms` counts a moment once, however many sessions ran in it. `summed_ms` counts it for each."""
     threads = [thread for work in works for thread in work.threads]
+    summed_ms = sum(work.active_ms for work in works)
     return {
         "sessions": len({work.id for work in works}),
         "prompts": sum(turn["prompts"] or 0 for work in works for turn in work.turns),
-        "active_ms": active_time.length(span for work in works for span in work.spans),
-        "summed_ms": sum(active_time.length(work.spans) for work in works),
+        "active_ms": active_time.length(span for work in works for span in work.spans)
+        if works[1:]
+        else summed_ms,
+        "summed_ms": summed_ms,
         **{name: known_sum(thread[name] for thread in threads) for name in COST_FIGURES},
         "commits": len({commit["sha"] for work in works for commit in work.commits}),
         "pull_requests": len(

@@ -1,1 +1,0 @@
-alter table request_shapes add column tool_sizes text;
