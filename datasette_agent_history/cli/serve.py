@@ -196,6 +196,8 @@ def _serve(
         click.launch(url)
     config = uvicorn.Config(datasette.app(), log_level="warning", lifespan="on", timeout_graceful_shutdown=1)
     server = uvicorn.Server(config)
+    # An open page's stream of events would be cut off otherwise, with a traceback.
+    datasette.is_stopping = lambda: server.should_exit
     # Uvicorn raises the signal again once it has stopped. Surviving it lets the callers tidy up.
     for stop in (signal.SIGTERM, signal.SIGINT):
         signal.signal(stop, server.handle_exit)

@@ -20,11 +20,12 @@ _STREAM_SECONDS = 4
 
 async def events(visit: Visit) -> Any:
     lineage_id = visit.args.get("lineage")
+    is_stopping = getattr(visit.datasette, "is_stopping", lambda: False)  # Only our own `serve` says.
 
     async def stream(writer: Any) -> None:
         await writer.write("retry: 100\n\n")
         sent, deadline = None, time.monotonic() + _STREAM_SECONDS
-        while time.monotonic() < deadline:
+        while time.monotonic() < deadline and not is_stopping():
             # The file may be lost for a moment, while it is rebuilt.
             with suppress(HistoryError):
                 revision = await visit.run(lambda db: activity.revision(db, lineage_id))

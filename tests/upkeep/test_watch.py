@@ -226,6 +226,17 @@ def test_serve_follows_and_leaves_nothing_behind_when_killed(history, start):
     eventually(has_ended)
 
 
+def test_serve_stops_quietly_while_a_page_is_following(start):
+    server = start("serve", "--or-demo", "--port=0", until="Serving at")
+    url = re.search(r"http://127\.0\.0\.1:\S+", server.said())[0]
+
+    with httpx.stream("GET", f"{url}events", trust_env=False, timeout=30):
+        server.terminate()
+        server.wait(30)
+
+    assert "ERROR" not in server.said()
+
+
 def test_with_no_history_serve_can_show_the_demo(history, start):
     server = start("serve", "--or-demo", "--port=0", until="Serving at")
 
