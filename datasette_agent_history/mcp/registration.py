@@ -60,14 +60,14 @@ def register(
 
     waiting = [*tools, *[ask] * ("ask" not in by_name)]
 
-    async def adding(request: Any, call_next: Any) -> Any:
+    async def adding(ctx: Any, call_next: Any) -> Any:
         """Making their schemas would slow a server's start, and many servers never hear from an agent."""
         for tool in waiting:
             function = _function(tool, answered, [*parameters_of(tool), *extra])
             description = f"{tool.sentence} {tool.for_agents}".strip()
             server.add_tool(function, tool.short_name, description=description, annotations=annotations)
         waiting.clear()
-        return await call_next(request)
+        return await call_next(ctx)
 
     server.middleware.append(adding)
     if not list_all:
