@@ -16,7 +16,18 @@ pytest_plugins = [
     "given.syncs",
 ]
 
-_PREFIXES = ("XDG_", "CLAUDE", "CODEX", "AGENT_HISTORY", "OPENCODE", "GEMINI", "CURSOR", "LLM_", "DATASETTE")
+_PREFIXES = (
+    "XDG_",
+    "CLAUDE",
+    "CODEX",
+    "AGENT_HISTORY",
+    "OPENCODE",
+    "KILO",
+    "GEMINI",
+    "CURSOR",
+    "LLM_",
+    "DATASETTE",
+)
 
 
 def isolate(patch, home):

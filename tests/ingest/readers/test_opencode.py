@@ -357,3 +357,76 @@ def test_an_upgrade_in_place_ends_like_one_sync(history):
     checks.assert_matches_recording(history, RECORDINGS / "upgraded/expected.json")
     checks.assert_same_as_one_sync(history, sources)
     checks.assert_archive_gives_the_same_rows(history, lambda: shutil.rmtree(sources["opencode"]))
+
+
+def test_the_quotes_that_run_adds_are_no_part_of_a_prompt(history, store):
+    typed = ['"Say \\"hi\\" twice"', '"One" and "two"', '"word"']
+    for number, text in enumerate(typed):
+        store.exchange("ses_a", 10 * number + 1, text)
+    history.sync(store.sources)
+    assert history.column("select text from items where kind = 'prompt' order by seq") == [
+        'Say "hi" twice',
+        *typed[1:],
+    ]
+
+
+def exported(generation):
+    asked, answered = ({"id": f"msg_{n}", "time": {"created": START + n}} for n in (1, 2))
+    answered |= {"tokens": TOKENS, "error": {"name": "APIError", "data": {"responseHeaders": MARKER}}}
+    about = {"id": "ses_a", "share": {"url": MARKER}, "time": {"created": START}}
+    words = [[{"type": "text", "text": text}] for text in ("Add a heron", "Done.")]
+    if generation == 1:
+        pairs = zip([asked | {"role": "user"}, answered | {"role": "assistant"}], words, strict=True)
+        return {
+            "info": about | {"directory": "/work/app"},
+            "messages": [{"info": a, "parts": b} for a, b in pairs],
+        }
+    messages = [
+        asked | {"type": "user", "text": "Add a heron"},
+        answered | {"type": "assistant", "content": words[1]},
+    ]
+    return {"info": about | {"location": {"directory": "/work/app"}}, "messages": messages}
+
+
+@pytest.mark.parametrize(("generation", "encoding"), [(1, "utf-8"), (2, "utf-16")])
+def test_an_export_is_read_and_archived_without_its_secrets(history, generation, encoding):
+    file = history.folder / "héron.json"
+    file.write_text(f"Exporting session: ses_a\n{json.dumps(exported(generation), indent=2)}", encoding)
+    history.sync({"opencode": file})
+
+    assert history.rows("select thread_id, title, project from threads") == [("ses_a", "Add a heron", "app")]
+    assert history.column("select text from items order by seq") == ["Add a heron", "Done."]
+    assert history.rows(USAGE) == [(1, 1110, 25)]
+    checks.assert_marker_is_nowhere(history)
+    checks.assert_archive_gives_the_same_rows(history, file.unlink)
+
+
+def test_an_export_gives_way_to_the_database_and_other_json_beside_it_stays_shut(history, store):
+    store.exchange("ses_a", 1)
+    (store.folder / "ses_a.json").write_text(json.dumps(exported(1)))
+    (store.folder / "auth.json").write_text(MARKER)
+    history.sync(store.sources)
+
+    assert history.rows("select title, response_count from threads") == [("Fix the rounding", 1)]
+    assert sorted(history.column("select path from ingest_ledger")) == ["opencode.db", "ses_a.json"]
+
+
+def test_an_export_that_was_cut_short_says_so(history):
+    (file := history.folder / "cut.json").write_text(json.dumps(exported(1))[:-20])
+    assert "Export the session again" in history.run("sync", "--opencode", file).output
+
+
+@needs_shared
+def test_kilo_is_found_with_no_flag_and_billed_as_recorded(history, home):
+    shutil.copytree(SHARED / "recordings/kilo/home", home, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    history.run("sync")
+
+    expected = SHARED / "recordings/kilo/expected.json"
+    assert checks.departures(history, expected) == []
+    sql = "select text from items where kind = 'prompt' and origin <> 'copied-context' and thread_id = ? order by seq"
+    for thread in json.loads(expected.read_bytes())["threads"]:
+        assert history.column(sql, thread["id"]) == thread["prompts"]
+        for word in thread["dialogue_words"] + thread["tool_output_words"]:
+            assert history.json("search", word, "--session", thread["id"])["results"]
+    assert history.json("resume", "ses_d5220cddd")["argv"][:2] == ["kilo", "--session"]
+    checks.assert_checks_pass(history)

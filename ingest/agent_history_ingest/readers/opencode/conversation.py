@@ -40,6 +40,7 @@ _PLACEHOLDER_TITLE = re.compile(r"(?:New|Child) session - \d{4}-\d\d-\d\dT[\d:.]
 _NO_ROW = {"step-finish": "a copy of its message's usage", "patch": "a copy of a call's changes"}
 _BY_THE_PERSON = "The following tool was executed by the user"
 _BRIEF_OPENING = "You are a subagent spawned by another session.\n"
+_ARGUMENT = re.compile(r'"(?:[^"]|(?<=\\)")*"')
 _LOST_ATTACHMENT = re.compile(r"\s*\[Attachment unavailable after migration: .*\]")
 
 
@@ -68,6 +69,11 @@ def rows_of(session: Session, entries: list[Entry], claims: Iterable[Claim], vis
         except lenient.TooDeepError as error:
             visit.problems.append(f"message {entry.id}: {error}")
     return timeline.take_rows()
+
+
+def _as_typed(text: str) -> str:
+    """`run` puts quotes around an argument that holds a space, and a backslash before each quote in it."""
+    return text[1:-1].replace('\\"', '"') if " " in text and _ARGUMENT.fullmatch(text) else text
 
 
 def _key(*facts: object) -> str:
@@ -139,7 +145,7 @@ class Conversation:
             if self._is_subagent:
                 message = timeline.say(entry.id, ts, "brief", text.removeprefix(_BRIEF_OPENING), key)
             else:
-                message = timeline.say(entry.id, ts, "prompt", text, key)
+                message = timeline.say(entry.id, ts, "prompt", _as_typed(text), key)
             pictures = [file.data for file in entry.files if file.mime.startswith("image/")]
             estimates = [images.image_tokens(data.encode()) for data in pictures]
             message.image_count, message.image_tokens = images.total(estimates)

@@ -2,35 +2,47 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 from ...reader_api import Claim, Reading, Revisits, first_text, lenient, limits, open_utf8
 from .conversation import rows_of
 from .records import Entry, Part, Session, with_parts, without_http_details
 
 # A session's file also holds the address and the secret of its shared page.
-_OF_A_SESSION = ("parentID", "directory", "title", "version", "time")
+_OF_A_SESSION = ("id", "parentID", "directory", "location", "title", "version", "time", "agent", "fork")
 
 
-def _text_of(path: Path) -> str:
+def text_of(path: Path) -> str:
     with open_utf8(path) as file:
         return file.read(limits.LINE_BYTES).decode("utf-8-sig", "replace")
 
 
+def described(session: object) -> str:
+    return (
+        json.dumps({name: session.get(name) for name in _OF_A_SESSION}) if isinstance(session, dict) else ""
+    )
+
+
 def _files(session: Path) -> Iterator[tuple[str, str]]:
-    storage, described = session.parents[2], lenient.embedded(_text_of(session))
-    is_sound = isinstance(described, dict)
-    yield "session", json.dumps({name: described.get(name) for name in _OF_A_SESSION}) if is_sound else ""
+    storage = session.parents[2]
+    yield "session", described(lenient.embedded(text_of(session)))
     for message in sorted((storage / "message" / session.stem).glob("[!.]*.json")):
         for path in (message, *sorted((storage / "part" / message.stem).glob("[!.]*.json"))):
             key = message.stem if path is message else f"{message.stem}/{path.stem}"
-            yield key, str(without_http_details({"data": _text_of(path)})["data"])
+            yield key, str(without_http_details({"data": text_of(path)})["data"])
 
 
 def read(reading: Reading) -> None:
-    session, entries, parts = Session(Path(reading.unit.path).stem), [], defaultdict(list)
-    documents = sorted(reading.documents(lambda: _files(reading.path)))
+    read_documents(reading, reading.documents(lambda: _files(reading.path)), Path(reading.unit.path).stem)
+
+
+def read_documents(reading: Reading, found: Iterable[tuple[str, str]], session_id: str = "") -> None:
+    """A key is `session`, a message's id, or that and a part's after a slash."""
+    documents, entries, parts = sorted(found), [], defaultdict(list)
+    about = lenient.embedded(dict(documents).get("session", ""))
+    session = _session(about if isinstance(about, dict) else {}, session_id)
     revisits = Revisits(reading)
     if visit := revisits.begin(session.id, documents):
         for key, text in documents:
@@ -39,16 +51,30 @@ def read(reading: Reading) -> None:
                 visit.problems.append(f"{key}: not a readable JSON object")
             elif "/" in key:
                 parts[key.partition("/")[0]].append(lenient.coerce(value, Part))
-            elif key == "session":
-                when = value["time"] if isinstance(value["time"], dict) else {}
-                named = {f"time_{name}": when.get(name) for name in ("created", "archived")}
-                named |= {"id": session.id, "parent_id": first_text(value, "parentID")}
-                session = lenient.coerce(value | named, Session)
-            else:
+            elif key != "session":
                 entry = lenient.coerce(value, Entry)
-                entry.id, entry.type, entry.created = key, entry.role, entry.time.created
+                entry.id, entry.created = key, entry.time.created
+                entry.type = entry.role or first_text(value, "type") or ""
                 entries.append(entry)
-        entries = [with_parts(each, parts[each.id]) for each in sorted(entries, key=lambda e: e.created or 0)]
-        claims = [Claim(session.id, session.parent_id, "subagent", "parentID")] if session.parent_id else []
-        reading.emit(rows_of(session, entries, claims, visit))
+        entries.sort(key=lambda entry: entry.created or 0)
+        entries = [with_parts(each, parts[each.id]) if each.role else each for each in entries]
+        reading.emit(rows_of(session, entries, _claims(session), visit))
     revisits.finish()
+
+
+def _session(about: dict[str, Any], session_id: str) -> Session:
+    when = about["time"] if isinstance(about.get("time"), dict) else {}
+    named = {f"time_{name}": when.get(name) for name in ("created", "archived")} | {
+        "id": session_id or first_text(about, "id"),
+        "parent_id": first_text(about, "parentID"),
+        "fork_session_id": first_text(about.get("fork"), "sessionID"),
+        "directory": first_text(about, "directory") or first_text(about.get("location"), "directory"),
+    }
+    return lenient.coerce(about | named, Session)
+
+
+def _claims(session: Session) -> Iterator[Claim]:
+    if session.fork_session_id:
+        yield Claim(session.id, session.fork_session_id, "fork", "fork")
+    elif session.parent_id:
+        yield Claim(session.id, session.parent_id, "subagent", "parentID")
