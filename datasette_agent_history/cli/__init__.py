@@ -13,6 +13,7 @@ from typing import Any, cast
 import click
 
 from agent_history_ingest import __version__
+from agent_history_ingest.machine.sqlite_support import require_sqlite
 from agent_history_ingest.model.errors import HistoryError
 
 from .terminal import safe
@@ -27,6 +28,7 @@ _SECTIONS = {
 }
 _ENTRIES = [entry for section in _SECTIONS.values() for entry in section.split()]
 _MODULES = {entry.partition(":")[0]: entry.rpartition(":")[2] for entry in _ENTRIES}
+_WITHOUT_SQLITE = {"-h", "--help", "uninstall", "--uninstall"}
 
 
 def _unlisted() -> list[str]:
@@ -52,6 +54,8 @@ class _Commands(click.Group):
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
+        if not (ctx.resilient_parsing or _WITHOUT_SQLITE.intersection(args) or args[:2] == ["hook", "run"]):
+            require_sqlite()
         if not self.get_command(ctx, args[0]) and not ctx.resilient_parsing:
             from difflib import get_close_matches
 

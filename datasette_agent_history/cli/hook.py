@@ -7,6 +7,8 @@ from pathlib import Path
 
 import click
 
+from agent_history_ingest.machine.sqlite_support import require_sqlite
+
 from ..upkeep import hook
 from ..upkeep.claude_settings import settings_file
 from . import options, terminal
@@ -47,3 +49,4 @@ def run_command(db: Path) -> None:
         with suppress(OSError):
             os.setsid()
     hook.run(sys.stdin.buffer.read(), db)
+    require_sqlite()  # Only now, so that the log has it too.

@@ -40,6 +40,7 @@ def prepare_connection(conn: sqlite3.Connection, database: str, datasette: Any) 
 def register_routes(datasette: Any) -> list[tuple[str, View]]:
     # This is the first hook to run, and so the place to stop for a mistake in the config file.
     try:
+        served.refuse_an_old_sqlite(datasette)
         return routes.all_routes(datasette)
     except HistoryError as error:
         raise click.ClickException(str(error)) from None

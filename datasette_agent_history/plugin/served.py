@@ -13,6 +13,7 @@ from datasette.utils import tilde_decode
 
 from agent_history_ingest.machine import database
 from agent_history_ingest.machine.config import Config
+from agent_history_ingest.machine.sqlite_support import sqlite_problem
 from agent_history_ingest.model.errors import HistoryError
 
 from ..base import table_metadata
@@ -45,6 +46,14 @@ _settings: "WeakKeyDictionary[Any, History]" = WeakKeyDictionary()
 
 def every_history(datasette: Any) -> list[Served]:
     return [history for name, db in datasette.databases.items() if (history := _recognised(name, db))]
+
+
+def refuse_an_old_sqlite(datasette: Any) -> None:
+    """It could not even recognise a history, and so would serve one unguarded. Other databases are no concern."""
+    if problem := sqlite_problem():
+        paths = [Path(db.path) for db in datasette.databases.values() if db.path and not db.is_memory]
+        if any(path.is_file() and database.looks_like_a_history(path) for path in paths):
+            raise HistoryError(problem)
 
 
 def histories(datasette: Any) -> dict[str, Served]:

@@ -8,6 +8,7 @@ from ..base import table_metadata
 from ..questions.macros import WITHOUT_PLUGIN
 from ..questions.registry import built_in
 from ..questions.summaries import canned
+from .deployment import WHEEL
 
 _HOLDS = {
     "facts": "numbers, times, models, and the names of tools and projects, but no free text",
@@ -33,15 +34,16 @@ def metadata(name: str, level: str) -> str:
     return str(yaml.dump(document, Dumper=dumper, allow_unicode=True, sort_keys=False, width=10_000))
 
 
-def note(files: list[str], level: str) -> str:
-    database, everything = shlex.quote(files[0]), shlex.join(files)
+def note(name: str, level: str) -> str:
+    database = shlex.quote(name)
     return f"""# A published agent history
 
 This copy holds {_HOLDS[level]}. `report.json` counts what was removed. Redaction finds what it has
 rules for, so read the copy before you pass it on.
 
-To browse it, with datasette-agent-history installed:
+To browse it, with Python 3.11 or later:
 
+    pip install ./{WHEEL}
     datasette serve -i {database}
 
 In a Datasette without that plugin, with its tables and questions (in UTC, and without tags):
@@ -50,8 +52,10 @@ In a Datasette without that plugin, with its tables and questions (in UTC, and w
 
 Without that setting, such a Datasette shows and charts at most 1,000 rows of an answer.
 
-To deploy it, where PACKAGE is the https address of a wheel or source archive of datasette-agent-history:
+To run it in a container, here or on any host that builds a Dockerfile:
 
-    datasette package {everything} -m metadata.yaml --install PACKAGE -t agent-history
-    datasette publish cloudrun {everything} -m metadata.yaml --install PACKAGE --service agent-history
+    docker build -t agent-history .
+    docker run --rm -p 127.0.0.1:8001:8001 agent-history
+
+It asks for no password, so whoever can reach it can read all of it.
 """

@@ -23,7 +23,7 @@ from ..redaction.known_values import Finding
 from ..redaction.redactor import Redactor
 from ..redaction.teaching import counting_redactor, learn_history
 from ..reports import holdings
-from . import companions, destination
+from . import companions, deployment, destination
 from .building import ORIGINAL, build, carry_tags
 from .cells import Cells
 from .selection import Selection
@@ -72,22 +72,25 @@ def publish(
         if not totals["threads"] and replace(selection, with_tags=(), tz="") != Selection():
             raise NotFoundError("No thread matches that selection, so nothing was published.")
         databases = sorted((path.name for path in folder.iterdir()), key=history.name.__ne__)
+        to_deploy = deployment.files(history.name)
         report = {
             "kind": destination.MARK,
             "version": __version__,
             "published_at": times.now(),
             "level": level,
             "anonymized": anonymize,
-            "files": [*databases, "metadata.yaml", "README.md"],
+            "files": [*databases, "metadata.yaml", "README.md", *to_deploy],
             "totals": totals | {"tags": tags},
             "redactions": _counts(redactor),
         }
         write_private_file(folder / "metadata.yaml", metadata.encode())
-        note = companions.note(databases, level)
+        note = companions.note(history.name, level)
         write_private_file(folder / "README.md", note.encode("utf-8", "replace"))
         write_private_file(folder / destination.REPORT, json.dumps(report, indent=2).encode())
-        own_text = " ".join([schema, metadata, note, destination.MARK, *report, *totals])
+        own_text = " ".join([schema, metadata, note, destination.MARK, *report, *totals, *to_deploy])
         verify(folder, redactor, own_text)
+        for name, content in to_deploy.items():
+            write_private_file(folder / name, content)
         if site:
             from .site.building import build_site
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from agent_history_ingest.machine import limit_spool
 from agent_history_ingest.machine.database import connect_read_only
+from agent_history_ingest.machine.sqlite_support import sqlite_problem
 from agent_history_ingest.model import times
 
 from ..base.formatting import in_minutes, money
@@ -38,7 +39,7 @@ def print_line(named: str | None = None) -> None:
             from agent_history_ingest.machine.config import load_config
 
             database = load_config().database()
-    line = figures(database, standard_input())["line"]
+    line = sqlite_problem() or figures(database, standard_input())["line"]
     with suppress(OSError):  # Claude Code stops listening when it has newer figures.
         os.write(1, f"{line}\n".encode())
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from ..model.errors import DamagedDatabaseError, HistoryError
 from .companions import ARCHIVE, with_journals
 from .migrating import migrate, migrations_in
+from .sqlite_support import require_sqlite
 
 APPLICATION_ID = 0x41484442  # "AHDB"
 MIGRATIONS = migrations_in(Path(__file__).parents[1] / "store" / "sql")
@@ -32,7 +33,7 @@ def schema_version(db: sqlite3.Connection, path: Path) -> int:
             return 0
         version: int = db.execute("pragma user_version").fetchone()[0]
     except sqlite3.DatabaseError as error:
-        if is_damage(error) and _was_a_history(path):
+        if is_damage(error) and looks_like_a_history(path):
             raise DamagedDatabaseError(path, str(error)) from error
         raise HistoryError(f"{path} cannot be opened as a history database: {error}.") from error
     if version > SCHEMA_VERSION:
@@ -47,7 +48,8 @@ def is_damage(error: sqlite3.Error) -> bool:
     return getattr(error, "sqlite_errorname", "").startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB"))
 
 
-def _was_a_history(path: Path) -> bool:
+def looks_like_a_history(path: Path) -> bool:
+    """For a file that SQLite cannot read."""
     with path.open("rb") as file:
         header = file.read(72)
     return header[68:] == APPLICATION_ID.to_bytes(4) or ARCHIVE.beside(path).is_dir()
@@ -73,6 +75,7 @@ def connect_read_only(path: Path, wait: float = 5.0) -> sqlite3.Connection:
 
 def open_to_read(path: Path) -> sqlite3.Connection:
     """A connection that can neither change nor migrate the file, with rows that have names."""
+    require_sqlite()
     if not path.is_file():
         raise HistoryError(f"There is no history at {path}. Run `agent-history sync` first, or pass --db.")
     db = connect_read_only(path)

@@ -9,6 +9,7 @@ from pathlib import Path
 from ..machine import database, locations
 from ..machine.locking import WAIT_SECONDS, write_lock
 from ..machine.migrating import add_functions, migrate
+from ..machine.sqlite_support import require_sqlite
 from ..model import times
 from ..model.errors import DamagedDatabaseError, HistoryError, LockedError
 
@@ -32,6 +33,7 @@ def writing(path: Path, doing: str, wait: float = WAIT_SECONDS) -> Iterator[sqli
 
 
 def refuse_unless_writable(path: Path) -> None:
+    require_sqlite()
     if os.path.isdir(path):  # noqa: PTH112 - pathlib raises for a name that is too long
         raise HistoryError(
             f"{path} is a folder. Give --db the path of a file, such as {path / 'history.db'}."
