@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 from agent_history_ingest.model.periods import read_as_minutes
 
 from .history import History
+from .omissions import may_lack, omissions_in
 from .parameters import FILTERS, TOOL, Parameter, Surface
 from .records import Record
 from .unknown_values import unknown_values
@@ -114,7 +115,8 @@ class Capability:
         found["_unknown"] = (
             list(unknown_values(history.db, filters)) if (filters := self._usual(given)) else []
         )
-        if doubts := [*read_as_minutes(given), *map(str, found["_unknown"])]:
+        found["_omissions"] = omissions_in(history.db, self.name) if may_lack(self.name) else []
+        if doubts := [*read_as_minutes(given), *map(str, found["_unknown"]), *found["_omissions"]]:
             found["warnings"] = [*doubts, *found.get("warnings", ())]
         return found
 

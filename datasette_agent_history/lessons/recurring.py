@@ -5,7 +5,6 @@ import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 
-from agent_history_ingest.machine.database import setting
 from agent_history_ingest.model import times
 from agent_history_ingest.model.errors import BadInputError, NotFoundError
 
@@ -53,8 +52,6 @@ def errors(
     db, clean = history.db, history.clean
     values = values_of(db, filters, "errors")
     warnings, clusters = list(warnings_about(db, values)), clustering(db)
-    if setting(db, "published_level") in ("facts", "dialogue"):
-        warnings.append("This copy was published without tool output, so it has no errors to show.")
     occurrences = defaultdict(list)
     for row in records(db, expand(_OCCURRENCES), values):
         if case := clusters.cases.get(row["item_id"]):

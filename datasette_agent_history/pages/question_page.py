@@ -72,6 +72,7 @@ def shown(
         "pages": pages,
         "notes": notes,
         "warnings": warnings,
+        "omissions": found.get("_omissions"),
         "chart": chart,
         "total": _total(question, whole),
         "drill": drill,

@@ -100,6 +100,21 @@ def _calendar(local_time: str) -> dict[str, str]:
     }
 
 
+def _plain_bound(name: str, seconds_before: int) -> str:
+    """The start of a time's text, in SQLite's own functions. Of those, only a JSON path's error quotes our words."""
+    ago = """case ltrim(t, '0123456789') when 'min' then -t || ' minutes' when 'h' then -t || ' hours'
+      when 'd' then -t || ' days' when 'w' then -7 * t || ' days' when 'mo' then -t || ' months'
+      when 'y' then -t || ' years' end"""
+    return f"""(select coalesce(case
+      when t = 'today' then date('now') when t = 'yesterday' then date('now', '-1 day')
+      when t glob '[0-9][0-9][0-9][0-9]-*' and coalesce(date(t), date(t || '-01')) is not null
+        and t not glob '*[ t]*[+-]*' then replace(upper(rtrim(t, 'z')), ' ', 'T')
+      when t glob '[0-9]*' then
+        strftime('%Y-%m-%dT%H:%M:%S', strftime('%s', 'now', {ago}) / 900 * 900 - {seconds_before}, 'unixepoch')
+    end, json_extract('[]', 'Without the plugin, {name} must be like 30d, 12h, 3mo, today or 2026-03-31, not ' || t))
+    from (select lower(trim(:{name})) as t))"""
+
+
 SQLITE = Dialect(
     {
         **_calendar("local_time(substr({0}, 1, 16), :tz)"),
@@ -128,7 +143,11 @@ WITHOUT_PLUGIN = Dialect(
     {
         **SQLITE.macros,
         **_calendar("datetime({0})"),
-        "in_period": "((:since = '' or {0} >= :since) and (:until = '' or substr({0}, 1, length(:until)) <= :until))",
+        # No time has a ~, so one that starts with `until` comes before it.
+        "in_period": (
+            f"((:since = '' or {{0}} >= {_plain_bound('since', 0)}) "
+            f"and (:until = '' or {{0}} < {_plain_bound('until', 1)} || '~'))"
+        ),
         "plan_usd": "null",
         "billing_day": "null",
         "folded": "lower({0})",

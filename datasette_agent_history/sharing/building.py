@@ -26,6 +26,11 @@ _WANTED_TURNS = " union ".join(
 )
 _IS_WHOLE = "(:since is null and :until is null)"
 _LINKS = f"thread_id in wanted and {_IN_PERIOD.format('ts')} and turn_id in (select turn_id from main.turns)"
+_IS_LINKED = f"sha in (select sha from original.commit_links where {_LINKS})"
+# The agents' share is of all commits, so these go too, without their subjects.
+_OF_WHOLE_PROJECTS = f"project in whole_projects and {_IN_PERIOD.format('authored_at')}"
+# Enough to count runs and repeats by, as `file-1` is for a path.
+_NUMBERED_COMMAND = "iif(command_program is null, '', redacted_name(command_program) || ' # ') || stand_in('command', command)"
 _ROWS = {
     **dict.fromkeys(facts("ts"), _ROW),
     "provenance": "source_id in (select source_id from original.threads where thread_id in wanted)",
@@ -36,7 +41,7 @@ _ROWS = {
     "limit_samples": _ROW,
     "request_shapes": f"shape_id in (select shape_id from original.responses where {_ROW})",
     "fork_edges": "child_thread_id in wanted",
-    "commits": f"sha in (select sha from original.commit_links where {_LINKS})",
+    "commits": f"{_IS_LINKED} or ({_OF_WHOLE_PROJECTS})",
     "commit_links": _LINKS,
     "prices": "model in (select priced_as from original.model_rates)",
     "model_rates": "model in (select model from original.usage_totals where thread_id in wanted)",
@@ -45,11 +50,20 @@ _ROWS = {
 
 
 def build(
-    db: sqlite3.Connection, cells: Cells, threads: Iterable[str], period: Mapping[str, object], level: str
+    db: sqlite3.Connection,
+    cells: Cells,
+    threads: Iterable[str],
+    period: Mapping[str, object],
+    level: str,
+    extent: str,
 ) -> None:
     values = {**period, "level": level}
     db.execute("create temp table wanted (thread_id text primary key) without rowid")
     db.executemany("insert into wanted values (?)", [(thread_id,) for thread_id in threads])
+    db.execute(
+        "create temp table whole_projects as "
+        "select project from original.threads group by 1 having min(thread_id in wanted)"
+    )
     active = " union ".join(
         f"select thread_id from original.{table} where {_ROW}" for table in ("responses", "items")
     )
@@ -58,6 +72,10 @@ def build(
         for table in SHARED:
             # A cell that is left out takes its column's default.
             expressions = {name: sql for name, sql in cells.expressions(table).items() if sql != "null"}
+            if (table, level) == ("items", "facts"):
+                expressions["command"] = _NUMBERED_COMMAND
+            if table == "commits" and "subject" in expressions:
+                expressions["subject"] = f"iif({_IS_LINKED}, {expressions['subject']}, null)"
             # Two paths or names may be one once they are redacted.
             verb = "insert or ignore" if table in ("file_touches", "model_rates") else "insert"
             db.execute(
@@ -66,7 +84,7 @@ def build(
                 values,
             )
     _retitle(db, period["since"])
-    copies.finish(db, published_level=level)
+    copies.finish(db, period, {"published_level": level, "published_extent": extent})
 
 
 def _retitle(db: sqlite3.Connection, since: object) -> None:

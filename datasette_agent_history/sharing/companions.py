@@ -5,6 +5,7 @@ import shlex
 import yaml
 
 from ..base import table_metadata
+from ..base.omissions import omissions
 from ..questions.macros import WITHOUT_PLUGIN
 from ..questions.registry import built_in
 from ..questions.summaries import canned
@@ -18,10 +19,11 @@ _HOLDS = {
 _MORE_ROWS = "--setting max_returned_rows 20000"
 
 
-def metadata(name: str, level: str) -> str:
+def metadata(name: str, level: str, extent: str) -> str:
     """For a Datasette without the plugin. With it, the plugin's own questions take the place of these."""
     queries = {key: canned(question, WITHOUT_PLUGIN) for key, question in built_in().items()}
-    for query in queries.values():
+    for key, query in queries.items():
+        query["description"] = " ".join([query["description"], *omissions(key, level, extent)])
         query["description"] += (
             f" Datasette cuts an answer and its chart at 1,000 rows, unless it runs with {_MORE_ROWS}."
         )

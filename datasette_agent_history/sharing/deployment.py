@@ -19,7 +19,7 @@ from ..base.shipped import METADATA, TEMPLATES
 _NAME = "datasette_agent_history"
 WHEEL = f"{_NAME}-{__version__}-py3-none-any.whl"
 # A checkout may also hold bytecode and an editor's backups, which name the folders that they were made in.
-_SHIPPED = (".py", ".typed", ".sql", ".html", ".css", ".js", ".svg", ".json", ".yaml", ".md")
+_SHIPPED = (".py", ".typed", ".sql", ".html", ".css", ".js", ".svg", ".json", ".jsonl", ".yaml", ".md")
 _TAGS = "Wheel-Version: 1.0\nGenerator: agent-history\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
 
 

@@ -49,7 +49,7 @@ def publish(
             raise BadInputError(f"{history} is itself a published copy. Publish from the original.")
         threads, period = selection.threads(original), selection.period
     with counting_redactor(history, settings) as redactor, destination.staged(out) as folder:
-        copy, metadata = folder / history.name, companions.metadata(history.stem, level)
+        copy, metadata = folder / history.name, companions.metadata(history.stem, level, selection.extent)
         try:
             with closing(copies.create(copy)) as db:
                 schema = " ".join(sql or "" for (sql,) in db.execute("select sql from sqlite_master"))
@@ -63,7 +63,7 @@ def publish(
                 if anonymize:
                     cells.anonymize()
                 learn_history(db, redactor, ORIGINAL)
-                build(db, cells, threads, period, level)
+                build(db, cells, threads, period, level, selection.extent)
                 tags = carry_tags(db, copy, (*selection.tags, *selection.with_tags), redactor, level)
                 db.execute("commit")
                 totals = holdings.totals(db)

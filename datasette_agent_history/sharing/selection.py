@@ -7,6 +7,7 @@ from agent_history_ingest.model.errors import NotFoundError
 from agent_history_ingest.model.periods import moment, time_zone
 
 from ..base.identifiers import resolve
+from ..base.omissions import PART
 from ..base.parameters import FILTERS, checked
 from ..questions.macros import expand
 
@@ -29,6 +30,11 @@ class Selection:
     def period(self) -> dict[str, str | None]:
         checked(FILTERS, {"since": self.since, "until": self.until, "tz": self.tz}, "publish")
         return {name: moment(getattr(self, name), time_zone(self.tz), name) for name in ("since", "until")}
+
+    @property
+    def extent(self) -> str:
+        is_cut = self.since or self.until or self.sessions or self.tags or self.exclude_tags
+        return PART if is_cut else "whole projects"
 
     def threads(self, db: sqlite3.Connection) -> set[str]:
         def matching(name: str, value: str, what: str = "select thread_id from chosen") -> set[str]:

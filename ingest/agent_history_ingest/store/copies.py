@@ -1,7 +1,7 @@
 """A database that is filled with part of another's rows, and then made whole."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -10,6 +10,16 @@ from . import commit_links, search_index
 from .connection import connect
 from .statements import column, set_setting
 from .totals import total_sessions, total_threads
+
+# These rest on the files' own times and on what a fork copied, of which a copy has neither.
+_AS_KNOWN = """
+    update main.threads set
+        started_at = iif(:since is null or known.started_at >= :since, known.started_at, threads.started_at),
+        updated_at = iif(:until is null or known.updated_at < :until, known.updated_at, threads.updated_at),
+        model = coalesce(threads.model, known.model),
+        in_window = known.in_window
+    from known where known.thread_id = threads.thread_id
+"""
 
 
 def create(path: Path) -> sqlite3.Connection:
@@ -35,7 +45,7 @@ def loading(db: sqlite3.Connection) -> Iterator[None]:
         db.execute(sql)
 
 
-def finish(db: sqlite3.Connection, published_level: str) -> None:
+def finish(db: sqlite3.Connection, period: Mapping[str, object], settings: Mapping[str, str]) -> None:
     """Derive lineages, totals and the search index from the rows that are there."""
     parents = dict(db.execute("select thread_id, parent_thread_id from main.threads"))
     places: dict[str, tuple[str, int]] = {}
@@ -64,7 +74,12 @@ def finish(db: sqlite3.Connection, published_level: str) -> None:
     )
     commit_links.settle(db)
     threads = column(db, "select thread_id from main.threads")
+    db.execute(
+        "create temp table known as select thread_id, started_at, updated_at, model, in_window from main.threads"
+    )
     total_threads(db, threads)
+    db.execute(_AS_KNOWN, dict(period))
     total_sessions(db, threads)
     search_index.add_stored(db, "true")
-    set_setting(db, "published_level", published_level)
+    for key, value in settings.items():
+        set_setting(db, key, value)
