@@ -103,7 +103,7 @@ def _calendar(local_time: str) -> dict[str, str]:
 def _plain_bound(name: str, seconds_before: int) -> str:
     """The start of a time's text, in SQLite's own functions. Of those, only a JSON path's error quotes our words."""
     ago = """case ltrim(t, '0123456789') when 'min' then -t || ' minutes' when 'h' then -t || ' hours'
-      when 'd' then -t || ' days' when 'w' then -7 * t || ' days' when 'mo' then -t || ' months'
+      when 'd' then -t || ' days' when 'w' then (-7 * t) || ' days' when 'mo' then -t || ' months'
       when 'y' then -t || ' years' end"""
     return f"""(select coalesce(case
       when t = 'today' then date('now') when t = 'yesterday' then date('now', '-1 day')

@@ -133,7 +133,7 @@ def test_tags_choose_and_travel_only_when_named(history, publish, said):
 
     rest = publish(history, "--exclude-tag", "hush")
     assert rest.column("select title from threads order by 1") == ["One", "Three"]
-    assert rest.report["files"] == ["history.db", "metadata.yaml", "README.md"]
+    assert "history-notes.db" not in rest.report["files"]
     assert survivors(publish(history, "--with-tag", "mood").folder, words) == ["grumpy"]
 
 

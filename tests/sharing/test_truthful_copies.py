@@ -129,7 +129,7 @@ async def test_an_emptied_page_says_why_and_asks_for_nothing(facts):
     untrue = "Add one|add a line|playbook add|Put what you learn|No call has failed|finds nothing|Nothing was asked"
 
     for page, reason in reasons.items():
-        text = (await client.get(page)).text.partition("<footer")[0]
+        text = (await client.get(page, headers={"accept": "text/html"})).text.partition("<footer")[0]
         assert reason in text, page
         assert not re.search(untrue, text), page
 
