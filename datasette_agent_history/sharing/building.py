@@ -29,8 +29,12 @@ _LINKS = f"thread_id in wanted and {_IN_PERIOD.format('ts')} and turn_id in (sel
 _IS_LINKED = f"sha in (select sha from original.commit_links where {_LINKS})"
 # The agents' share is of all commits, so these go too, without their subjects.
 _OF_WHOLE_PROJECTS = f"project in whole_projects and {_IN_PERIOD.format('authored_at')}"
-# Enough to count runs and repeats by, as `file-1` is for a path.
-_NUMBERED_COMMAND = "iif(command_program is null, '', redacted_name(command_program) || ' # ') || stand_in('command', command)"
+# At `facts`: enough to count runs and repeats by.
+_NUMBERED = {
+    "command": "iif(command_program is null, '', redacted_name(command_program) || ' # ') "
+    "|| stand_in('command', command)",
+    "path": "stand_in('file', path)",
+}
 _ROWS = {
     **dict.fromkeys(facts("ts"), _ROW),
     "provenance": "source_id in (select source_id from original.threads where thread_id in wanted)",
@@ -73,7 +77,7 @@ def build(
             # A cell that is left out takes its column's default.
             expressions = {name: sql for name, sql in cells.expressions(table).items() if sql != "null"}
             if (table, level) == ("items", "facts"):
-                expressions["command"] = _NUMBERED_COMMAND
+                expressions |= _NUMBERED
             if table == "commits" and "subject" in expressions:
                 expressions["subject"] = f"iif({_IS_LINKED}, {expressions['subject']}, null)"
             # Two paths or names may be one once they are redacted.
