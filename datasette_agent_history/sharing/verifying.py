@@ -3,7 +3,7 @@
 import gzip
 import re
 import sqlite3
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
@@ -40,12 +40,10 @@ def verify(folder: Path, redactor: Redactor, own_text: str) -> None:
         list(pool.map(lambda each: _refuse_any_hit(*each), scans))
 
 
-def verify_site(folder: Path, redactor: Redactor, own_text: str) -> None:
-    """Each file as it is stored, and as a browser would unpack and show it."""
-    ours = own_text.encode("utf-8", "replace").lower()
-    for path in folder.rglob("*"):
-        if path.is_file():
-            _refuse_any_hit(path, _readings(path, redactor, ours))
+def verify_site(redactor: Redactor, own_text: bytes, files: Iterable[Path]) -> None:
+    """Each file as it is stored, and as a browser would unpack and show it. `own_text` is in lower case."""
+    for path in files:
+        _refuse_any_hit(path, _readings(path, redactor, own_text))
 
 
 def _readings(path: Path, redactor: Redactor, own_text: bytes) -> Scan:

@@ -20,7 +20,7 @@ def search(page, words):
 
 def test_searching_opening_the_hit_and_walking_the_lineage(page, front):
     page.goto(front)
-    search(page, "rounded marmalade")
+    search(page, "how were we rounding marmalades")
     expect(page.locator(".excerpt mark")).to_have_text(["rounding", "marmalade"])
     page.locator(".excerpt").click()
     expect(page.locator(".target mark").last).to_be_in_viewport()

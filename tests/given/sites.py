@@ -2,6 +2,7 @@
 
 import pytest
 
+from datasette_agent_history.sharing.site import indexing
 from hostile import write_hostile_session
 from invented import github_token, password
 from support import History
@@ -9,7 +10,7 @@ from support import History
 
 @pytest.fixture(scope="session")
 def with_site(session_home, tmp_path_factory):
-    """A history whose `site` was published at `full`."""
+    """A history whose `site` was published at `full`, with its index in two parts."""
     history = History(tmp_path_factory.mktemp("static"))
     session = history.claude.session(cwd="/work/shop")
     session.prompt(f"Why does the cart test fail? Use {github_token()}")
@@ -25,7 +26,9 @@ def with_site(session_home, tmp_path_factory):
         session.reply("Many ordinary words. " * 350)
     session.reply("The rounding of the marmalade was wrong.")
     history.codex.session(cwd="/work/blog").prompt("=1+1")
-    history.hostile, _ = write_hostile_session(history)
-    history.report = history.json("publish", history.folder / "out", "--site", "--level", "full")
+    write_hostile_session(history)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(indexing, "_BYTES_IN_A_PART", 50_000)
+        history.json("publish", history.folder / "out", "--site", "--level", "full")
     history.site = history.folder / "out" / "site"
     return history

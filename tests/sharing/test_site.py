@@ -107,11 +107,12 @@ def test_no_secret_is_in_any_file_or_in_the_unpacked_index(with_site):
     ],
 )
 def test_verification_reads_each_file_as_a_browser_would(tmp_path, name, content, where):
-    (tmp_path / "below").mkdir()
-    (tmp_path / "below" / name).write_bytes(content)
+    (tmp_path / name).write_bytes(content)
 
     with pytest.raises(HistoryError, match=f"the site's {where} of {name}"):
-        verifying.verify_site(tmp_path, Redactor(Redaction(literals=("the-red&green-herring",))), "")
+        verifying.verify_site(
+            Redactor(Redaction(literals=("the-red&green-herring",))), b"", [tmp_path / name]
+        )
 
 
 def test_a_leak_in_the_site_leaves_the_earlier_publication_and_a_later_one_leaves_no_site(

@@ -1,6 +1,7 @@
 // Searching a static site with Pagefind. A session's text goes into the page only as text.
 const AT_A_TIME = 8, WORDS_BEFORE = 10, WORDS_SHOWN = 44;
 const byId = (id) => document.getElementById(id);
+const { parts, fillers } = document.querySelector(".results").dataset;
 const bare = (word) => word.toLowerCase().replace(/^[^\p{L}\p{N}]+|[^\p{L}\p{N}]+$/gu, "");
 
 // The stretch of one message that holds most of the different words.
@@ -38,10 +39,23 @@ function card(page) {
   return item;
 }
 
+async function openIndex() {
+  const [first, ...others] = Array.from({ length: parts }, (_, n) => new URL(`pagefind/${n + 1}/`, location.href).href);
+  const pagefind = (await import(`${first}pagefind.js`)).createInstance({ basePath: first, noWorker: true });
+  await pagefind.init();
+  await Promise.all(others.map((other) => pagefind.mergeIndex(other)));
+  return pagefind;
+}
+
+// A page must have every word, and each costs a download.
+function withoutFillers(query) {
+  const telling = query.split(/\s+/).filter((word) => !fillers.split(" ").includes(bare(word)));
+  return query.includes('"') || !telling.length ? query : telling.join(" ");
+}
+
 async function search(query) {
   byId("count").textContent = "Searching…";
-  const pagefind = await import(new URL("pagefind/pagefind.js", location.href));
-  const { results } = await pagefind.search(query);
+  const { results } = parts > 0 ? await (await openIndex()).search(withoutFillers(query)) : { results: [] };
   const waiting = [...results];
   const showMore = async () => {
     const pages = await Promise.all(waiting.splice(0, AT_A_TIME).map((result) => result.data()));

@@ -54,7 +54,9 @@ class SiteLinks(Links):
         self._db = db
         self._questions = {question.name for question in questions_in(built_in())}
         self._lineages = dict(db.execute("select thread_id, lineage_id from threads").fetchall())
-        self._page_numbers = lru_cache(16)(lambda thread_id: page_numbers(db, thread_id))
+        self._page_numbers = lru_cache(32)(lambda thread_id: page_numbers(db, thread_id))
+        # Each page of a long session points to the same turns.
+        self._place = lru_cache(1000)(self._find)
 
     def page(self, name: str = "", /, **arguments: object) -> str:
         if name != "sessions":
@@ -82,6 +84,9 @@ class SiteLinks(Links):
         return NOWHERE
 
     def place(self, subject_id: str, /, **arguments: object) -> str:
+        return self._place(subject_id)
+
+    def _find(self, subject_id: str) -> str:
         sql = "select thread_id from items where item_id = ?1 union all select thread_id from turns where turn_id = ?1"
         if not (found := self._db.execute(sql, [subject_id]).fetchone()):
             return NOWHERE

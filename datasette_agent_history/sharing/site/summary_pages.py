@@ -18,7 +18,6 @@ _SESSIONS_ON_A_PAGE = 100
 def write_front(writer: Writer) -> None:
     answer = named("overview").answer(writer.history, _UTC | {"period": "all", "advise": "no"}, "web")
     writer.page("index.html", "overview.html", answer, **contexts.overview(answer, writer.links))
-    writer.page("search.html", "site_search.html", {})
     answer = named("questions").answer(writer.history, {}, "web")
     writer.page("questions.html", "questions.html", answer, **contexts.questions(answer))
     for question in questions_in(built_in()):

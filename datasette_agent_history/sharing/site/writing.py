@@ -34,6 +34,7 @@ class Site(NamedTuple):
 class Writer:
     def __init__(self, site: Site, history: History) -> None:
         self.site, self.history, self.links = site, history, SiteLinks(history.db)
+        self.files: list[Path] = []
 
     def page(
         self,
@@ -51,6 +52,7 @@ class Writer:
     def file(self, name: str, text: str) -> None:
         (path := self.site.folder / name).parent.mkdir(exist_ok=True)
         path.write_bytes(text.encode("utf-8", "replace"))
+        self.files.append(path)
 
 
 @contextmanager
