@@ -19,12 +19,14 @@ def write_front(writer: Writer) -> None:
     answer = named("overview").answer(writer.history, _UTC | {"period": "all", "advise": "no"}, "web")
     writer.page("index.html", "overview.html", answer, **contexts.overview(answer, writer.links))
     answer = named("questions").answer(writer.history, {}, "web")
-    writer.page("questions.html", "questions.html", answer, **contexts.questions(answer))
-    for question in questions_in(built_in()):
-        _write_question(writer, question)
+    unanswered = [each.name for each in questions_in(built_in()) if not _write_question(writer, each)]
+    writer.page(
+        "questions.html", "questions.html", answer, unanswered=unanswered, **contexts.questions(answer)
+    )
 
 
-def _write_question(writer: Writer, question: Question) -> None:
+def _write_question(writer: Writer, question: Question) -> int:
+    """Returns how many rows answer it."""
     given = _UTC if "tz" in question.parameters else {}
     found = capability_of(question).answer(writer.history, given, "web")
     table = f"questions/{question.name}.csv"
@@ -44,7 +46,8 @@ def _write_question(writer: Writer, question: Question) -> None:
         context |= question_page.shown(writer.history.db, question, found, given, writer.links, page)
         writer.page(question_file(question.name, page), "question.html", context, here)
         if page == context["pages"]:
-            return
+            break
+    return len(found["_answer"].rows)
 
 
 def write_lists(writer: Writer) -> None:
@@ -60,8 +63,11 @@ def _write_list(writer: Writer, listing: Listing) -> None:
     given = dict(listing)
 
     def here(**changes: object) -> str:
-        is_reordered = "sort" in changes and given.keys() - {"sort"}
-        return NOWHERE if is_reordered else writer.links.page("sessions", **given | changes)
+        if "sort" in changes and given.keys() - {"sort"}:
+            return NOWHERE
+        # Few filters can be combined, so a change that has no list starts from all sessions.
+        address = writer.links.page("sessions", **given | changes)
+        return writer.links.page("sessions", **changes) if address == NOWHERE else address
 
     for page in count(1):
         paging = {"page": page, "limit": _SESSIONS_ON_A_PAGE}
