@@ -16,6 +16,7 @@ import yaml
 
 from agent_history_ingest.machine.database import MIGRATIONS
 from agent_history_ingest.machine.migrating import empty_database
+from agent_history_ingest.readers import built_in_readers
 from agent_history_ingest.store.tables import TABLES
 from datasette_agent_history.base.capabilities import INDEX, Capability, named
 from datasette_agent_history.base.parameters import FILTERS, Parameter, Surface
@@ -184,6 +185,45 @@ def spelling(parameter: Parameter, surface: Surface) -> str:
     return name + f", default {there.default}" * bool(there.default) + most
 
 
+def sources_page() -> Iterator[str]:
+    yield "# Sources"
+    yield (
+        "A source is the folder or file in which one agent keeps its history. A sync finds most of them by itself. "
+        "To see where it looks on your machine, and what it finds there, run:"
+    )
+    yield "```sh\nagent-history sources\n```"
+    yield (
+        "To read from another place, give `sync` the agent's flag. In filters and in SQL, the kind of agent is "
+        "called its `runtime`."
+    )
+    yield "## What each can tell"
+    yield (
+        "Agents differ in what they write down, and we could not check every reader against real files. "
+        "A recording is a store that the real agent wrote against a scripted model, so its true bill is known."
+    )
+    heads = [
+        "Agent",
+        "Flag takes",
+        "Standard places",
+        "Tokens",
+        "Tool calls",
+        "Forks, sub-agents",
+        "Checked against",
+    ]
+    rows = [heads, ["---"] * len(heads)]
+    for reader in sorted(built_in_readers().values(), key=lambda reader: reader.label.lower()):
+        *facts, page = reader.described
+        page = f"sources/{page or reader.runtime}.md"
+        name = f"[{reader.label}]({page})" if (ROOT / "docs" / page).exists() else reader.label
+        rows.append([name, f"`--{reader.runtime}`: {reader.takes}", *facts])
+    yield "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    yield (
+        "Unknown usage is null, never zero. The Health page says what each of your sources does not record; "
+        "Claude Code, for one, leaves no trace of what it spends on titles and recaps. "
+        "[Adding a reader](adding-a-reader.md) takes one class."
+    )
+
+
 def summaries_file() -> str:
     context = click.Context(cli)
     return (
@@ -197,6 +237,7 @@ PAGES: dict[str, Callable[[], Iterator[str]]] = {
     "commands.md": commands_page,
     "capabilities.md": capabilities_page,
     "questions.md": questions_page,
+    "sources.md": sources_page,
 }
 
 

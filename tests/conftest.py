@@ -1,7 +1,6 @@
-import os
-
 import pytest
 
+from isolation import isolate
 from support import History
 
 pytest_plugins = [
@@ -15,28 +14,6 @@ pytest_plugins = [
     "given.status_lines",
     "given.syncs",
 ]
-
-_PREFIXES = (
-    "XDG_",
-    "CLAUDE",
-    "CODEX",
-    "AGENT_HISTORY",
-    "OPENCODE",
-    "KILO",
-    "GEMINI",
-    "CURSOR",
-    "LLM_",
-    "DATASETTE",
-)
-
-
-def isolate(patch, home):
-    for name in list(os.environ):
-        if name.startswith(_PREFIXES) or name in ("APPDATA", "LOCALAPPDATA"):
-            patch.delenv(name)
-    patch.setenv("HOME", str(home))
-    patch.setenv("USERPROFILE", str(home))
-    patch.setenv("TZ", "UTC")
 
 
 @pytest.fixture(scope="session", autouse=True)

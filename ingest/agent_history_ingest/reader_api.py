@@ -14,7 +14,7 @@ from .model.release import __version__
 from .model.repositories import repo_of_remote
 from .model.times import normalised
 from .reading.discovery import Folder, Unit
-from .reading.reader import UUID, Reader, Whereabouts
+from .reading.reader import UUID, Described, Reader, Whereabouts
 
 if TYPE_CHECKING:
     from .model import limits
@@ -65,6 +65,7 @@ __all__ = [
     "Claim",
     "Count",
     "Coverage",
+    "Described",
     "Event",
     "FileTouch",
     "Folder",

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from agent_history_ingest import __version__
-from conftest import isolate
+from isolation import isolate
 from promises.in_use import freeze_in_use
 from promises.surface import surface
 from support import ROOT, History

@@ -23,6 +23,22 @@ class Whereabouts(NamedTuple):
     cwd: str | None
 
 
+class Described(NamedTuple):
+    """What the docs say of a reader, in Markdown."""
+
+    places: str = "None"
+    """Its standard places."""
+    tokens: str = "None"
+    """What the store counts tokens for, such as each response."""
+    tool_calls: str = "None"
+    lineage: str = "No"
+    """Whether it tells of forks and of sub-agents."""
+    checked: str = "Only its source"
+    """What the reader was checked against: a recording with a known bill, real files, or only the agent's source."""
+    page: str = ""
+    """Its page in docs/sources, if that is not named after the runtime."""
+
+
 class Reader(ABC):
     """One runtime's store.
 
@@ -48,6 +64,8 @@ class Reader(ABC):
     """The runtime's own name for `retention_days`."""
     cannot_say: ClassVar[str] = ""
     """What this runtime's store does not record."""
+    described: ClassVar[Described] = Described()
+    """Its row in the table of docs/sources.md."""
 
     def standard_places(self) -> Iterable[Path]:
         return ()

@@ -9,7 +9,6 @@ import pytest
 
 import exported_traces as made
 from exported_traces import lines, simple_run
-from recordings import departures
 from snapshots import differences, snapshot
 from support import SHARED, History, needs_shared
 
@@ -43,14 +42,6 @@ def write_session(path, session_id, items, table="agent_messages", at="2026-03-0
             f"insert into {table} values (null, ?, ?, ?)",
             [(session_id, json.dumps(item), at) for item in items],
         )
-
-
-@needs_shared
-def test_the_recorded_traces_are_read_exactly(history):
-    synced(history, RECORDING / "traces")
-
-    assert departures(history, RECORDING / "expected.json") == []
-    assert_sound(history)
 
 
 @needs_shared

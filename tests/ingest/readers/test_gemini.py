@@ -4,11 +4,7 @@ import shutil
 import pytest
 
 import reader_checks as checks
-from agent_history_ingest.readers import reader_for
-from reader_checks import MARKER
-from support import SHARED, needs_shared
 
-RECORDING = SHARED / "recordings/gemini"
 HEADER = {"sessionId": "main", "projectHash": "0", "startTime": "2026-12-01T10:00:00.000Z", "kind": "main"}
 TOKENS = {"input": 100, "output": 20, "cached": 60, "thoughts": 5}
 USAGE = "select count(*), sum(input_tokens), sum(output_tokens) from usage_events"
@@ -180,37 +176,6 @@ def test_the_folder_comes_from_the_index_even_if_that_arrives_later(history, gem
     gemini.write("projects.json", json.dumps({"projects": {"C:\\work\\my-app": "app"}}))
     history.sync(gemini.sources)
     assert history.value("select project from threads") == "my-app"
-
-
-def test_a_deleted_chat_stays(history, gemini):
-    path = gemini.chat(prompt(1, "A"), reply(2))
-    history.sync(gemini.sources)
-    path.unlink()
-    history.sync(gemini.sources)
-    assert history.rows("select prompts, source_gone from threads") == [(1, 1)]
-
-
-def test_no_credential_is_kept(history, gemini):
-    secrets = "oauth_creds google_accounts gemini-credentials mcp-oauth-tokens a2a-oauth-tokens settings"
-    for name in [".env", "tmp/app/logs.json", "other/chats/a.jsonl", *(f"{s}.json" for s in secrets.split())]:
-        gemini.write(name, json.dumps({"key": MARKER}))
-    gemini.chat(prompt(1, "A"), reply(2))
-    history.sync(gemini.sources)
-    checks.assert_marker_is_nowhere(history)
-
-
-def test_standard_places(home, monkeypatch):
-    monkeypatch.setenv("GEMINI_CLI_HOME", str(home / "work"))
-    assert list(reader_for("gemini").standard_places()) == [home / "work/.gemini", home / ".gemini"]
-
-
-@needs_shared
-async def test_recording(history):
-    folder = shutil.copytree(RECORDING / "home/.gemini", history.folder / "gemini")
-    history.sync({"gemini": folder})
-    checks.assert_matches_recording(history, RECORDING / "expected.json")
-    await checks.assert_shown_and_published(history)
-    checks.assert_archive_gives_the_same_rows(history, lambda: shutil.rmtree(folder))
 
 
 def test_a_later_version_of_a_call_whose_arguments_are_no_object(history, gemini):

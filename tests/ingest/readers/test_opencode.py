@@ -341,7 +341,7 @@ def copy_of(recording, history):
 
 
 @needs_shared
-@pytest.mark.parametrize("recording", [".", "2.x", "upgraded", "1.x-session-message"])
+@pytest.mark.parametrize("recording", ["2.x", "upgraded", "1.x-session-message"])
 async def test_recording(history, recording):
     folder = copy_of(recording, history)
     history.sync({"opencode": folder})
@@ -414,19 +414,3 @@ def test_an_export_gives_way_to_the_database_and_other_json_beside_it_stays_shut
 def test_an_export_that_was_cut_short_says_so(history):
     (file := history.folder / "cut.json").write_text(json.dumps(exported(1))[:-20])
     assert "Export the session again" in history.run("sync", "--opencode", file).output
-
-
-@needs_shared
-def test_kilo_is_found_with_no_flag_and_billed_as_recorded(history, home):
-    shutil.copytree(SHARED / "recordings/kilo/home", home, dirs_exist_ok=True, copy_function=shutil.copyfile)
-    history.run("sync")
-
-    expected = SHARED / "recordings/kilo/expected.json"
-    assert checks.departures(history, expected) == []
-    sql = "select text from items where kind = 'prompt' and origin <> 'copied-context' and thread_id = ? order by seq"
-    for thread in json.loads(expected.read_bytes())["threads"]:
-        assert history.column(sql, thread["id"]) == thread["prompts"]
-        for word in thread["dialogue_words"] + thread["tool_output_words"]:
-            assert history.json("search", word, "--session", thread["id"])["results"]
-    assert history.json("resume", "ses_d5220cddd")["argv"][:2] == ["kilo", "--session"]
-    checks.assert_checks_pass(history)

@@ -8,15 +8,6 @@ from support import SHARED, needs_shared
 pytestmark = needs_shared
 
 
-@pytest.mark.parametrize("runtime", ["claude", "codex"])
-def test_a_recording_is_read_exactly_and_all_priced(history, runtime):
-    report = history.sync({runtime: SHARED / "recordings" / runtime / "home"})
-
-    assert departures(history, SHARED / "recordings" / runtime / "expected.json") == []
-    assert (report.problems, report.bad_lines, report.unknown_types) == ([], 0, {})
-    assert history.value("select count(*) from usage_events where usd is null") == 0
-
-
 def test_public_transcripts_cost_what_was_billed(history):
     history.sync({"claude": SHARED / "public/claude"})
 

@@ -9,7 +9,6 @@ import pytest
 from agent_history_ingest import sync
 from agent_history_ingest.syncing import parsing
 from snapshots import differences, snapshot
-from support import SHARED, needs_shared
 
 SEEDS = range(int(os.environ.get("GROWTH_SEEDS", "3")))
 ROUNDS = 5
@@ -94,15 +93,6 @@ def grow_and_compare(original, runtime, folder, seed, monkeypatch, in_workers):
 def test_built_files_synced_as_they_grow_equal_one_sync(history, runtime, seed, monkeypatch, in_workers):
     tell_stories(history)
     grow_and_compare(history.folder / runtime, runtime, history.folder, seed, monkeypatch, in_workers)
-
-
-@needs_shared
-@pytest.mark.parametrize("seed", SEEDS[2::3])
-@pytest.mark.parametrize("runtime", ["claude", "codex"])
-def test_recordings_synced_as_they_grow_equal_one_sync(tmp_path, runtime, seed, monkeypatch, in_workers):
-    grow_and_compare(
-        SHARED / "recordings" / runtime / "home", runtime, tmp_path, seed, monkeypatch, in_workers
-    )
 
 
 def test_a_full_sync_changes_nothing(history):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...reader_api import Folder, Reader, Unit, trace_spools
+from ...reader_api import Described, Folder, Reader, Unit, trace_spools
 
 if TYPE_CHECKING:
     from ...reader_api import Reading
@@ -22,6 +22,12 @@ class AgentsSdkReader(Reader):
     cannot_say = (
         "Folders and repositories. In exported traces of the Responses API: the model, prompts and replies. "
         "In session databases: usage and nested runs."
+    )
+    described = Described(
+        places="The traces that your applications sent us",
+        tokens="Each response of a trace",
+        tool_calls="With results",
+        checked="Recordings; the real SDKs",
     )
 
     def standard_places(self) -> Iterator[Path]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...reader_api import Folder, Reader, Unit, application_folder, from_environment, limit_spool
+from ...reader_api import Described, Folder, Reader, Unit, application_folder, from_environment, limit_spool
 
 if TYPE_CHECKING:
     from ...reader_api import Reading
@@ -27,6 +27,13 @@ class ClaudeReader(Reader):
     cannot_say = (
         "Time to first token, the context window, the spend on titles and recaps, "
         "or rate limits without our status line."
+    )
+    described = Described(
+        places="`$CLAUDE_CONFIG_DIR`, `~/.claude`, `~/.config/claude`, the desktop app's Cowork sessions",
+        tokens="Each response, with both cache tiers; [rate limits](limits.md#the-status-line)",
+        tool_calls="With results and diffs",
+        lineage="Both",
+        checked="Recordings with a known bill; real files",
     )
 
     def standard_places(self) -> Iterator[Path]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from ...reader_api import Folder, Reader, Unit
+from ...reader_api import Described, Folder, Reader, Unit
 from .names import CONVERSATIONS, WHAT_TO_GIVE
 
 if TYPE_CHECKING:
@@ -24,6 +24,11 @@ class ClaudeAiReader(Reader):
     takes_files = True
     version = 3
     cannot_say = "Tokens, cost, the project, which branch was on screen, or (usually) the model."
+    described = Described(
+        tool_calls="With results",
+        lineage="Branches, as undone turns",
+        checked="Real files; for the current layout, only public descriptions",
+    )
 
     def discover(self, root: Folder) -> Iterator[Unit]:
         if root.path.is_dir():

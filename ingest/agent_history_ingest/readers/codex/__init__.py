@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...reader_api import UUID, Folder, Reader, Unit, from_environment
+from ...reader_api import UUID, Described, Folder, Reader, Unit, from_environment
 
 if TYPE_CHECKING:
     from ...reader_api import Reading
@@ -25,6 +25,13 @@ class CodexReader(Reader):
     cannot_say = (
         "Usage of interrupted responses and ephemeral threads. In older transcripts: failed turns, "
         "server-side compactions and commands inside scripts."
+    )
+    described = Described(
+        places="`$CODEX_HOME`, `~/.codex`, `$CODEX_SQLITE_HOME`",
+        tokens="Each response; rate limits",
+        tool_calls="With results and diffs",
+        lineage="Both",
+        checked="Recordings with a known bill; real files",
     )
 
     def standard_places(self) -> Iterator[Path]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...reader_api import Folder, Reader, Unit
+from ...reader_api import Described, Folder, Reader, Unit
 from ..codex import CodexReader
 from . import addresses
 
@@ -24,6 +24,11 @@ class CodexServerReader(Reader):
     cannot_say = (
         "Token usage, cost and rate limits. Injected context, plan updates, code-mode scripts, calls that "
         "never ran, and the model of any turn but the last. In legacy threads: commands."
+    )
+    described = Described(
+        tool_calls="With results",
+        lineage="Both",
+        checked="The real CLI",
     )
 
     def address_in(self, given: Path) -> Path | None:

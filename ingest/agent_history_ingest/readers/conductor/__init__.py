@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...reader_api import Folder, Reader, Unit, application_folder
+from ...reader_api import Described, Folder, Reader, Unit, application_folder
 
 if TYPE_CHECKING:
     from ...reader_api import Reading
@@ -20,6 +20,13 @@ class ConductorReader(Reader):
     cannot_say = (
         "Where the agent's own history is missing: usage by response or by sub-agent, and which chat is a fork "
         "of which."
+    )
+    described = Described(
+        places="`~/Library/Application Support/com.conductor.app`",
+        tokens="The native thread's, else each turn's",
+        tool_calls="With results",
+        lineage="The native thread's",
+        checked="Only public descriptions",
     )
 
     def standard_places(self) -> list[Path]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...reader_api import Folder, Reader, Unit, Whereabouts, application_folder, from_environment
+from ...reader_api import Described, Folder, Reader, Unit, Whereabouts, application_folder, from_environment
 
 if TYPE_CHECKING:
     from ...reader_api import Reading
@@ -38,6 +38,12 @@ class CursorReader(Reader):
     cannot_say = (
         "Tokens or cost. In transcripts: tool results, the model, the folder, and times other than a prompt's. "
         "In the search index: who said what."
+    )
+    described = Described(
+        places="`~/.cursor`, the editor's `User` folder",
+        tool_calls="Results only from its databases",
+        lineage="Sub-agents",
+        checked="One real transcript; for its databases, only public descriptions",
     )
 
     def standard_places(self) -> Iterator[Path]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...reader_api import Folder, Reader, Unit, from_environment
+from ...reader_api import Described, Folder, Reader, Unit, from_environment
 
 if TYPE_CHECKING:
     from ...reader_api import Reading
@@ -21,6 +21,13 @@ class GeminiReader(Reader):
     retention_setting = "general.sessionRetention"
     cannot_say = (
         "The CLI's version, the git branch, time to first token, rate limits, or the spend on compression."
+    )
+    described = Described(
+        places="`$GEMINI_CLI_HOME/.gemini`, `~/.gemini`",
+        tokens="Each response",
+        tool_calls="With results",
+        lineage="Sub-agents",
+        checked="A recording with a known bill",
     )
 
     def standard_places(self) -> Iterator[Path]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
-from ...reader_api import Folder, Reader, Unit, application_folder, from_environment
+from ...reader_api import Described, Folder, Reader, Unit, application_folder, from_environment
 
 if TYPE_CHECKING:
     from ...reader_api import Reading
@@ -30,6 +30,13 @@ class OpenCodeReader(Reader):
         "or which tools came from an MCP server."
     )
     databases = re.compile(r"opencode(?:-.+)?\.db")
+    described = Described(
+        places="`$XDG_DATA_HOME/opencode`, `~/.local/share/opencode`, `$OPENCODE_DB`, Conductor's own copy",
+        tokens="Each response",
+        tool_calls="With results and diffs",
+        lineage="Both",
+        checked="Recordings with a known bill",
+    )
 
     def data_places(self, variable: str) -> Iterator[Path]:
         """The XDG layout, which holds on macOS and Windows too, and the database that `variable` names."""

@@ -1,0 +1,121 @@
+"""One entry for each built-in reader. `Store` says what the fields mean."""
+
+import json
+
+from ingest.readers import test_claude_ai as claude_ai
+from ingest.readers import test_conductor as conductor
+from ingest.readers import test_cursor as cursor
+from ingest.readers.conformance.store import Store
+from reader_checks import write_store
+
+# It has no files. test_codex_server.py holds it to the same against a scripted server.
+WITHOUT_A_STORE = {"codex-server"}
+
+
+def write_claude_ai(root, *blocks):
+    more = claude_ai.message("a2", 1, "a1", "Twice a day", *blocks)
+    chats = [claude_ai.chat(claude_ai.ASK, claude_ai.ANSWER, more), *[7] * bool(blocks)]
+    (root / "conversations.json").write_text(json.dumps(chats, indent=2))
+
+
+def spoil_conductor(root):
+    rows = [conductor.row("torn", '{"type": "assis'), conductor.row("new", {"type": "hologram"})]
+    write_store(root / "conductor.db", session_messages=rows)
+
+
+def write_cursor(root):
+    cursor.cli(root.parent, chat="terminal")
+    cursor.transcript(root.parent, name="chat/chat.jsonl")
+
+
+def spoil_opencode(root):
+    (path,) = root.glob("*.db")
+    where = "from part order by id limit 1"
+    write_store(
+        path,
+        f"""insert into part (id, message_id, session_id, time_created, time_updated, data)
+        select id || column1, message_id, session_id, time_created, time_updated, column2
+        from (select * {where}), (values ('a', '{{"type": "hologram"}}'), ('b', '{{"type": "te'))""",
+    )
+
+
+STORES = [
+    Store(
+        "agents-sdk",
+        "agents-sdk/traces",
+        credentials=(".env", "credentials.json"),
+        appended="*.jsonl",
+        unknown='{"object": "hologram"}',
+    ),
+    Store(
+        "claude",
+        "claude/home",
+        ".claude",
+        {"CLAUDE_CONFIG_DIR": "."},
+        credentials=(".credentials.json",),
+        appended="projects/*/*.jsonl",
+    ),
+    Store(
+        "claude-ai",
+        write_claude_ai,
+        credentials=claude_ai.ACCOUNT_FILES,
+        spoil=lambda root: write_claude_ai(root, {"type": "hologram"}),
+    ),
+    Store(
+        "codex",
+        "codex/home",
+        ".codex",
+        {"CODEX_HOME": ".", "CODEX_SQLITE_HOME": "."},
+        credentials=("auth.json", "config.toml"),
+        appended="sessions/**/*.jsonl",
+    ),
+    Store(
+        "conductor",
+        conductor.conductor,
+        "{app}/com.conductor.app",
+        spoil=spoil_conductor,
+        systems=("darwin",),
+    ),
+    Store(
+        "cursor",
+        write_cursor,
+        ".cursor",
+        credentials=("mcp.json", "cli-config.json", "auth.json"),
+        appended="projects/**/*.jsonl",
+    ),
+    Store(
+        "gemini",
+        "gemini/home/.gemini",
+        ".gemini",
+        {"GEMINI_CLI_HOME": ".."},
+        credentials=(
+            ".env",
+            "oauth_creds.json",
+            "mcp-oauth-tokens.json",
+            "settings.json",
+            "tmp/api/logs.json",
+        ),
+        resumes="gemini --resume ID",
+        appended="tmp/*/chats/**/*.jsonl",
+        unknown='{"id": "new", "type": "hologram"}',
+    ),
+    Store(
+        "kilo",
+        "kilo/home/.local/share/kilo",
+        ".local/share/kilo",
+        {"XDG_DATA_HOME": "..", "KILO_DB": "kilo.db"},
+        resumes="kilo --session ID",
+        unpriced=("local/qwen3-coder",),
+        credentials=("auth.json", "mcp-auth.json"),
+        spoil=spoil_opencode,
+    ),
+    Store(
+        "opencode",
+        "opencode/home/.local/share/opencode",
+        ".local/share/opencode",
+        {"XDG_DATA_HOME": "..", "OPENCODE_DB": "opencode.db"},
+        resumes="opencode --session ID",
+        credentials=("auth.json", "mcp-auth.json"),
+        spoil=spoil_opencode,
+    ),
+]

@@ -1,0 +1,217 @@
+"""What every reader is held to. Each store of stores.py is synced once, and then again as a changed copy."""
+
+import json
+import os
+import random
+import re
+import shutil
+import sys
+from types import SimpleNamespace
+from urllib.parse import quote
+
+import pytest
+
+import reader_checks as checks
+from agent_history_ingest.readers import Folder, built_in_readers, reader_for
+from ingest.readers.conformance.store import files_of, replace_everywhere, rewrite, text_files
+from ingest.readers.conformance.stores import STORES, WITHOUT_A_STORE
+from isolation import isolate
+from reader_checks import MARKUP
+from recordings import departures
+from snapshots import differences, snapshot
+from support import History
+
+# These say where a store lies and how its bytes fall. The search indexes follow from `items`.
+OF_THE_FILES = ("source_id", "host_id", "provenance", "ingest_ledger", "coverage", "settings")
+INDEXES = ("items_fts", "prose_fts", "titles_fts")
+THREADS = "select thread_id from threads order by 1"
+BILL = "select count(*), sum(input_tokens), sum(output_tokens) from usage_events"
+SAID = "select thread_id, kind, text, status from items order by 1, 2, 3, 4"
+A_PROMPT = """
+    select thread_id, items.text from items join threads using (thread_id)
+    where kind = 'prompt' and items.origin <> 'copied-context' and parent_thread_id is null
+        and items.text glob '*[a-z] [a-z]*'
+    order by thread_id in (select lineage_id from threads where lineage_depth), thread_id, seq
+"""
+SEEDS = range(int(os.environ.get("GROWTH_SEEDS", "1")))
+
+
+def rows_of(history):
+    return snapshot(history.db, OF_THE_FILES + INDEXES)
+
+
+def sync(history, store, root, **options):
+    report = history.sync({store.runtime: root}, workers=0, **options)
+    assert report.problems == []
+    return report
+
+
+def found(history, *arguments):
+    return bool(history.json("search", *arguments)["results"])
+
+
+@pytest.fixture(scope="module", params=STORES, ids=lambda store: store.runtime)
+def store(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def first(store, tmp_path_factory):
+    """The store in a home of its own, with credentials beside it. Where it has a place, it is synced with no flag."""
+    history = History(tmp_path_factory.mktemp(store.runtime))
+    root = store.root_in(history.folder, sys.platform)
+    store.write(root)
+    pristine = shutil.copytree(root, history.folder / "pristine" / root.name)
+    credentials = store.plant_credentials(root)
+    with pytest.MonkeyPatch.context() as patch:
+        isolate(patch, history.folder)
+        is_found = store.place and sys.platform in store.systems
+        report = history.sync({} if is_found else {store.runtime: root}, workers=0)
+    rows = rows_of(history)
+    return SimpleNamespace(history=history, report=report, rows=rows, root=pristine, credentials=credentials)
+
+
+@pytest.fixture
+def root(first, tmp_path):
+    """A copy to change."""
+    return shutil.copytree(first.root, tmp_path / "Zoë's café" / first.root.name)
+
+
+def test_every_built_in_reader_has_an_entry():
+    assert {store.runtime for store in STORES} == built_in_readers().keys() - WITHOUT_A_STORE
+
+
+def test_it_is_found_on_each_system_and_under_each_variable(store, first, root, home, monkeypatch):
+    reader = reader_for(store.runtime)
+
+    def finds_something():
+        return any(
+            any(reader.discover(Folder(place))) for place in reader.standard_places() if place.exists()
+        )
+
+    assert not finds_something()
+    assert store.variables.keys() >= set(reader.place_variables)
+    for name, value in store.variables.items():
+        with monkeypatch.context() as patch:
+            patch.setenv(name, os.path.normpath(root / value))
+            assert finds_something(), name
+    for system in store.systems if store.place else ():
+        (place := store.root_in(home, system)).parent.mkdir(parents=True, exist_ok=True)
+        root = root.rename(place)
+        with monkeypatch.context() as patch:
+            patch.setattr(sys, "platform", system)
+            assert finds_something(), system
+
+
+def test_all_is_understood_and_priced(store, first):
+    report, history = first.report, first.history
+    assert (report.problems, report.bad_lines, report.unknown_types) == ([], 0, {})
+    assert history.rows(A_PROMPT)
+    unpriced = "select distinct model from usage_events where model <> '' and usd is null order by 1"
+    assert history.column(unpriced) == sorted(store.unpriced)
+    checks.assert_checks_pass(history)
+
+
+def test_a_recording_has_its_true_bill_and_its_words_are_found(store, first):
+    if not store.expected_file:
+        pytest.skip("the agent was not recorded")
+    history = first.history
+    assert departures(history, store.expected_file) == []
+    prompts = """
+        select text from items where thread_id = ? and kind = 'prompt' and origin <> 'copied-context' order by seq
+    """
+    for thread in json.loads(store.expected_file.read_bytes()).get("threads", []):
+        if "dialogue_words" in thread:
+            assert history.column(prompts, thread["id"]) == thread["prompts"]
+            for word in thread["dialogue_words"] + thread["tool_output_words"]:
+                assert found(history, word, "--session", thread["id"]), word
+
+
+def test_a_session_is_resumed_with_its_agents_command(store, first):
+    if store.resumes:
+        thread_id = first.history.rows(A_PROMPT)[0][0]
+        assert (
+            first.history.json("resume", thread_id)["argv"] == store.resumes.replace("ID", thread_id).split()
+        )
+
+
+def test_no_credential_is_opened_or_kept(first):
+    assert [path for path in first.credentials if path.stat().st_atime] == []
+    checks.assert_marker_is_nowhere(first.history)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_files_that_are_synced_as_they_grow_end_like_one_sync(store, first, history, root, seed):
+    if not store.appended:
+        pytest.skip("the agent appends to no file")
+    chance = random.Random(seed)
+    whole = {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in sorted(root.glob(store.appended))}
+    cuts = {path: sorted(chance.choices(range(len(each) + 1), k=2)) for path, (each, _) in whole.items()}
+    for step in range(3):
+        for path, (content, mtime_ns) in whole.items():
+            path.write_bytes(content[: [*cuts[path], None][step]])
+            os.utime(path, ns=(mtime_ns, mtime_ns))
+        assert sync(history, store, root).bad_lines == 0
+
+    assert differences(first.rows, rows_of(history)) == []
+    assert sync(history, store, root).units_read == 0
+
+
+def test_a_resaved_store_gives_the_same_rows_and_so_does_its_archive(store, first, history, root):
+    for number, (path, text) in enumerate(text_files(root)):
+        # A tool's output is kept in a file as it was printed.
+        if path.suffix != ".txt":
+            encoding = "utf-16" if number % 3 == 2 else "utf-8-sig"
+            rewrite(path, text.replace("\r\n", "\n").replace("\n", "\r\n").encode(encoding))
+    assert sync(history, store, root).bad_lines == 0
+    assert differences(first.rows, rows_of(history)) == []
+
+    checks.assert_archive_gives_the_same_rows(history, lambda: shutil.rmtree(root))
+
+
+def test_an_unknown_record_is_counted_and_a_damaged_one_costs_only_itself(store, first, history, root):
+    store.add_odd_records(root)
+    report = sync(history, store, root)
+
+    assert [("hologram" in name, count) for name, count in report.unknown_types.items()] == [(True, 1)]
+    assert report.bad_lines == 1
+    assert (history.rows(BILL), history.rows(SAID)) == (first.history.rows(BILL), first.history.rows(SAID))
+
+
+def test_a_store_in_two_places_counts_once_and_stays_when_it_is_deleted(store, first, history, root):
+    twin = shutil.copytree(root, history.folder / "twin" / root.name)
+    sync(history, store, [root, twin])
+    for path in files_of(root) + files_of(twin):
+        path.unlink()
+    sync(history, store, [root, twin])
+
+    assert (history.rows(BILL), history.rows(SAID)) == (first.history.rows(BILL), first.history.rows(SAID))
+    assert history.column("select distinct source_gone from threads") == [1]
+
+
+async def test_odd_text_is_found_shown_as_text_and_forgotten(store, first, history, root):
+    thread_id, prompt = first.history.rows(A_PROMPT)[0]
+    words = re.search(r"[A-Za-z]+ [A-Za-z]+", prompt)[0]
+    replace_everywhere(root, words, f"{words} \u2028 この設定を読む café parseHeronFile C++ {MARKUP}")
+    sync(history, store, root)
+
+    for query in ("設定", "cafe", "HeronFile", "C++"):
+        assert found(history, query, "--session", thread_id), query
+    page = await (await history.serve()).client.get(f"/-/history/history/session/{quote(thread_id, safe='')}")
+    assert page.status_code == 200
+    assert "parseHeronFile" in page.text and MARKUP not in page.text and ">None<" not in page.text
+
+    history.json("forget", thread_id, "--yes")
+    left = history.column(THREADS)
+    sync(history, store, root, full=True)
+    assert thread_id not in left
+    assert history.column(THREADS) == left
+    assert history.rows("select text from items where thread_id = ?", thread_id) == []
+
+
+def test_an_excluded_folder_is_kept_out(store, first, history, root):
+    folders = first.history.column("select distinct cwd from threads where cwd is not null") or [str(root)]
+    (config := history.folder / "config.yaml").write_text(json.dumps({"exclude": folders}))
+    sync(history, store, root, config=config)
+
+    assert history.rows(SAID) == []
