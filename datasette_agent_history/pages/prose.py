@@ -112,10 +112,15 @@ def _is_swollen(html: str, text: str) -> bool:
 
 def clip(text: str | None, characters: int) -> str:
     """The start of a label. Fewer characters are kept of text that takes many bytes as HTML."""
-    kept = (text or "")[:characters]
+    return _clipped((text or "")[: characters + 1], characters)
+
+
+@lru_cache(maxsize=1000, typed=True)  # Each page of a long session lists the same prompts.
+def _clipped(start: str, characters: int) -> str:
+    kept = start[:characters]
     while len(escape(kept).encode()) > 1.5 * characters:
         kept = kept[: len(kept) * 7 // 8]
-    return f"{kept}…" if len(kept) < len(text or "") else kept
+    return f"{kept}…" if len(kept) < len(start) else kept
 
 
 def diff(text: str) -> Markup:

@@ -57,8 +57,8 @@ def short_id(identifier: str) -> str:
 class _Environment(jinja2.Environment):
     def getattr(self, obj: Any, attribute: str) -> Any:
         """Nearly everything is a dict, on which Jinja would first raise and catch an AttributeError."""
-        if type(obj) is dict and attribute in obj and attribute not in _DICT_METHODS:
-            return obj[attribute]
+        if type(obj) is dict and attribute not in _DICT_METHODS:
+            return obj[attribute] if attribute in obj else self.undefined(obj=obj, name=attribute)
         return super().getattr(obj, attribute)
 
 

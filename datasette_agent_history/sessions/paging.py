@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
@@ -20,7 +21,7 @@ from .activity import revision
 from .committed import commits_of
 from .excerpts import cut
 from .thread import TITLE, WITH_SUBAGENTS, parent_of, resume, thread_record
-from .turns import IN_ORDER, WITHOUT_ITEMS, as_turns, load_items
+from .turns import IN_ORDER, WITHOUT_ITEMS, Frame, as_turns, frame_of, load_items
 
 _WITH_ITS_PROMPT = """
     {0} or (kind in ('prompt', 'brief') and items.turn_id in (
@@ -90,15 +91,21 @@ def session_page(history: History, subject: str, page: int, only: str, query: st
     if (page := page or 1) > len(pages):
         raise NoSuchPageError(f"This session has no page {page}: the last is {len(pages)}.")
     about, children = _about(history, thread)
-    return about | _page(db, about, children, pages, page, inherited, subject if place else "", query)
+    shown = _page(
+        db, frame_of(db, thread["id"], inherited), children, pages, page, subject if place else "", query
+    )
+    return about | shown | {"outline": _outline(db, thread["id"], _outline_start(shown), _MOST_IN_OUTLINE)}
 
 
 def every_page(history: History, thread_id: str) -> Iterator[Record]:
     """As `session_page` gives each, with what they share worked out once."""
-    about, children = _about(history, thread_record(history.db, thread_id))
-    pages = _pages(history.db, thread_id, "", False)
+    about, children = _about(history, thread_record(db := history.db, thread_id))
+    pages, frame = _pages(db, thread_id, "", False), frame_of(db, thread_id)
+    outline = _outline(db, thread_id, 0, len(frame.turns))
     for page in range(1, len(pages) + 1):
-        yield about | _page(history.db, about, children, pages, page)
+        shown = _page(db, frame, children, pages, page)
+        first = bisect_left(outline, _outline_start(shown), key=lambda turn: turn["seq"])
+        yield about | shown | {"outline": outline[first : first + _MOST_IN_OUTLINE]}
 
 
 def page_numbers(db: sqlite3.Connection, thread_id: str) -> dict[str, int]:
@@ -130,27 +137,20 @@ def _about(history: History, thread: Record) -> tuple[Record, dict[str, Record]]
 
 def _page(
     db: sqlite3.Connection,
-    about: Record,
+    frame: Frame,
     children: dict[str, Record],
     pages: list[list[_Slot]],
     page: int,
-    inherited: bool = False,
     target: str = "",
     query: str = "",
 ) -> Record:
-    slots, thread_id = pages[page - 1], about["record"]["id"]
+    slots = pages[page - 1]
     items = _items(db, [slot.row_id for slot in slots if slot.row_id is not None], target, query)
-    turns = as_turns(db, thread_id, items, inherited, (slot.turn_id for slot in slots if slot.turn_id))
+    turns = as_turns(db, frame, items, (slot.turn_id for slot in slots if slot.turn_id))
     _cut_at_the_edges(turns, pages, page)
     for item in items:
         item["subagent"] = children.get(item["spawned_thread_id"])
-    return {
-        "target": target or None,
-        "page": page,
-        "pages": len(pages),
-        "turns": turns,
-        "outline": _outline(db, thread_id, (turns[0]["seq"] or 0) if turns else 0),
-    }
+    return {"target": target or None, "page": page, "pages": len(pages), "turns": turns}
 
 
 def _place(db: sqlite3.Connection, subject: str) -> Record | None:
@@ -276,7 +276,11 @@ def _in_all(db: sqlite3.Connection, thread_id: str) -> Record:
     return record(db, sql, [thread_id]) or {}
 
 
-def _outline(db: sqlite3.Connection, thread_id: str, around: int) -> list[Record]:
+def _outline_start(page: Record) -> int:
+    return ((page["turns"][0]["seq"] or 0) if page["turns"] else 0) - _MOST_IN_OUTLINE // 2
+
+
+def _outline(db: sqlite3.Connection, thread_id: str, start: int, most: int) -> list[Record]:
     sql = """
         select turn_id, seq, started_by, tool_errors, undone, (
             select substr(text, 1, 90) from items
@@ -284,7 +288,7 @@ def _outline(db: sqlite3.Connection, thread_id: str, around: int) -> list[Record
         ) as prompt
         from turns where thread_id = ? and origin <> 'copied-context' and seq >= ? order by seq limit ?
     """
-    return records(db, sql, [thread_id, around - _MOST_IN_OUTLINE // 2, _MOST_IN_OUTLINE])
+    return records(db, sql, [thread_id, start, most])
 
 
 def _files(db: sqlite3.Connection, thread_id: str) -> list[Record]:

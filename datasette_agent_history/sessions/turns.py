@@ -4,6 +4,7 @@ import json
 import sqlite3
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from agent_history_ingest.machine.database import COPIED
 
@@ -67,30 +68,38 @@ def load_items(db: sqlite3.Connection, ids: Sequence[int], tool_text: bool = Tru
     )
 
 
-def as_turns(
-    db: sqlite3.Connection,
-    thread_id: str,
-    items: list[Record],
-    inherited: bool = False,
-    without_items: Iterable[str] = (),
-) -> list[Record]:
-    """The turns of these items, and those named. One with no `turn_id` holds what came before the first."""
+class Frame(NamedTuple):
+    """All of a thread but its items."""
+
+    thread_id: str
+    turns: dict[str, Record]
+    events: list[tuple[str | None, Record]]
+
+
+def frame_of(db: sqlite3.Connection, thread_id: str, inherited: bool = False) -> Frame:
     values = {"thread": thread_id, "inherited": inherited, "copied": COPIED}
     sql = f"select {', '.join(_TURN_COLUMNS)}, origin = :copied as inherited from turns "
     known = records(db, f"{sql} where thread_id = :thread and (:inherited or origin <> :copied)", values)
-    by_id = {turn["turn_id"]: turn for turn in known}
+    events = _placed(records(db, _EVENTS, values) + records(db, _SIDE_REQUESTS, values), known)
+    return Frame(thread_id, {turn["turn_id"]: turn for turn in known}, list(events))
+
+
+def as_turns(
+    db: sqlite3.Connection, frame: Frame, items: list[Record], without_items: Iterable[str] = ()
+) -> list[Record]:
+    """The turns of these items, and those named. One with no `turn_id` holds what came before the first."""
     turns: dict[str | None, Record] = {}
     for turn_id in dict.fromkeys([*(item["turn_id"] for item in items), *without_items]):
-        turn = by_id.get(turn_id) or dict.fromkeys([*_TURN_COLUMNS, "inherited"])
+        turn = frame.turns.get(turn_id or "") or dict.fromkeys([*_TURN_COLUMNS, "inherited"])
         turns[turn_id] = turn | {"items": [], "events": []}
     for item in items:
         turns[item["turn_id"]]["items"].append(item)
-    for turn_id, event in _placed(records(db, _EVENTS, values) + records(db, _SIDE_REQUESTS, values), known):
+    for turn_id, event in frame.events:
         if turn_id is None:
             turns.setdefault(None, dict.fromkeys([*_TURN_COLUMNS, "inherited"]) | {"items": [], "events": []})
         if turn_id in turns:
             turns[turn_id]["events"].append(event)
-    add_todos(db, thread_id, items)
+    add_todos(db, frame.thread_id, items)
     annotate(db, items, "item", "item_id")
     annotate(db, turns.values(), "turn", "turn_id")
     return sorted(turns.values(), key=lambda turn: turn["seq"] or 0)
@@ -110,7 +119,7 @@ def whole_thread(
     values = {"thread": thread_id, "inherited": inherited}
     silent = db.execute(f"select turn_id {WITHOUT_ITEMS}", values).fetchall() if where == "true" else []
     items = load_items(db, item_ids(db, thread_id, where, inherited))
-    return as_turns(db, thread_id, items, inherited, (turn_id for (turn_id,) in silent))
+    return as_turns(db, frame_of(db, thread_id, inherited), items, (turn_id for (turn_id,) in silent))
 
 
 def is_blank(entry: Record) -> bool:

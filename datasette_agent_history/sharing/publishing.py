@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from collections import Counter
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -48,7 +48,9 @@ def publish(
         if is_published(original):
             raise BadInputError(f"{history} is itself a published copy. Publish from the original.")
         threads, period = selection.threads(original), selection.period
-    with counting_redactor(history, settings) as redactor, destination.staged(out) as folder:
+    scanning = ExitStack()
+    redactor = scanning.enter_context(counting_redactor(history, settings))
+    with scanning, destination.staged(out) as folder:
         copy, metadata = folder / history.name, companions.metadata(history.stem, level, selection.extent)
         try:
             with closing(copies.create(copy)) as db:
@@ -94,6 +96,7 @@ def publish(
         if site:
             from .site.building import build_site
 
+            scanning.close()  # Its second process holds memory that the site needs.
             report["site"] = build_site(copy, report, redactor, own_text)
             write_private_file(folder / destination.REPORT, json.dumps(report, indent=2).encode())
     return report

@@ -86,10 +86,11 @@ def _says_anything(item: Record) -> bool:
 
 def _write_thread(writer: Writer, thread_id: str) -> None:
     db, items = writer.history.db, writer.links.items
+    context: Record = {}
     for answer in every_page(writer.history, thread_id):
         for turn in answer["turns"]:
             turn["items"] = list(filter(_says_anything, turn["items"]))
-        name, context = file_of("sessions", thread_id, answer["page"]), contexts.session(answer)
+        name, context = file_of("sessions", thread_id, answer["page"]), context or contexts.session(answer)
         writer.page(name, "session.html", answer, given={}, room=Room(), **context)
     thread = answer["record"]
     if answer["files"]:
