@@ -30,6 +30,17 @@ def write_store(path, schema="", **tables):
     return path
 
 
+def write_lines(path, *records):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(json.dumps(record) + "\n" for record in records))
+
+
+def said_in(history):
+    return history.rows(
+        "select kind, form, text from items where kind <> 'tool_call' order by thread_id, seq"
+    )
+
+
 def assert_checks_pass(history):
     result = history.run("check")
     assert result.exit_code == 0, result.output

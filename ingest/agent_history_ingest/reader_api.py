@@ -43,6 +43,7 @@ if TYPE_CHECKING:
         TurnStatus,
     )
     from .reading import diffs, exchanges, git_refs, images, lenient
+    from .reading.branches import Branches
     from .reading.cells import object_in, text_of
     from .reading.compressed import zip_members
     from .reading.foreign_database import ForeignDatabase, Record, open_foreign
@@ -53,6 +54,7 @@ if TYPE_CHECKING:
     from .reading.shell import unwrapped
     from .reading.timeline import Timeline, attribute, set_status
     from .reading.tool_text import first_text, input_text, plain
+    from .reading.toolbox import Toolbox
 
 __all__ = [
     "UUID",
@@ -60,6 +62,7 @@ __all__ = [
     "Anchor",
     "BadLine",
     "Basis",
+    "Branches",
     "CallStatus",
     "Certainty",
     "Claim",
@@ -89,6 +92,7 @@ __all__ = [
     "Timeline",
     "TokenCount",
     "ToolCall",
+    "Toolbox",
     "Turn",
     "TurnStatus",
     "Unit",
@@ -132,6 +136,7 @@ __all__ = [
 _HOMES = {
     "model": "limits",
     "reading": "diffs exchanges git_refs images lenient",
+    "reading.branches": "Branches",
     "reading.cells": "object_in text_of",
     "reading.compressed": "zip_members",
     "reading.foreign_database": "ForeignDatabase Record open_foreign",
@@ -142,6 +147,7 @@ _HOMES = {
     "reading.shell": "unwrapped",
     "reading.timeline": "Timeline attribute set_status",
     "reading.tool_text": "first_text input_text plain",
+    "reading.toolbox": "Toolbox",
 }
 
 

@@ -17,11 +17,11 @@ def listed(value: Any, name: str) -> list[Any]:
 
 def checklist(arguments: Any) -> str | None:
     """A to-do list, whose steps have a `status`, as Markdown."""
-    marks = {"completed": "x", "in_progress": "~", "cancelled": "-"}
+    marks = {"completed": "x", "done": "x", "in_progress": "~", "cancelled": "-"}
     lines = [
         f"- [{marks.get(first_text(step, 'status') or '', ' ')}] {text}"
         for step in listed(arguments, "todos") or listed(arguments, "plan")
-        if (text := first_text(step, "content", "step", "description"))
+        if (text := first_text(step, "content", "step", "description", "title"))
     ]
     return "\n".join(filter(None, [first_text(arguments, "explanation"), *lines])) or None
 

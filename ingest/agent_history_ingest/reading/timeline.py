@@ -89,6 +89,23 @@ class Timeline(Struct, dict=True):
         self.advance(ts)
         return self.turn
 
+    def next_turn(
+        self, native_id: str, ts: str | None, started_by: StartedBy, copy_key: str | None = None
+    ) -> Turn:
+        """For a store whose turns are known only by their order. With its first, it holds the thread."""
+        self.sighting.holds = True
+        return self.start_turn(
+            native_id, ts, started_by, self.turn.position + 1 if self.turn else 1, copy_key
+        )
+
+    def fail(self, key: str, ts: str | None, message: str | None, cause: str | None = None) -> None:
+        """A request failed, which ends the turn unless more follows. `key` is the event's id and copy key."""
+        event = self.event(key, ts, "api_error", key)
+        event.cause, event.message = cause, message
+        self.advance(ts, "failed")
+        if self.turn:
+            self.turn.error = message
+
     def advance(self, ts: str | None, status: TurnStatus | None = None) -> None:
         """Note work at this time, which lengthens the turn."""
         if (turn := self.turn) is None:
@@ -119,6 +136,12 @@ class Timeline(Struct, dict=True):
         self.response = response
         self.rows.append(response)
         return response
+
+    def add_side_request(self, response: Response, action: str) -> None:
+        """One that is billed to the turn, but is no step of the dialogue."""
+        response.basis, response.action, response.turn_id = "side_request", action, self.turn_id
+        response.git_branch = self.sighting.git_branch
+        self.rows.append(response)
 
     def say(
         self,

@@ -39,6 +39,12 @@ def spoil_opencode(root):
     )
 
 
+def spoil_vibe(root):
+    journal = max(root.glob("**/journal/*.jsonl"))
+    change = {"op": "append_entry", "entry": {"id": "new", "type": "hologram"}}
+    journal.write_text(f'{{"torn": "rec\n{json.dumps({"payload": {"delta": [change]}})}\n')
+
+
 STORES = [
     Store(
         "agents-sdk",
@@ -117,5 +123,45 @@ STORES = [
         resumes="opencode --session ID",
         credentials=("auth.json", "mcp-auth.json"),
         spoil=spoil_opencode,
+    ),
+    Store(
+        "kimi",
+        "kimi/home/.kimi-code",
+        ".kimi-code",
+        {"KIMI_CODE_HOME": "."},
+        credentials=("config.toml", "credentials/kimi-code.json"),
+        appended="sessions/**/wire.jsonl",
+        resumes="kimi --session ID",
+        unpriced=("kimi-k2",),
+    ),
+    Store(
+        "pi",
+        "pi/home/.pi/agent",
+        ".pi/agent",
+        {"PI_CODING_AGENT_DIR": ".", "PI_CODING_AGENT_SESSION_DIR": "sessions"},
+        credentials=("auth.json", "models.json"),
+        appended="sessions/*/*.jsonl",
+        resumes="pi --session ID",
+        unpriced=("local/gpt-4.1",),
+    ),
+    Store(
+        "qwen",
+        "qwen/home/.qwen",
+        ".qwen",
+        {"QWEN_HOME": ".", "QWEN_RUNTIME_DIR": "."},
+        credentials=("settings.json", ".env", "oauth_creds.json"),
+        appended="projects/**/*.jsonl",
+        resumes="qwen --resume ID",
+        unpriced=("qwen3-coder-plus",),
+    ),
+    Store(
+        "vibe",
+        "vibe/home/.vibe",
+        ".vibe",
+        {"VIBE_HOME": "."},
+        credentials=(".env", "config.toml"),
+        spoil=spoil_vibe,
+        resumes="vibe --resume ID",
+        unpriced=("devstral-2",),
     ),
 ]

@@ -1,0 +1,64 @@
+"""A session's `state.json`, which has its folder, its title and its lineage."""
+
+from msgspec import Struct
+
+from ...reader_api import (
+    Claim,
+    Integer,
+    Reading,
+    Row,
+    Sighting,
+    lenient,
+    limits,
+    open_utf8,
+    read_document,
+    times,
+)
+from . import thread_of
+
+
+class Agent(Struct, rename="camel"):
+    parent_agent_id: str | None = None
+    labels: dict[str, str] = {}
+
+
+class State(Struct, rename="camel"):
+    cwd: str | None = None
+    work_dir: str | None = None
+    title: str | None = None
+    is_custom_title: bool = False
+    title_kind: str | None = None
+    archived: bool = False
+    created_at: Integer | str | None = None
+    forked_from: str | None = None
+    agents: dict[str, Agent] = {}
+
+
+def read(reading: Reading) -> None:
+    """It is read as a side file of its agents' histories."""
+    read_document(reading, State)
+
+
+def described(reading: Reading, folder: str, session_id: str, agent: str) -> tuple[Sighting, list[Row]]:
+    whole = None
+    if path := reading.side_file(f"{folder}/state.json"):
+        with open_utf8(path) as file:
+            whole = lenient.embedded(file.read(limits.LINE_BYTES).decode("utf-8-sig", "replace"))
+    state = lenient.coerce(whole if isinstance(whole, dict) else {}, State)
+    sighting = Sighting(
+        thread_of(session_id, agent), cwd=state.cwd or state.work_dir, archived=state.archived
+    )
+    if agent != "main":
+        own = state.agents.get(agent, Agent())
+        sighting.role, parent = (
+            own.labels.get("profileName"),
+            thread_of(session_id, own.parent_agent_id or "main"),
+        )
+        return sighting, [Claim(sighting.thread_id, parent, "subagent", "state.json")]
+    began = state.created_at
+    sighting.opened_at = times.normalised(began) if isinstance(began, str) else times.from_epoch_ms(began)
+    # Any other title is the first prompt, or names a fork's parent.
+    if state.is_custom_title or state.title_kind in ("custom", "generated"):
+        sighting.title = state.title
+        sighting.title_source = "generated" if state.title_kind == "generated" else "custom"
+    return sighting, [Claim(session_id, state.forked_from, "fork", "forkedFrom")] if state.forked_from else []

@@ -1,0 +1,199 @@
+"""One agent's history. Its lines have no ids, and a fork copies them byte for byte, so each is known by its content."""
+
+import re
+from html import unescape
+
+from msgspec import Struct
+
+from ...reader_api import (
+    Form,
+    Lines,
+    Message,
+    Reading,
+    Response,
+    StartedBy,
+    Timeline,
+    Toolbox,
+    ToolCall,
+    TurnStatus,
+    attribute,
+    digest,
+    exchanges,
+    first_text,
+    images,
+    plain,
+    times,
+)
+from . import place_of, state, thread_of, tools
+from .records import Line, Step, Usage, text_of
+
+_LINES = Lines(Line, lambda value: "type" in value and "time" in value)
+_NO_ROW = re.compile(
+    r"metadata|forked|context\.(?:clear|undone)|turn\.(?:cancel|step\..*)|(?:agent|config|cron|file_history"
+    r"|full_compaction|goal|interaction|llm|mcp|permission|plan|plan_mode|plugin|profile|prompt|runtime|skill|subagent"
+    r"|swarm_mode|task|token_counting|tools)\..*"
+)
+_STARTERS: dict[str, StartedBy] = {"task": "task", "background_task": "task", "hook_result": "hook"}
+_ENDINGS: dict[str, TurnStatus] = {"completed": "completed", "cancelled": "interrupted"}
+_SHELL_TAG = re.compile(r"</?bash-\w+>")
+_MOST_UNDOABLE = 1000
+
+
+class _State(Struct):
+    timeline: Timeline
+    request: tuple[str | None, str | None, str] = (None, None, "")
+    """The last one's model, effort and kind. A usage record names only the person's alias for the model."""
+    compaction_cause: str | None = None
+    standing: list[int] = []
+    """The positions of the person's turns that were not undone."""
+
+
+def read(reading: Reading) -> None:
+    wire = _Wire(reading)
+    _LINES.read(reading, wire.take)
+    wire.flush()
+
+
+class _Wire:
+    def __init__(self, reading: Reading) -> None:
+        folder, self._session_id, self._agent = place_of(reading.unit.path)
+        if not (resumed := reading.resumed(_State)):
+            sighting, claims = state.described(reading, folder, self._session_id, self._agent)
+            resumed = _State(Timeline(sighting))
+            resumed.timeline.rows.extend(claims)
+        self._reading, self._state, self._timeline = reading, resumed, resumed.timeline
+        self._tools = Toolbox(self._timeline, tools.TOOLS)
+
+    def flush(self) -> None:
+        if self._timeline.sighting.holds:
+            self._reading.coverage.last_at = self._timeline.sighting.last_at
+            self._reading.emit(self._timeline.take_rows())
+
+    def take(self, line: Line) -> None:
+        timeline, ts = self._timeline, times.from_epoch_ms(line.time)
+        if line.type == "turn.prompt" and timeline.turn and not timeline.open_calls:
+            self.flush()
+            self._reading.checkpoint(self._state)
+        timeline.sighting.last_at = max(filter(None, (ts, timeline.sighting.last_at)), default=None)
+        # Sub-agents are started together, at times with one brief.
+        key = digest(self._agent, line.type, line.time, line.usage, line.event.uuid, line.input, line.message)
+        match line.type:
+            case "turn.prompt" | "turn.steer":
+                self._prompt(line, key, ts)
+            case "context.append_message":
+                self._appended(line, key, ts)
+            case "context.append_loop_event":
+                self._step(line.event, key, ts)
+            case "llm.request":
+                self._state.request = (line.model, line.thinking_effort, line.kind)
+            case "usage.record" if line.usage:
+                self._usage(line, line.usage, key, ts)
+            case "turn.ended":
+                self._end(line, key, ts)
+            case "subagent.spawned" if call := timeline.open_calls.get(line.parent_tool_call_id):
+                call.spawned_thread_id = thread_of(self._session_id, line.subagent_id)
+            case "full_compaction.begin":
+                self._state.compaction_cause = line.source
+            case "context.apply_compaction":
+                event = timeline.event(key, ts, "compaction", key)
+                event.cause, event.tokens_before = self._state.compaction_cause, line.tokens_before
+                event.tokens_after = line.tokens_after
+                timeline.say(key, ts, "compaction", line.summary, key)
+            case "context.undo":
+                self._undo(line.count, key, ts)
+            case name if _NO_ROW.fullmatch(name):
+                self._reading.passed_over(name, "a copy of another line, or the CLI's own state")
+            case name:
+                self._reading.unknown(name)
+
+    def _prompt(self, line: Line, key: str, ts: str | None) -> None:
+        timeline, origin, text = self._timeline, line.origin, text_of(line.input)
+        is_command = origin.kind == "skill_activation" and origin.trigger == "user-slash"
+        is_persons, is_brief = (
+            origin.kind == "user" or is_command,
+            self._agent != "main" and origin.kind not in _STARTERS,
+        )
+        is_queued = line.type == "turn.steer" and timeline.turn and timeline.turn.status == "running"
+        if not is_queued:
+            by: StartedBy = (
+                "parent" if is_brief else "person" if is_persons else _STARTERS.get(origin.kind, "system")
+            )
+            position = timeline.next_turn(key, ts, by, key).position
+            self._state.standing = (self._state.standing + [position] * is_persons)[-_MOST_UNDOABLE:]
+        if is_command:
+            timeline.say(key, ts, "prompt", f"/{origin.skill_name} {origin.skill_args}".strip(), key)
+            timeline.say(f"{key}:skill", ts, "context", plain(text), f"{key}:skill")
+        elif is_brief or is_persons:
+            form: Form | None = "queued" if is_queued and not is_brief else None
+            prompt = timeline.say(key, ts, "brief" if is_brief else "prompt", text, key, form)
+            pictures = filter(None, (first_text(part.image_url, "url") for part in line.input))
+            prompt.image_count, prompt.image_tokens = images.total(
+                [images.image_tokens(each.encode()) for each in pictures]
+            )
+        else:
+            timeline.say(key, ts, "notice", plain(text), key)
+
+    def _appended(self, line: Line, key: str, ts: str | None) -> None:
+        timeline, origin = self._timeline, line.message.origin
+        if origin.kind != "shell_command":
+            self._reading.passed_over(line.type, "a copy of a prompt, or a reminder")
+            return
+        text = unescape(_SHELL_TAG.sub("\n", text_of(line.message.content))).strip()
+        if origin.phase == "input":
+            timeline.say(key, ts, "prompt", f"! {text}", key, "shell")
+        else:
+            timeline.say(key, ts, "notice", plain(text), key)
+
+    def _usage(self, line: Line, usage: Usage, key: str, ts: str | None) -> None:
+        model, effort, kind = self._state.request
+        response = Response(
+            self._timeline.thread_id,
+            key,
+            ts,
+            model or line.model,
+            copy_key=key,
+            input_tokens=usage.input_other + usage.input_cache_read + usage.input_cache_creation,
+            cached_input_tokens=usage.input_cache_read,
+            cache_write_input_tokens=usage.input_cache_creation,
+            output_tokens=usage.output,
+            reasoning_effort=effort,
+        )
+        if line.usage_scope == "session":
+            self._timeline.add_side_request(response, "compact" if kind == "compaction" else "other")
+        else:
+            self._timeline.add_response(response)
+            self._timeline.advance(ts)
+
+    def _step(self, step: Step, key: str, ts: str | None) -> None:
+        timeline, text = self._timeline, step.part.text or step.part.think
+        item: Message | ToolCall | None = None
+        if step.type == "content.part" and text.strip():
+            item = timeline.say(key, ts, "message" if step.part.text else "reasoning", text, key)
+        elif step.type == "tool.call":
+            item = self._tools.start(step.tool_call_id or key, ts, step.name, step.args, key)
+            exchanges.say(timeline, item, ts, "plan", first_text(step.display, "plan"))
+        elif step.type == "tool.result" and (call := timeline.open_calls.get(step.tool_call_id)):
+            tools.finish(self._tools, timeline, call, step.result, ts)
+        elif step.type == "step.end" and timeline.turn and timeline.turn.first_token_ms is None:
+            timeline.turn.first_token_ms = step.llm_first_token_latency_ms
+        elif step.type not in ("content.part", "tool.result", "step.begin", "step.end"):
+            self._reading.unknown(f"context.append_loop_event/{step.type}")
+        if item and timeline.response and timeline.response.turn_id == timeline.turn_id:
+            attribute(item, timeline.response)
+
+    def _end(self, line: Line, key: str, ts: str | None) -> None:
+        if line.reason not in _ENDINGS:
+            self._timeline.fail(
+                key, ts, first_text(line.error, "message"), first_text(line.error, "code") or line.reason
+            )
+            return
+        if line.reason == "cancelled":
+            self._timeline.event(key, ts, "interrupt", key)
+        self._timeline.advance(ts, _ENDINGS[line.reason])
+
+    def _undo(self, count: int, key: str, ts: str | None) -> None:
+        standing, turn = self._state.standing, self._timeline.turn
+        if count and standing and turn:
+            event = self._timeline.event(key, ts, "undo", key)
+            event.cause, event.from_position, event.to_position = "undo", standing[-count:][0], turn.position
+            del standing[-count:]

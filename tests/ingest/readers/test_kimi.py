@@ -1,0 +1,83 @@
+import json
+
+from reader_checks import said_in, write_lines
+
+
+def prompt(text, kind="turn.prompt", **origin):
+    return {"type": kind, "input": [{"type": "text", "text": text}], "origin": {"kind": "user"} | origin}
+
+
+def used(name, arguments, output, **result):
+    call = {"type": "tool.call", "toolCallId": name, "name": name, "args": arguments}
+    done = {"type": "tool.result", "toolCallId": name, "result": {"output": output} | result}
+    return [{"type": "context.append_loop_event", "event": each} for each in (call, done)]
+
+
+def wire(history, *lines):
+    folder = history.folder / "kimi/sessions/wd_shop/session_1"
+    write_lines(
+        folder / "agents/main/wire.jsonl",
+        *(each | {"time": 1_772_000_000_000 + n} for n, each in enumerate(lines)),
+    )
+    write_lines(folder / "state.json", {"cwd": "/work/shop", "title": "The till", "isCustomTitle": True})
+    history.sync({"kimi": history.folder / "kimi"})
+
+
+def test_the_persons_words_are_all_kept(history):
+    shell = {
+        "content": [{"text": "<bash-input>ls &amp;&amp; pwd</bash-input>"}],
+        "origin": {"kind": "shell_command", "phase": "input"},
+    }
+    refusal = 'Tool "Bash" was not run because the user rejected the approval request. Reason: Not on Friday'
+    wire(
+        history,
+        prompt("The skill's text", kind="turn.prompt")
+        | {
+            "origin": {
+                "kind": "skill_activation",
+                "trigger": "user-slash",
+                "skillName": "ship",
+                "skillArgs": "now",
+            }
+        },
+        *used("Bash", {"command": "make ship"}, refusal, isError=True),
+        *used(
+            "AskUserQuestion",
+            {"questions": [{"question": "When?"}]},
+            json.dumps({"answers": {"When?": "Monday"}}),
+        ),
+        prompt("And tell Ann", kind="turn.steer"),
+        {"type": "turn.ended", "reason": "cancelled"},
+        {"type": "context.append_message", "message": shell},
+    )
+
+    assert [(form, text) for kind, form, text in said_in(history) if kind == "prompt"] == [
+        (None, "/ship now"),
+        ("refusal", "Not on Friday"),
+        ("answer", "> When?\n\nMonday"),
+        ("queued", "And tell Ann"),
+        ("shell", "! ls && pwd"),
+    ]
+    assert history.column("select status from items where tool <> '' order by seq") == ["denied", "ok"]
+    assert history.rows("select status, title from turns join threads using (thread_id)") == [
+        ("interrupted", "The till")
+    ]
+
+
+def test_undoing_twice_goes_further_back(history):
+    undo = {"type": "context.undo", "count": 1}
+    wire(history, prompt("One"), prompt("Two"), prompt("Three"), undo, undo, prompt("Four"))
+
+    assert history.column("select undone from turns order by seq") == [0, 1, 1, 0]
+
+
+def test_usage_names_the_model_and_not_its_alias(history):
+    usage = {"inputOther": 1, "inputCacheRead": 20, "inputCacheCreation": 300, "output": 4}
+    wire(
+        history,
+        prompt("Go"),
+        {"type": "llm.request", "model": "kimi-k2.5"},
+        {"type": "usage.record", "model": "mine", "usage": usage},
+    )
+
+    assert history.rows("select model, input_tokens, usd > 0 from usage_events") == [("kimi-k2.5", 321, 1)]
