@@ -19,12 +19,6 @@ def test_a_synthetic_history_yields_its_totals(history):
 
 
 def test_each_small_store_holds_a_thread(history):
-    history.sync(write_small_stores(history.folder))
+    history.sync(roots := write_small_stores(history.folder))
 
-    assert history.column("select runtime from threads order by 1") == [
-        "agents-sdk",
-        "claude-ai",
-        "cursor",
-        "gemini",
-        "opencode",
-    ]
+    assert history.column("select runtime from threads order by 1") == sorted(roots)

@@ -1,4 +1,4 @@
-"""One thread in the store of each of five more runtimes. A sync with nothing to do opens none, so that is enough."""
+"""One thread in the store of each of the other runtimes. A sync with nothing to do opens none, so that is enough."""
 
 import json
 import sqlite3
@@ -19,6 +19,9 @@ _FILES: dict[str, list[dict[str, object]]] = {
     "gemini/tmp/shop/chats/session-1.jsonl": [
         {"sessionId": "gemini-1", "projectHash": "shop", "startTime": _AT},
         {"id": "m1", "timestamp": _AT, "type": "user", "content": [{"text": _PROMPT}]},
+    ],
+    "copilot/session-state/copilot-1/events.jsonl": [
+        {"type": "user.message", "id": "e1", "timestamp": _AT, "data": {"content": _PROMPT}}
     ],
     "agents-sdk/traces.jsonl": [
         {"object": "trace", "id": "trace_1", "workflow_name": "Shop"},

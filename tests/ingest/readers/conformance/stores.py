@@ -83,6 +83,15 @@ STORES = [
         systems=("darwin",),
     ),
     Store(
+        "copilot",
+        "copilot/home/.copilot",
+        ".copilot",
+        {"COPILOT_HOME": "."},
+        credentials=("config.json", "mcp-config.json", "mcp-oauth-config/server.json"),
+        appended="session-state/*/events.jsonl",
+        resumes="copilot --resume=ID",
+    ),
+    Store(
         "cursor",
         write_cursor,
         ".cursor",
