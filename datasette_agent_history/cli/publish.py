@@ -30,6 +30,7 @@ from .totals import print_totals
 @options.texts("--with-tag", "with_tags", help="Let this tag travel, choosing nothing.")
 @click.option("--anonymize", is_flag=True, help="Swap project, repository, branch and MCP server names.")
 @click.option("--site", is_flag=True, help="Also write OUT/site, plain files for any static host.")
+@click.option("--review", is_flag=True, help="Then serve the copy here, with what it may still give away.")
 @click.option("--dry-run", is_flag=True, help="Show what was found, masked, and write nothing.")
 @options.database_and_json
 def publish_command(
@@ -37,6 +38,7 @@ def publish_command(
     level: str,
     anonymize: bool,
     site: bool,
+    review: bool,
     dry_run: bool,
     db: Path,
     as_json: bool,
@@ -45,6 +47,8 @@ def publish_command(
     """Write a redacted copy of the history into the new folder OUT."""
     from ..sharing.publishing import findings, publish
 
+    if review and (dry_run or as_json):
+        raise click.UsageError("--review serves the copy, so it cannot go with --dry-run or --json.")
     settings = load_config().redact
     if dry_run:
         found = findings(db, settings)
@@ -76,3 +80,7 @@ def publish_command(
     if site:
         files = f"{counted(report['site']['files'], 'file')}, {size(report['site']['bytes'])}"
         click.echo(terminal.safe(f"Or open the site ({files}): {out / 'site' / 'index.html'}"))
+    if review:
+        from .serve import serve_review
+
+        serve_review(out / db.name, report)

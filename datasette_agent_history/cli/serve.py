@@ -19,6 +19,7 @@ from agent_history_ingest.machine import limit_spool
 from agent_history_ingest.machine.config import Config, load_config
 from agent_history_ingest.machine.database import DEMO_HOST, open_to_read
 from agent_history_ingest.machine.host import Host
+from agent_history_ingest.machine.locations import config_file
 from agent_history_ingest.machine.scratch import scratch_folder
 from agent_history_ingest.model.errors import BadInputError, DamagedDatabaseError, HistoryError, LockedError
 from agent_history_ingest.store.connection import writing
@@ -28,6 +29,7 @@ from agent_history_ingest.syncing.sources import Source, choose_sources
 
 from ..base.addresses import USUAL_PORT
 from ..base.history import History
+from ..base.records import Record
 from ..upkeep.refresh import refresh
 from . import options, terminal
 from .source_options import Named, archive_flag, source_flags
@@ -168,6 +170,15 @@ def _serve_demo(listener: socket.socket, open_browser: bool) -> None:
         _serve(_write_demo(folder), listener, open_browser)
 
 
+def serve_review(copy: Path, report: Record) -> None:
+    from ..sharing.reviewing import review
+
+    click.echo("Looking for what is left…")
+    found = review(copy, report, config_file())
+    with _listener(0) as listener:
+        _serve(copy, listener, open_browser=sys.stdout.isatty(), review=found)
+
+
 def _listener(port: int) -> socket.socket:
     try:
         return socket.create_server(("127.0.0.1", port))
@@ -177,7 +188,11 @@ def _listener(port: int) -> socket.socket:
 
 
 def _serve(
-    db: Path, listener: socket.socket, open_browser: bool, wait: Callable[[], None] | None = None
+    db: Path,
+    listener: socket.socket,
+    open_browser: bool,
+    wait: Callable[[], None] | None = None,
+    review: Record | None = None,
 ) -> None:
     gc.disable()  # Starting makes many objects and no garbage.
     import asyncio
@@ -185,12 +200,14 @@ def _serve(
     import uvicorn
     from datasette.app import Datasette
 
-    datasette = Datasette([str(db)])
+    datasette = Datasette(immutables=[str(db)]) if review else Datasette([str(db)])
+    datasette.agent_history_review = review
     gc.freeze()
     gc.enable()
     if wait:
         wait()
     url = f"http://127.0.0.1:{listener.getsockname()[1]}/-/history{datasette.urls.database(db.stem)}/"
+    url += "review" * bool(review)
     click.echo(f"Serving at {terminal.bold(url)} (Ctrl-C stops it)")
     if open_browser:
         click.launch(url)

@@ -7,7 +7,7 @@ from typing import Any
 
 from datasette.utils.asgi import Response
 
-from .served import every_history, listed_setting
+from .served import every_history, listed_setting, review_of
 
 App = Callable[[Any, Any, Any], Awaitable[None]]
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([a-z0-9._-]+?)\.?)(?::[0-9]{0,5})?")
@@ -34,7 +34,7 @@ def _is_welcome(datasette: Any, scope: Any) -> bool:
     names = [host_name(value.decode("latin-1")) for key, value in scope["headers"] if key.lower() == b"host"]
     if len(names) == 1 and is_loopback(names[0]):
         return True
-    if all(history.published_level for history in every_history(datasette)):
+    if not review_of(datasette) and all(history.published_level for history in every_history(datasette)):
         return True
     return len(names) == 1 and names[0] in allowed_hosts(datasette)
 

@@ -9,6 +9,7 @@ from agent_history_ingest.model.errors import NotFoundError
 from ..pages.links import STATIC
 from ..sharing.exporting import FORMATS
 from . import exports, following, pages, playbook, profiling, questions, tagging, traces
+from .served import review_of
 from .web import AS_JSON, PREFIX, View, Visit, route
 
 _TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
@@ -23,10 +24,16 @@ def all_routes(datasette: Any) -> list[tuple[str, View]]:
         (rf"{PREFIX}/tags{AS_JSON}", route(tagging.tags, methods=("GET", "POST"))),
         (rf"{PREFIX}/playbook{AS_JSON}", route(playbook.playbook, methods=("GET", "POST"))),
         (rf"{PREFIX}/traces(?:\.json)?$", route(traces.traces, methods=("POST", "OPTIONS"))),
+        (rf"{PREFIX}/(?P<subject>review)$", route(_review)),
         *pages.routes(),
         *questions.routes(datasette),
         (rf"{PREFIX}/(?P<subject>.+?){AS_JSON}", route(_no_such_page)),
     ]
+
+
+async def _review(visit: Visit) -> Response:
+    review = review_of(visit.datasette)
+    return await (visit.html("review.html", review) if review else _no_such_page(visit))
 
 
 async def _no_such_page(visit: Visit) -> Response:

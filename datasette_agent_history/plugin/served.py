@@ -18,6 +18,7 @@ from agent_history_ingest.model.errors import HistoryError
 
 from ..base import table_metadata
 from ..base.history import History
+from ..base.records import Record
 from ..questions.registry import Registry, registry_for
 
 PLUGIN_NAME = "datasette-agent-history"
@@ -112,6 +113,11 @@ def settings_of(datasette: Any) -> History:
 
 def config_of(datasette: Any) -> Config:
     return settings_of(datasette).config
+
+
+def review_of(datasette: Any) -> Record | None:
+    """Only `publish --review` gives its server one."""
+    return getattr(datasette, "agent_history_review", None)
 
 
 def registry_of(datasette: Any) -> Registry:

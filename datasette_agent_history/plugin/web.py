@@ -25,7 +25,7 @@ from ..pages.contexts import of_answer
 from ..pages.links import Links, with_query
 from ..pages.rendering import render
 from . import compat
-from .served import Served, histories, opened
+from .served import Served, histories, opened, review_of
 
 Result = TypeVar("Result")
 View = Callable[..., Awaitable[Any]]
@@ -190,6 +190,7 @@ class Visit:
             shared["links"] = replace(self.links, zone=self.args.get("tz"))
         shared |= {"zone": zone, "may_sql": await self.may("execute-sql")}
         shared |= {"args": self.args | self.refused, "unknown": self.unknown, "has_form": self.has_form}
+        shared["is_in_review"] = bool(review_of(self.datasette))
         database = self.datasette.get_database(self.history.name)
         # Highlighting a long session takes long enough to hold up other requests.
         body = await database.execute_fn(lambda _: render(template, shared | context))
