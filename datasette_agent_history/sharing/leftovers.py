@@ -187,8 +187,8 @@ def _hosts(text: bytes) -> Iterator[_Guess]:
             spans.add((labels.start(), ending.end()))
     for start, end in sorted(spans):
         name = text[start:end].lower()
-        *_, domain, ending = labels_of = name.split(b".")
-        if _WELL_KNOWN.intersection((domain, ending)) or ending in FILE_ENDINGS:
+        *_, domain, top = labels_of = name.split(b".")
+        if _WELL_KNOWN.intersection((domain, top)) or top in FILE_ENDINGS:
             continue
         if _INSIDE.search(name):
             yield _Guess(HOST, start, end, 4, "It reads like a private machine")

@@ -18,7 +18,7 @@ from datasette_agent_history.sharing.deployment import WHEEL
 from datasette_agent_history.upkeep import hook, status_figures
 from support import ROOT, run, serve
 
-TOO_OLD = "needs SQLite 3.36 or later with FTS5 and JSON, but this Python has SQLite 3.34.1, so install"
+TOO_OLD = "needs SQLite 3.39 or later with FTS5 and JSON, but this Python has SQLite 3.34.1, so install"
 
 
 @pytest.fixture

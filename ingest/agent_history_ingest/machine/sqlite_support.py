@@ -6,8 +6,8 @@ from functools import cache
 
 from ..model.errors import HistoryError
 
-# The first whose usual build has `serialize`, by which a worker hands its rows to the writer.
-LEAST = (3, 36)
+# Earlier ones refuse the use that search makes of `bm25` in a subquery.
+LEAST = (3, 39)
 
 
 def require_sqlite() -> None:
