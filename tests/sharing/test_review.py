@@ -30,7 +30,7 @@ def leaky(history):
     session.reply("Author: Zoë Okafor. Tell Linter to stop, as the linter is wrong, and the linter is slow.")
     session.reply(
         "See https://github.com/a/b, 127.0.0.1, version 1.2.3.4, self.app and TestCartTotalsWithCoupon2Items "
-        "in 3f2a9c1d5e7b8a6f4c0d2e1b9a8f7c6d5e4b3a21, by toolu_01GxChcFFNoQeMC3BvWDquMu."
+        "in 3f2a9c1d5e7b8a6f4c0d2e1b9a8f7c6d5e4b3a21, by toolu_01Vb7Rk2Xw9Lq4Zt8Nd3Jy6P."
     )
     history.sync()
     return history
