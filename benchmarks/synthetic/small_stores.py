@@ -23,6 +23,9 @@ _FILES: dict[str, list[dict[str, object]]] = {
     "copilot/session-state/copilot-1/events.jsonl": [
         {"type": "user.message", "id": "e1", "timestamp": _AT, "data": {"content": _PROMPT}}
     ],
+    "copilot-chat/workspaceStorage/1/chatSessions/copilot-chat-1.jsonl": [
+        {"kind": 0, "v": {"requests": [{"requestId": "r1", "timestamp": 1767261600000, "message": _PROMPT}]}}
+    ],
     "agents-sdk/traces.jsonl": [
         {"object": "trace", "id": "trace_1", "workflow_name": "Shop"},
         {

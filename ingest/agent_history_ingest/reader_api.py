@@ -42,7 +42,7 @@ if TYPE_CHECKING:
         Turn,
         TurnStatus,
     )
-    from .reading import diffs, exchanges, git_refs, images, lenient
+    from .reading import diffs, exchanges, git_refs, images, lenient, workspaces
     from .reading.branches import Branches
     from .reading.cells import object_in, text_of
     from .reading.compressed import zip_members
@@ -128,6 +128,7 @@ __all__ = [
     "times",
     "trace_spools",
     "unwrapped",
+    "workspaces",
     "zip_members",
 ]
 
@@ -135,7 +136,7 @@ __all__ = [
 # type checkers import above are imported when they are asked for. Those that are not listed here are rows.
 _HOMES = {
     "model": "limits",
-    "reading": "diffs exchanges git_refs images lenient",
+    "reading": "diffs exchanges git_refs images lenient workspaces",
     "reading.branches": "Branches",
     "reading.cells": "object_in text_of",
     "reading.compressed": "zip_members",

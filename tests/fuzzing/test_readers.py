@@ -16,9 +16,11 @@ from fuzzing.mutation import Mutator
 from ingest.readers import test_claude_ai as claude_ai
 from ingest.readers import test_codex_server as codex_server
 from ingest.readers import test_conductor as conductor
+from ingest.readers import test_copilot_chat as copilot_chat
 from ingest.readers import test_cursor as cursor
 from ingest.readers import test_gemini as gemini
 from ingest.readers import test_opencode as opencode
+from ingest.readers import test_copilot as copilot
 from support import SHARED, History, run
 
 # These report what is wrong in the input.
@@ -36,6 +38,7 @@ BILLED_TWICE = """
 RECORDED = {
     "claude": ["recordings/claude/home"],
     "codex": ["recordings/codex/home"],
+    "copilot": ["recordings/copilot/home/.copilot"],
     "gemini": ["recordings/gemini/home/.gemini"],
     "opencode": [f"recordings/opencode/{each}/home/.local/share/opencode" for each in ("2.x", "upgraded")],
     "agents-sdk": ["recordings/agents-sdk/traces", "recordings/agents-sdk/sessions"],
@@ -67,6 +70,15 @@ def write_opencode(folder):
     return sorted(folder.iterdir())
 
 
+def write_copilot(folder):
+    session = copilot.Session(folder)
+    session.prompt()
+    session.call("bash", {"command": "ls"}, "<exited with exit code 1>")
+    session.reply("Fine.", parentToolCallId="task")
+    session.shutdown(2, 900, 100, 20)
+    session.write()
+
+
 def write_cursor(folder):
     cursor.ide(folder)
     cursor.cli(folder, chat="second")
@@ -93,6 +105,10 @@ def write(runtime, folder):
             )
         case "conductor":
             conductor.conductor(folder)
+        case "copilot":
+            write_copilot(folder)
+        case "copilot-chat":
+            copilot_chat.write_both_forms(folder)
         case "cursor":
             write_cursor(folder)
     return folder
@@ -156,7 +172,7 @@ def sync_from_files(history, runtime, chance):
     Mutator(chance).folder(folder)
     problems = history.sync({runtime: source}, workers=0).problems
     # A whole export, or the row that says whose a Cursor store is, may have been replaced by a number.
-    refusals = ("neither JSON nor a zip", "its meta row names no chat", "it has no chat_messages")
+    refusals = ("neither JSON nor a zip", "its meta row names no chat", "it has no chat_messages", "it is no chat")
     return [problem for problem in problems if not any(each in problem.reason for each in refusals)]
 
 
@@ -193,7 +209,7 @@ async def faults_of(history, runtime, chance):
             yield f"{command[0]}: {result.output[:200]}"
 
 
-@pytest.mark.parametrize("runtime", [*RECORDED, "conductor", "cursor", "codex-server"])
+@pytest.mark.parametrize("runtime", [*RECORDED, "conductor", "copilot-chat", "cursor", "codex-server"])
 async def test_odd_values_break_nothing(tmp_path, runtime):
     faults = {}
     for seed in seeds():

@@ -38,6 +38,19 @@ class Folder:
         if os.path.lexists(self.path / below):
             yield from self._walk(below, depth, ())
 
+    def folders(self, below: str) -> list[str]:
+        """Paths of the folders directly under `below`, which need not exist."""
+        try:
+            with os.scandir(self.path / below) as listing:
+                return sorted(
+                    f"{below}/{entry.name}" for entry in listing if entry.is_symlink() or entry.is_dir()
+                )
+        except FileNotFoundError:
+            return []
+        except OSError as error:
+            self.problems[below] = error.strerror or str(error)
+            return []
+
     def _walk(self, folder: str, depth: int, above: tuple[tuple[int, int], ...]) -> Iterator[str]:
         location = f"{self.path}/{folder}"
         try:

@@ -15,10 +15,10 @@ DIALOGUE = "select kind, form, text from items where kind <> 'tool_call' order b
 class Session:
     """Each event is a second after the last."""
 
-    def __init__(self, history, name=MAIN, second=0):
+    def __init__(self, root, name=MAIN, second=0, history=None):
         self.history, self.second, self.events = history, second, []
-        self.path = history.folder / "copilot/session-state" / name / "events.jsonl"
-        self.sources = {"copilot": history.folder / "copilot"}
+        self.path = root / "session-state" / name / "events.jsonl"
+        self.sources = {"copilot": root}
         context = {"cwd": "/work/app", "branch": "main"}
         self.add("session.start", sessionId=name, startTime=self.now, selectedModel=MODEL, context=context)
 
@@ -50,9 +50,12 @@ class Session:
         usage = {"inputTokens": total, "cacheReadTokens": cached, "outputTokens": output}
         self.add("session.shutdown", modelMetrics={MODEL: {"requests": {"count": requests}, "usage": usage}})
 
-    def sync(self):
+    def write(self):
         self.path.parent.mkdir(parents=True, exist_ok=True)
         self.path.write_text("".join(json.dumps(event) + "\n" for event in self.events))
+
+    def sync(self):
+        self.write()
         report = self.history.sync(self.sources)
         assert (report.problems, report.bad_lines, report.unknown_types) == ([], 0, {})
         return report
@@ -60,7 +63,7 @@ class Session:
 
 @pytest.fixture
 def copilot(history):
-    return Session(history)
+    return Session(history.folder / "copilot", history=history)
 
 
 @pytest.mark.parametrize(
@@ -174,7 +177,7 @@ def test_a_fork_inherits_neither_the_sub_agent_nor_the_totals(history, copilot):
     copilot.reply()
     copilot.shutdown(3, 900, 0, 30)
     copilot.sync()
-    fork = Session(history, FORK, second=100)
+    fork = Session(history.folder / "copilot", FORK, 100, history)
     fork.events += copilot.events[1:]
     fork.add("session.info", infoType="fork", message=f'Forked from "A ({FORK})" ({MAIN}) as "B".')
     fork.add("session.resume")

@@ -24,10 +24,10 @@ from ...reader_api import (
     object_in,
     text_of,
     times,
+    workspaces,
 )
 from . import dialogue, tools
 from .dialogue import Said
-from .workspaces import small_document
 
 _ID_FIELD = b"\x0a\x20"  # Protobuf's field 1, 32 bytes long.
 _FIXED_SIZES = {1: 8, 5: 4}
@@ -88,14 +88,14 @@ def _trim_message(row: Record) -> Record:
 
 
 def read_meta(reading: Reading) -> None:
-    meta, reading.coverage.lines = lenient.coerce(small_document(reading.path), _Meta), 1
+    meta, reading.coverage.lines = lenient.coerce(workspaces.small_document(reading.path), _Meta), 1
     if folder := reading.unit.path.split("/")[-2:-1]:
         reading.emit([Sighting(folder[0], cwd=meta.cwd)])
 
 
 def read(reading: Reading) -> None:
     beside = reading.side_file(reading.unit.path.removesuffix("store.db") + "meta.json")
-    described, revisits = lenient.coerce(small_document(beside), _Meta), Revisits(reading)
+    described, revisits = lenient.coerce(workspaces.small_document(beside), _Meta), Revisits(reading)
     with reading.database() as db:
         # Compaction drops messages from the list, so the archive keeps every root and a rebuild follows each.
         rows = db.select(

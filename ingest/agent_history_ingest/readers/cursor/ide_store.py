@@ -32,11 +32,11 @@ from ...reader_api import (
     object_in,
     text_of,
     times,
+    workspaces,
 )
 from . import tools
 from .dialogue import open_turn
 from .ide_records import Bubble, Composer, Header, Tool
-from .workspaces import folder_of
 
 Shape = TypeVar("Shape")
 
@@ -147,7 +147,7 @@ def _cwd(reading: Reading, chat: Composer, header: Record) -> str | None:
         return place.uri.fs_path
     workspace = text_of(header.get("workspaceId")) or (place and place.id)
     user = reading.unit.path.removesuffix("globalStorage/state.vscdb")
-    return folder_of(reading, f"{user}workspaceStorage/{workspace}/") if workspace else None
+    return workspaces.folder_of(reading, f"{user}workspaceStorage/{workspace}/") if workspace else None
 
 
 def _bubbles(db: ForeignDatabase, chat_id: str, chat: Composer, visit: Visit) -> Iterator[tuple[str, Bubble]]:

@@ -1,17 +1,9 @@
 """The editor's workspaces, which say in which folder a chat took place."""
 
-import re
-from pathlib import Path
-from typing import Any
-from urllib.parse import unquote
-
 import msgspec
 from msgspec import Struct
 
-from ...reader_api import Reading, Record, Sighting, first_text, lenient, object_in, open_utf8
-
-_MOST_BYTES = 1 << 20
-_URI = re.compile(r"[a-z][a-z-]*://[^/]*(?:/(?=[A-Za-z]:))?")
+from ...reader_api import Reading, Record, Sighting, lenient, object_in, workspaces
 
 
 class _Listed(Struct, rename="camel"):
@@ -20,19 +12,6 @@ class _Listed(Struct, rename="camel"):
 
 class _Chats(Struct, rename="camel"):
     all_composers: list[_Listed] = []
-
-
-def small_document(path: Path | None) -> dict[str, Any]:
-    if path is None:
-        return {}
-    with open_utf8(path) as file:
-        return object_in(file.read(_MOST_BYTES)) or {}
-
-
-def folder_of(reading: Reading, workspace: str) -> str | None:
-    """`workspace` is its folder under `workspaceStorage`, as a path below the source's root."""
-    uri = first_text(small_document(reading.side_file(f"{workspace}workspace.json")), "folder")
-    return _URI.sub("", unquote(uri), 1) if uri else None
 
 
 def read_folder(reading: Reading) -> None:
@@ -49,7 +28,7 @@ def _trim(row: Record) -> Record:
 
 
 def read_chats(reading: Reading) -> None:
-    cwd = folder_of(reading, reading.unit.path.removesuffix("state.vscdb"))
+    cwd = workspaces.folder_of(reading, reading.unit.path.removesuffix("state.vscdb"))
     with reading.database() as db:
         # The table's other keys include login tokens.
         where = "where key = 'composer.composerData'"

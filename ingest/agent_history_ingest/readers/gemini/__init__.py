@@ -1,6 +1,5 @@
 """Gemini CLI: where its chats are."""
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -36,7 +35,7 @@ class GeminiReader(Reader):
 
     def discover(self, root: Folder) -> Iterator[Unit]:
         # Credentials and other products' files lie all around, so nothing is walked but the chats.
-        for project in _projects(root):
+        for project in root.folders("tmp"):
             for path in root.files(f"{project}/chats", depth=1):
                 name = path.rpartition("/")[2]
                 if name.startswith("._") or ".unreadable-" in name or ".tmp-" in name:
@@ -65,17 +64,6 @@ class GeminiReader(Reader):
 
     def resume_command(self, thread_id: str) -> list[str]:
         return ["gemini", "--resume", thread_id]
-
-
-def _projects(root: Folder) -> list[str]:
-    try:
-        with os.scandir(root.path / "tmp") as listing:
-            return sorted(f"tmp/{entry.name}" for entry in listing if entry.is_symlink() or entry.is_dir())
-    except FileNotFoundError:
-        return []
-    except OSError as error:
-        root.problems["tmp"] = error.strerror or str(error)
-        return []
 
 
 READER = GeminiReader

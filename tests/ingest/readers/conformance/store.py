@@ -27,6 +27,8 @@ class Store:
     """Where the root lies in a home folder. `{app}` is the system's folder for desktop applications."""
     variables: dict[str, str] = field(default_factory=dict)
     """What each variable must be, relative to a root that lies elsewhere, for that root to be found."""
+    below: dict[str, str] = field(default_factory=dict, kw_only=True)
+    """Instead, for a variable that names a folder further up: where in that folder the root lies."""
     credentials: tuple[str, ...] = ()
     """Files that the agent keeps secrets in, relative to the root."""
     appended: str | None = None

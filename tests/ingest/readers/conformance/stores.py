@@ -4,6 +4,7 @@ import json
 
 from ingest.readers import test_claude_ai as claude_ai
 from ingest.readers import test_conductor as conductor
+from ingest.readers import test_copilot_chat as copilot_chat
 from ingest.readers import test_cursor as cursor
 from ingest.readers.conformance.store import Store
 from reader_checks import write_store
@@ -90,6 +91,20 @@ STORES = [
         credentials=("config.json", "mcp-config.json", "mcp-oauth-config/server.json"),
         appended="session-state/*/events.jsonl",
         resumes="copilot --resume=ID",
+    ),
+    Store(
+        "copilot-chat",
+        copilot_chat.write_both_forms,
+        "{app}/Code/User",
+        below={"VSCODE_APPDATA": "Code/User", "VSCODE_PORTABLE": "user-data/User"},
+        credentials=(
+            "settings.json",
+            "mcp.json",
+            "globalStorage/state.vscdb",
+            "workspaceStorage/a1/state.vscdb",
+        ),
+        appended="workspaceStorage/*/chatSessions/*.jsonl",
+        unknown='{"kind": "hologram"}',
     ),
     Store(
         "cursor",

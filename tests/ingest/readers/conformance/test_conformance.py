@@ -6,6 +6,7 @@ import random
 import re
 import shutil
 import sys
+from fnmatch import fnmatchcase
 from types import SimpleNamespace
 from urllib.parse import quote
 
@@ -90,10 +91,15 @@ def test_it_is_found_on_each_system_and_under_each_variable(store, first, root, 
         )
 
     assert not finds_something()
-    assert store.variables.keys() >= set(reader.place_variables)
+    assert {*store.variables, *store.below} >= set(reader.place_variables)
     for name, value in store.variables.items():
         with monkeypatch.context() as patch:
             patch.setenv(name, os.path.normpath(root / value))
+            assert finds_something(), name
+    for name, path in store.below.items():
+        shutil.copytree(root, root.parent / name / path)
+        with monkeypatch.context() as patch:
+            patch.setenv(name, str(root.parent / name))
             assert finds_something(), name
     for system in store.systems if store.place else ():
         (place := store.root_in(home, system)).parent.mkdir(parents=True, exist_ok=True)
@@ -101,6 +107,14 @@ def test_it_is_found_on_each_system_and_under_each_variable(store, first, root, 
         with monkeypatch.context() as patch:
             patch.setattr(sys, "platform", system)
             assert finds_something(), system
+
+
+def test_watch_hears_of_each_growing_file(store, first):
+    globs = reader_for(store.runtime).watched(first.root)
+    patterns = [os.path.normpath(each) for each in globs] + [each.removesuffix("/**") for each in globs]
+    for path in first.root.glob(store.appended) if store.appended else ():
+        folder = path.parent.relative_to(first.root).as_posix()
+        assert any(fnmatchcase(folder, pattern) for pattern in patterns), folder
 
 
 def test_all_is_understood_and_priced(store, first):
@@ -169,12 +183,13 @@ def test_a_resaved_store_gives_the_same_rows_and_so_does_its_archive(store, firs
     checks.assert_archive_gives_the_same_rows(history, lambda: shutil.rmtree(root))
 
 
-def test_an_unknown_record_is_counted_and_a_damaged_one_costs_only_itself(store, first, history, root):
+def test_an_unknown_record_is_counted_and_a_damaged_one_or_a_missing_folder_costs_only_itself(store, first, history, root):
     store.add_odd_records(root)
-    report = sync(history, store, root)
+    missing = history.folder / "missing"
+    report = history.sync({store.runtime: [missing, root]}, workers=0)
 
     assert [("hologram" in name, count) for name, count in report.unknown_types.items()] == [(True, 1)]
-    assert report.bad_lines == 1
+    assert (report.bad_lines, [problem.path for problem in report.problems]) == (1, [str(missing)])
     assert (history.rows(BILL), history.rows(SAID)) == (first.history.rows(BILL), first.history.rows(SAID))
 
 
@@ -189,12 +204,15 @@ def test_a_store_in_two_places_counts_once_and_stays_when_it_is_deleted(store, f
     assert history.column("select distinct source_gone from threads") == [1]
 
 
-async def test_odd_text_is_found_shown_as_text_and_forgotten(store, first, history, root):
+async def test_a_new_model_is_unpriced_and_odd_text_is_found_shown_as_text_and_forgotten(store, first, history, root):
     thread_id, prompt = first.history.rows(A_PROMPT)[0]
     words = re.search(r"[A-Za-z]+ [A-Za-z]+", prompt)[0]
     replace_everywhere(root, words, f"{words} \u2028 この設定を読む café parseHeronFile C++ {MARKUP}")
+    for model in first.history.column("select distinct model from usage_events where usd is not null"):
+        replace_everywhere(root, f'"{model}"', '"brand-new"')
     sync(history, store, root)
 
+    assert history.rows("select usd from usage_events where model = 'brand-new' and usd is not null") == []
     for query in ("設定", "cafe", "HeronFile", "C++"):
         assert found(history, query, "--session", thread_id), query
     page = await (await history.serve()).client.get(f"/-/history/history/session/{quote(thread_id, safe='')}")
