@@ -16,11 +16,11 @@ from fuzzing.mutation import Mutator
 from ingest.readers import test_claude_ai as claude_ai
 from ingest.readers import test_codex_server as codex_server
 from ingest.readers import test_conductor as conductor
+from ingest.readers import test_copilot as copilot
 from ingest.readers import test_copilot_chat as copilot_chat
 from ingest.readers import test_cursor as cursor
 from ingest.readers import test_gemini as gemini
 from ingest.readers import test_opencode as opencode
-from ingest.readers import test_copilot as copilot
 from support import SHARED, History, run
 
 # These report what is wrong in the input.
@@ -172,7 +172,12 @@ def sync_from_files(history, runtime, chance):
     Mutator(chance).folder(folder)
     problems = history.sync({runtime: source}, workers=0).problems
     # A whole export, or the row that says whose a Cursor store is, may have been replaced by a number.
-    refusals = ("neither JSON nor a zip", "its meta row names no chat", "it has no chat_messages", "it is no chat")
+    refusals = (
+        "neither JSON nor a zip",
+        "its meta row names no chat",
+        "it has no chat_messages",
+        "it is no chat",
+    )
     return [problem for problem in problems if not any(each in problem.reason for each in refusals)]
 
 

@@ -92,6 +92,14 @@ def test_an_older_release_has_its_input_only_once_it_exits(history, copilot, sec
     checks.assert_same_as_one_sync(history, copilot.sources)
 
 
+async def test_the_page_says_that_a_cost_is_for_the_output_alone(history, copilot):
+    copilot.prompt()
+    copilot.reply()
+    copilot.sync()
+    page = await (await history.serve()).client.get(f"/-/history/history/session/{MAIN}")
+    assert "input unknown" in page.text and "for the output alone" in page.text
+
+
 def test_usage_that_the_provider_did_not_report_is_null(history, copilot):
     copilot.prompt()
     copilot.add("assistant.message", content="Done.", outputTokens=0)

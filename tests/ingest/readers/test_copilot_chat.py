@@ -199,7 +199,16 @@ def test_questions_plans_and_how_turns_end(history, root):
     link = {"kind": "inlineReference", "inlineReference": {"path": "/work/app/a.py"}}
     document(
         root,
-        request(1, "Follow [draw.md](file:///work/draw.md).", asked, plan, "See ", link, ".", modelState={"value": 2}),
+        request(
+            1,
+            "Follow [draw.md](file:///work/draw.md).",
+            asked,
+            plan,
+            "See ",
+            link,
+            ".",
+            modelState={"value": 2},
+        ),
         request(
             2,
             '@agent Continue: "Go on?"',

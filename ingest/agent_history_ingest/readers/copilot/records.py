@@ -6,6 +6,8 @@ from msgspec import Struct, field
 
 from ...reader_api import Count, Integer
 
+_UUID_LENGTH = 36
+
 
 class Usage(Struct, rename="camel"):
     """Input includes the cache, and output includes reasoning."""
@@ -113,5 +115,5 @@ class Event(Struct, rename="camel"):
 
     @property
     def key(self) -> str:
-        """A fork's copy keeps both the id and the time."""
-        return f"copilot:{self.id}:{self.timestamp}"
+        """A fork's copy keeps both the id and the time. An id that is no UUID may recur in other sessions."""
+        return f"copilot:{self.id}" if len(self.id) == _UUID_LENGTH else f"copilot:{self.id}:{self.timestamp}"

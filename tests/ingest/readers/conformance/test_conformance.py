@@ -183,7 +183,9 @@ def test_a_resaved_store_gives_the_same_rows_and_so_does_its_archive(store, firs
     checks.assert_archive_gives_the_same_rows(history, lambda: shutil.rmtree(root))
 
 
-def test_an_unknown_record_is_counted_and_a_damaged_one_or_a_missing_folder_costs_only_itself(store, first, history, root):
+def test_an_unknown_record_is_counted_and_a_damaged_one_or_a_missing_folder_costs_only_itself(
+    store, first, history, root
+):
     store.add_odd_records(root)
     missing = history.folder / "missing"
     report = history.sync({store.runtime: [missing, root]}, workers=0)
@@ -204,7 +206,9 @@ def test_a_store_in_two_places_counts_once_and_stays_when_it_is_deleted(store, f
     assert history.column("select distinct source_gone from threads") == [1]
 
 
-async def test_a_new_model_is_unpriced_and_odd_text_is_found_shown_as_text_and_forgotten(store, first, history, root):
+async def test_a_new_model_is_unpriced_and_odd_text_is_found_shown_as_text_and_forgotten(
+    store, first, history, root
+):
     thread_id, prompt = first.history.rows(A_PROMPT)[0]
     words = re.search(r"[A-Za-z]+ [A-Za-z]+", prompt)[0]
     replace_everywhere(root, words, f"{words} \u2028 この設定を読む café parseHeronFile C++ {MARKUP}")
