@@ -25,7 +25,9 @@ def with_site(session_home, tmp_path_factory):
         session.prompt(f"Go on with step {number}")
         session.reply("Many ordinary words. " * 350)
     session.reply("The rounding of the marmalade was wrong.")
-    history.codex.session(cwd="/work/blog").prompt("=1+1")
+    other = history.codex.session(cwd="/work/blog", branch="too long to filter by " * 50)
+    other.prompt("Add it up")
+    other.reply("Two.")
     write_hostile_session(history)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(indexing, "_BYTES_IN_A_PART", 50_000)

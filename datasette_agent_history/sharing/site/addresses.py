@@ -5,6 +5,9 @@ import sqlite3
 from collections.abc import Mapping
 from functools import lru_cache
 
+from agent_history_ingest.model.errors import BadInputError
+
+from ...base.parameters import FILTERS, checked
 from ...pages.links import Links, anchor
 from ...questions.registry import built_in, questions_in
 from ...sessions.paging import page_numbers
@@ -67,7 +70,12 @@ class SiteLinks(Links):
             return NOWHERE
         # Only the whole list comes in every order.
         listing = tuple(given.items()) or (() if sort == "recent" else (("sort", sort),))
-        self.lists[listing] = None
+        if listing not in self.lists:
+            try:
+                checked(FILTERS, given, "sessions")
+            except BadInputError:  # Such as a branch whose name is too long to filter by.
+                return NOWHERE
+            self.lists[listing] = None
         return ROOT + list_file(listing, page)
 
     def about(self, page: str, subject_id: str, ending: str = "", /, **arguments: object) -> str:

@@ -24,7 +24,7 @@ from .addresses import file_of
 # Pagefind takes over fifty bytes of memory for each of text, so a large history is indexed in parts.
 # No smaller than they must be, since a search downloads a piece of each.
 _BYTES_IN_A_PART = 4_300_000
-_IS_SAID = f"kind in {DIALOGUE_KINDS} and text <> ''"
+_IS_SAID = f"kind in {DIALOGUE_KINDS} and text <> '' and origin <> 'copied-context'"
 _THREADS = (
     f"select thread_id, {TITLE} as title, project, git_branch, runtime, started_at from threads order by 1"
 )
