@@ -4,19 +4,22 @@ const byId = (id) => document.getElementById(id);
 const { parts, fillers } = document.querySelector(".results").dataset;
 const bare = (word) => word.toLowerCase().replace(/^[^\p{L}\p{N}]+|[^\p{L}\p{N}]+$/gu, "");
 
-// The stretch of one message that holds most of the different words.
+// The stretch of one message that holds most of the query's words, counting rare ones for more.
 function passage({ content, locations, anchors }) {
   // Without the marks of Markdown.
   const words = content.split(/\s+/).map((word) => word.replace(/`|\*\*|^(#+|[|:-]{3,})$/g, ""));
   const messageAt = (place) => anchors.findLast(({ location }) => location <= place);
-  const stretches = locations.slice(0, 300).map((place) => {
+  const stems = withoutFillers(query).toLowerCase().match(/[\p{L}\p{N}]+/gu)?.map((word) => word.slice(0, Math.max(3, word.length - 3))) ?? [];
+  const placesOf = stems.map((stem) => locations.filter((place) => words[place]?.toLowerCase().includes(stem)));
+  const stretches = [...placesOf, locations].flatMap((places) => places.slice(0, 60)).map((place) => {
     const message = messageAt(place);
     const start = Math.max(place - WORDS_BEFORE, message?.location ?? 0);
     const last = anchors.find(({ location }) => location > place)?.location ?? words.length;
     const end = Math.min(start + WORDS_SHOWN, last);
     const hits = locations.filter((each) => each >= start && each < end);
-    const kinds = new Set(hits.map((each) => bare(words[each] ?? "").slice(0, 4))).size;
-    return { message, start, end, last, hits, score: kinds + (message ? 0.5 : 0) };
+    const held = placesOf.filter((places) => places.some((each) => hits.includes(each)));
+    const worth = held.reduce((sum, places) => sum + 1 / Math.sqrt(places.length), 0);
+    return { message, start, end, last, hits, score: message ? 2 * worth + 0.01 : worth };
   });
   const best = stretches.toSorted((one, other) => other.score - one.score)[0];
   if (!best) return { nodes: [words.slice(anchors[0]?.location ?? words.length).slice(0, WORDS_SHOWN).join(" ")], found: [] };
