@@ -47,7 +47,7 @@ if TYPE_CHECKING:
     from .reading.cells import object_in, text_of
     from .reading.compressed import zip_members
     from .reading.foreign_database import ForeignDatabase, Record, open_foreign
-    from .reading.jsonl import Lines, count_lines, open_utf8, read_document
+    from .reading.jsonl import Lines, count_lines, open_utf8, read_document, whole_json, whole_text
     from .reading.lenient import Count, Integer
     from .reading.reading import BadLine, Coverage, Reading, UnreadableError
     from .reading.revisits import Revisits, Visit, digest
@@ -129,6 +129,8 @@ __all__ = [
     "trace_spools",
     "unwrapped",
     "workspaces",
+    "whole_json",
+    "whole_text",
     "zip_members",
 ]
 
@@ -141,7 +143,7 @@ _HOMES = {
     "reading.cells": "object_in text_of",
     "reading.compressed": "zip_members",
     "reading.foreign_database": "ForeignDatabase Record open_foreign",
-    "reading.jsonl": "Lines count_lines open_utf8 read_document",
+    "reading.jsonl": "Lines count_lines open_utf8 read_document whole_json whole_text",
     "reading.lenient": "Count Integer",
     "reading.reading": "BadLine Coverage Reading UnreadableError",
     "reading.revisits": "Revisits Visit digest",

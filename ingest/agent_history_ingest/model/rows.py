@@ -36,7 +36,7 @@ Form = Literal[
 ]
 CallStatus = Literal["ok", "failed", "denied", "aborted", "running"]
 Action = Literal["read", "edit", "run", "search", "web", "delegate", "wait", "plan", "skill", "mcp", "other"]
-Basis = Literal["record", "counter", "side_request", "turn"]
+Basis = Literal["record", "counter", "side_request", "turn", "estimate"]
 EventKind = Literal["compaction", "interrupt", "api_error", "cost_snapshot", "undo", "counter_decrease"]
 
 _SERVER, _REF = Policy("redact", stand_in="server"), Policy("replace", stand_in="ref")
@@ -137,8 +137,8 @@ class Response(Struct, gc=False):
     model: Text
     basis: Annotated[
         Basis,
-        "record (its own usage), counter (from a running total), turn (one row for all the calls of a turn) "
-        "or side_request (no assistant line, as in a compaction).",
+        "record (its own usage), counter (from a running total), turn (one row for all the calls of a turn), "
+        "estimate (the agent rounded or guessed it) or side_request (no assistant line, as in a compaction).",
         KEEP,
     ] = "record"
     copy_key: Text = None

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ..model.rows import GitRef, ToolCall
+from ..model.rows import GitRef, Message, ToolCall
 
 __all__ = ["commit", "pull_requests"]
 
@@ -14,7 +14,7 @@ _WORKDIR = re.compile(r"^(?:workdir|dir_path|cwd): (.+)", re.M)
 _PULL_REQUEST = re.compile(r"https?://[\w.:-]+/([\w.-]+/[\w.-]+)/(?:pull|-/merge_requests)/(\d{1,9})\b")
 
 
-def commit(call: ToolCall, sha: str, branch: str | None) -> GitRef:
+def commit(call: ToolCall | Message, sha: str, branch: str | None) -> GitRef:
     key = f"commit:{sha[:7]}"
     return GitRef(
         f"{call.thread_id}:{key}", call.thread_id, call.item_id, call.ts, "commit", key, sha, branch

@@ -41,6 +41,16 @@ def open_utf8(path: Path, damaged: Callable[[str], None] = lambda reason: None) 
             yield as_file(map(str.encode, text))
 
 
+def whole_text(path: Path) -> str:
+    with open_utf8(path) as file:
+        return file.read(limits.LINE_BYTES).decode("utf-8-sig", "replace")
+
+
+def whole_json(path: Path | None) -> Any:
+    """None if there is no such file, or if it is not JSON."""
+    return lenient.embedded(whole_text(path)) if path and path.is_file() else None
+
+
 def read_document(reading: Reading, kind: type[Record]) -> Record | None:
     """A file that is one small JSON object."""
     with open_utf8(reading.path, reading.damaged) as file:

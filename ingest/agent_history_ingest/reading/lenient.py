@@ -12,7 +12,7 @@ from msgspec import inspect
 
 from ..model import limits
 
-__all__ = ["TooDeepError", "check_depth", "coerce", "decode", "embedded"]
+__all__ = ["TooDeepError", "at", "check_depth", "coerce", "decode", "embedded"]
 
 Record = TypeVar("Record")
 
@@ -160,3 +160,10 @@ def _number(value: Any, shape: inspect.IntType | inspect.FloatType) -> Any:
     if not low <= number <= high:
         return _UNUSABLE
     return int(number) if isinstance(shape, inspect.IntType) else number
+
+
+def at(value: Any, *names: str) -> dict[str, Any]:
+    """The object that these keys lead to, or an empty one."""
+    for name in names:
+        value = value.get(name) if isinstance(value, dict) else None
+    return value if isinstance(value, dict) else {}

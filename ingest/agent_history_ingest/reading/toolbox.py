@@ -10,7 +10,10 @@ from .tool_text import first_text, input_text
 
 _PATHS = ("file_path", "path", "absolute_path", "dir_path")
 _DESCRIPTIONS = ("description", "pattern", "query", "url", "task")
-_OLD, _NEW = ("old_string", "oldText", "old_str"), ("new_string", "newText", "new_str", "content")
+_OLD, _NEW = (
+    ("old_string", "oldText", "old_text", "old_str"),
+    ("new_string", "newText", "new_text", "new_str", "content"),
+)
 
 
 class Toolbox:

@@ -9,10 +9,9 @@ from ...reader_api import (
     Row,
     Sighting,
     lenient,
-    limits,
-    open_utf8,
     read_document,
     times,
+    whole_json,
 )
 from . import thread_of
 
@@ -40,11 +39,7 @@ def read(reading: Reading) -> None:
 
 
 def described(reading: Reading, folder: str, session_id: str, agent: str) -> tuple[Sighting, list[Row]]:
-    whole = None
-    if path := reading.side_file(f"{folder}/state.json"):
-        with open_utf8(path) as file:
-            whole = lenient.embedded(file.read(limits.LINE_BYTES).decode("utf-8-sig", "replace"))
-    state = lenient.coerce(whole if isinstance(whole, dict) else {}, State)
+    state = lenient.coerce(lenient.at(whole_json(reading.side_file(f"{folder}/state.json"))), State)
     sighting = Sighting(
         thread_of(session_id, agent), cwd=state.cwd or state.work_dir, archived=state.archived
     )

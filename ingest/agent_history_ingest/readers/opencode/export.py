@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from ...reader_api import Reading, UnreadableError, first_text, lenient
-from .json_store import described, read_documents, text_of
+from ...reader_api import Reading, UnreadableError, first_text, lenient, whole_text
+from .json_store import described, read_documents
 from .records import without_http_details
 
 
@@ -16,7 +16,7 @@ def read(reading: Reading) -> None:
 def _documents(path: Path) -> Iterator[tuple[str, str]]:
     """As the JSON store would hold them."""
     # Some releases print a line of progress first.
-    whole = lenient.embedded("".join(text_of(path).partition("{")[1:]))
+    whole = lenient.embedded("".join(whole_text(path).partition("{")[1:]))
     if not isinstance(whole, dict):
         raise UnreadableError("it is not whole JSON. Export the session again, straight into a file")
     if not first_text(whole.get("info"), "id") or not isinstance(whole.get("messages"), list):

@@ -6,17 +6,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from ...reader_api import Claim, Reading, Revisits, first_text, lenient, limits, open_utf8
+from ...reader_api import Claim, Reading, Revisits, first_text, lenient, whole_json, whole_text
 from .conversation import rows_of
 from .records import Entry, Part, Session, with_parts, without_http_details
 
 # A session's file also holds the address and the secret of its shared page.
 _OF_A_SESSION = ("id", "parentID", "directory", "location", "title", "version", "time", "agent", "fork")
-
-
-def text_of(path: Path) -> str:
-    with open_utf8(path) as file:
-        return file.read(limits.LINE_BYTES).decode("utf-8-sig", "replace")
 
 
 def described(session: object) -> str:
@@ -27,11 +22,11 @@ def described(session: object) -> str:
 
 def _files(session: Path) -> Iterator[tuple[str, str]]:
     storage = session.parents[2]
-    yield "session", described(lenient.embedded(text_of(session)))
+    yield "session", described(whole_json(session))
     for message in sorted((storage / "message" / session.stem).glob("[!.]*.json")):
         for path in (message, *sorted((storage / "part" / message.stem).glob("[!.]*.json"))):
             key = message.stem if path is message else f"{message.stem}/{path.stem}"
-            yield key, str(without_http_details({"data": text_of(path)})["data"])
+            yield key, str(without_http_details({"data": whole_text(path)})["data"])
 
 
 def read(reading: Reading) -> None:

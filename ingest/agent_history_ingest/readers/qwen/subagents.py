@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from ...reader_api import Reading, first_text, lenient, limits, open_foreign, open_utf8
+from ...reader_api import Reading, first_text, lenient, open_foreign, whole_json
 
 _SQLITE = b"SQLite format 3\0"
 
@@ -16,10 +16,8 @@ class Meta(Struct, rename="camel"):
 
 
 def _selected(path: Path) -> str:
-    with open_utf8(path) as file:
-        whole = lenient.embedded(file.read(limits.LINE_BYTES).decode("utf-8-sig", "replace"))
-    flags = whole.get("persistedCliFlags") if isinstance(whole, dict) else None
-    model = first_text(whole, "model") or first_text(flags, "model")
+    whole = whole_json(path)
+    model = first_text(whole, "model") or first_text(lenient.at(whole, "persistedCliFlags"), "model")
     return json.dumps({"model": model, "parentAgentId": first_text(whole, "parentAgentId")})
 
 

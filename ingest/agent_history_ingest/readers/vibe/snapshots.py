@@ -5,25 +5,18 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ...reader_api import Reading, UnreadableError, exchanges, first_text, lenient, limits, open_utf8
+from ...reader_api import (
+    Reading,
+    UnreadableError,
+    exchanges,
+    first_text,
+    lenient,
+    whole_json,
+    whole_text,
+)
 
 SESSION = "session"
 _OF_META = ("title", "title_source", "git_branch", "archived_at")
-
-
-def _text(path: Path) -> str:
-    with open_utf8(path) as file:
-        return file.read(limits.LINE_BYTES).decode("utf-8-sig", "replace")
-
-
-def _json(path: Path) -> Any:
-    return lenient.embedded(_text(path)) if path.is_file() else None
-
-
-def _at(value: Any, *names: str) -> dict[str, Any]:
-    for name in names:
-        value = value.get(name) if isinstance(value, dict) else None
-    return value if isinstance(value, dict) else {}
 
 
 def _name(value: object) -> str:
@@ -34,10 +27,10 @@ def _name(value: object) -> str:
 def documents(reading: Reading) -> Iterator[tuple[str, str]]:
     """What is known of the session, and then each entry. One that cannot be read is empty."""
     folder = reading.path.parent
-    generation = folder / "generations" / _name(first_text(_json(reading.path), "generation"))
+    generation = folder / "generations" / _name(first_text(whole_json(reading.path), "generation"))
     manifest, snapshot = (
-        _json(generation / "manifest.json"),
-        _at(_json(generation / "projection-state.json"), "snapshot"),
+        whole_json(generation / "manifest.json"),
+        lenient.at(whole_json(generation / "projection-state.json"), "snapshot"),
     )
     if not (isinstance(manifest, dict) and snapshot):
         raise UnreadableError(
@@ -45,19 +38,19 @@ def documents(reading: Reading) -> Iterator[tuple[str, str]]:
         )
     entries, lost = exchanges.listed(snapshot.get("history"), "entries"), []
     for name in map(_name, exchanges.listed(manifest.get("projection_state"), "chunks")):
-        if isinstance(chunk := _json(folder / "chunks" / f"{name}.json"), list):
+        if isinstance(chunk := whole_json(folder / "chunks" / f"{name}.json"), list):
             entries += chunk
         else:
             lost.append(f"chunks/{name}.json")
     by_id = _by_id(entries)
-    journal = folder / "journal" / _name(_at(manifest, "recovery_journal_segment").get("path"))
+    journal = folder / "journal" / _name(lenient.at(manifest, "recovery_journal_segment").get("path"))
     # What follows the last line end is still being written.
-    for number, line in enumerate(_text(journal).split("\n")[:-1] if journal.is_file() else (), 1):
+    for number, line in enumerate(whole_text(journal).split("\n")[:-1] if journal.is_file() else (), 1):
         if not isinstance(record := lenient.embedded(line.strip() or "{}"), dict):
             lost.append(f"line {number} of journal/{journal.name}")
-        for change in exchanges.listed(_at(record, "payload"), "delta"):
+        for change in exchanges.listed(lenient.at(record, "payload"), "delta"):
             snapshot = _apply(change, by_id) or snapshot
-    yield SESSION, json.dumps(_described(folder, snapshot, _json(generation / "runtime-state.json")))
+    yield SESSION, json.dumps(_described(folder, snapshot, whole_json(generation / "runtime-state.json")))
     yield from ((name, json.dumps(entry)) for name, entry in by_id.items())
     yield from ((name, "") for name in lost)
 
@@ -68,31 +61,33 @@ def _by_id(entries: list[Any]) -> dict[str, Any]:
 
 def _apply(change: Any, by_id: dict[str, Any]) -> dict[str, Any]:
     """Returns the snapshot's new envelope, if that is the change. What was removed had still been said."""
-    if name := first_text(_at(change, "entry"), "id"):
+    if name := first_text(lenient.at(change, "entry"), "id"):
         by_id[name] = change["entry"]
     by_id.update(_by_id(exchanges.listed(change, "entries")))
-    return _at(change, "state") if first_text(change, "op") == "set_envelope" else {}
+    return lenient.at(change, "state") if first_text(change, "op") == "set_envelope" else {}
 
 
 def _described(folder: Path, snapshot: dict[str, Any], runtime: Any) -> dict[str, Any]:
     """Only named fields, since the runtime's state and the settings in `meta.json` can hold keys."""
     identity, session, meta = (
-        _at(runtime, "identity"),
-        _at(snapshot, "session"),
-        _at(_json(folder / "meta.json")),
+        lenient.at(runtime, "identity"),
+        lenient.at(snapshot, "session"),
+        lenient.at(whole_json(folder / "meta.json")),
     )
     # A sub-agent names no model.
-    root = meta or _json(
+    root = meta or whole_json(
         folder.with_name(_name(identity.get("root_session_id")) or folder.name) / "meta.json"
     )
-    details = _at(runtime, "session_metadata")
+    details = lenient.at(runtime, "session_metadata")
     return {name: meta.get(name) for name in _OF_META} | {
         "kind": identity.get("kind"),
         "parent": identity.get("parent_session_id") or session.get("parentSessionId"),
-        "cwd": details.get("cwd") or _at(meta, "environment").get("working_directory"),
+        "cwd": details.get("cwd") or lenient.at(meta, "environment").get("working_directory"),
         "agent": details.get("agent_name"),
-        "model": _at(root, "config").get("model_name"),
+        "model": lenient.at(root, "config").get("model_name"),
         "created_at": session.get("createdAt"),
         "usage": session.get("tokenUsage"),
-        "latest_turn": {name: _at(snapshot, "latestTurn").get(name) for name in ("id", "status", "error")},
+        "latest_turn": {
+            name: lenient.at(snapshot, "latestTurn").get(name) for name in ("id", "status", "error")
+        },
     }
