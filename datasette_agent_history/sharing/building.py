@@ -25,7 +25,9 @@ _WANTED_TURNS = " union ".join(
     f"select turn_id from original.{table} where {_ROW}" for table in facts("turn_id", "ts")
 )
 _IS_WHOLE = "(:since is null and :until is null)"
-_LINKS = f"thread_id in wanted and {_IN_PERIOD.format('ts')} and turn_id in (select turn_id from main.turns)"
+_LINKS = f"""
+    thread_id in wanted and {_IN_PERIOD.format("ts")} and folderless(turn_id) in (select turn_id from main.turns)
+"""
 _IS_LINKED = f"sha in (select sha from original.commit_links where {_LINKS})"
 # The agents' share is of all commits, so these go too, without their subjects.
 _OF_WHOLE_PROJECTS = f"project in whole_projects and {_IN_PERIOD.format('authored_at')}"
@@ -115,10 +117,12 @@ def carry_tags(
         for tag in records(
             db,
             """
-            select * from notes.tags where ? in (key, key || '=' || value) and (
-                subject_kind = 'thread' and subject_id in (select thread_id from main.threads)
-                or subject_kind = 'turn' and subject_id in (select turn_id from main.turns)
-                or subject_kind = 'item' and subject_id in (select item_id from main.items)
+            select subject_kind, folderless(subject_id) as subject_id, folderless(thread_id) as thread_id, key, value,
+                changed_at
+            from notes.tags where ? in (key, key || '=' || value) and (
+                subject_kind = 'thread' and folderless(subject_id) in (select thread_id from main.threads)
+                or subject_kind = 'turn' and folderless(subject_id) in (select turn_id from main.turns)
+                or subject_kind = 'item' and folderless(subject_id) in (select item_id from main.items)
             )
             """,
             [name],

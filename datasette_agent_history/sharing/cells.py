@@ -1,10 +1,13 @@
 """The SQL that gives each cell as its policy allows, for publishing and for pushing."""
 
+import hashlib
+import re
 import sqlite3
 from collections import defaultdict
 from functools import lru_cache
 
 from agent_history_ingest.machine.config import LEVELS
+from agent_history_ingest.machine.host import this_host
 from agent_history_ingest.model.repositories import folder_name
 from agent_history_ingest.model.rules import KEEP, Policy
 from agent_history_ingest.model.terms import DIALOGUE_KINDS
@@ -18,6 +21,9 @@ _NAMES_IN_ORDER = {
     "branch": "select git_branch, started_at from {0}.threads union all select branch, ts from {0}.git_refs",
     "server": "select mcp_server, ts from {0}.items where mcp_server is not null",
 }
+# Where a thread has no id of its own, it is named by its folder and its start.
+_FOLDER_IN_ID = re.compile(r"\A(?:[/\\]|[A-Za-z]:[/\\]).*?(?=@\d{4}-\d\d-\d\dT)", re.S)
+_IDS = ("thread_id", "lineage_id", "turn_id", "item_id", "event_id", "ref_id", "subject_id")
 
 
 class Cells:
@@ -28,6 +34,26 @@ class Cells:
         db.create_function("redacted", 2, redactor.redacted)
         db.create_function("redacted_name", 1, lru_cache(maxsize=10_000)(redactor.clean))
         db.create_function("stand_in", 2, self.stand_in)
+        db.create_function("folderless", 1, self.folderless)
+        named = db.execute(f"select thread_id from {schema}.threads where instr(thread_id, '@')")
+        self._has_folders_in_ids = any(_FOLDER_IN_ID.match(thread_id) for (thread_id,) in named)
+        self._salt = this_host(mint=False).host_id if self._has_folders_in_ids else ""
+
+    def folderless(self, id: str | None) -> str | None:
+        """The same in every push from this machine, and not to be tested against a guess without its id."""
+
+        def hashed(folder: re.Match[str]) -> str:
+            return hashlib.sha256(f"{self._salt}{folder[0]}".encode(errors="replace")).hexdigest()[:12]
+
+        return id and _FOLDER_IN_ID.sub(hashed, id)
+
+    def as_id(self, column: str, sql: str) -> str:
+        """The SQL for that column, without a folder if it is an id."""
+        return (
+            f"folderless({sql})"
+            if self._has_folders_in_ids and column.endswith(_IDS) and sql != "null"
+            else sql
+        )
 
     def stand_in(self, kind: str, name: str | None) -> str | None:
         """Numbered, not hashed: a hash could be tested against a guess."""
@@ -66,7 +92,7 @@ class Cells:
         }
 
     def _expression(self, table: str, column: str, policy: Policy, tainted: list[str]) -> str:
-        cell = f'"{column}"'
+        cell = self.as_id(column, f'"{column}"')
         if policy.action == "drop" or LEVELS.index(self._level) < LEVELS.index(policy.level):
             return policy.otherwise
         if policy.action == "replace" or (self._anonymous and policy.stand_in in STAND_IN_KINDS):

@@ -202,7 +202,10 @@ class Extraction:
             },
             "provenance": {"root": "redacted_name(coalesce(root, ''))" if has_text else "null"},
             "file_touches": {} if has_text else {"path": "null"},
-            "git_refs": {"ref_id": "redacted_name(ref_id)", "copy_key": "redacted_name(copy_key)"},
+            "git_refs": {
+                "ref_id": "redacted_name(folderless(ref_id))",
+                "copy_key": "redacted_name(copy_key)",
+            },
             "coverage": {
                 "path": "unit_number(source_id, path)",
                 "reason": "null",
@@ -213,7 +216,7 @@ class Extraction:
             "tags": {"key": "redacted_name(key)", "value": "redacted_name(coalesce(value, ''))"},
         }
         chosen = allowed | own.get(table, {}) | {"source_id": ":source"}
-        return ", ".join(chosen.get(name, f'"{name}"') for name in tables()[table])
+        return ", ".join(chosen.get(name) or cells.as_id(name, f'"{name}"') for name in tables()[table])
 
 
 @cache

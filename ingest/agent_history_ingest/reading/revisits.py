@@ -1,9 +1,15 @@
 """Reading again only those conversations of a database that have changed."""
 
+from collections.abc import Callable, Mapping
+from typing import TypeVar
+
 import xxhash
 from msgspec import Struct
 
+from . import lenient
 from .reading import BadLine, Coverage, Reading, count, holds_content
+
+Shape = TypeVar("Shape")
 
 _MOST_POSITIONS = 100
 
@@ -25,6 +31,17 @@ class Visit(Struct, omit_defaults=True):
 
     ignored: dict[str, int] = {}
     unaccounted: dict[str, int] = {}
+
+    def take_each(
+        self, documents: Mapping[str, str], kind: type[Shape], take: Callable[[str, Shape], None]
+    ) -> None:
+        """Each JSON object with its key. One that cannot be read costs only itself."""
+        for name, text in documents.items():
+            self.lines += 1
+            try:
+                take(name, lenient.decode(text, kind))
+            except ValueError:
+                self.problems.append(f"{name}: not a readable JSON object")
 
     def unknown(self, name: object) -> None:
         count(self.unknown_types, str(name or ""))

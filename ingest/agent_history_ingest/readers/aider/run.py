@@ -32,7 +32,8 @@ _COMMIT = re.compile(r"Commit ([0-9a-f]{7,40}) ")
 _FAILURE = re.compile(r"litellm\.(\w+): ")
 _THINKING = re.compile(r"<(thinking-content-\w+)>(.*?)(?:</\1>|\Z)", re.S)
 _BLOCK = re.compile(
-    r"^(?:(?P<file>[^`\n]+)\n)?(?:`{3,}.*\n)?(?:(?P<inner>[^`\n<]+)\n)?<{5,9} SEARCH *\n(?P<old>(?:.*\n)*?)={5,9} *\n(?P<new>(?:.*\n)*?)>{5,9} REPLACE",
+    r"^(?:(?P<file>[^`\n]+)\n)?(?:`{3,}.*\n)?(?:(?P<inner>[^`\n<]+)\n)?"
+    r"<{5,9} SEARCH *\n(?P<old>(?:.*\n)*?)={5,9} *\n(?P<new>(?:.*\n)*?)>{5,9} REPLACE",
     re.M,
 )
 _COMMAND = re.compile(r"/([a-z][a-z-]*)(?:\s+|$)|!")
@@ -66,12 +67,15 @@ class _Thread:
         self._editor: str | None = None
         self._is_architect = False
         self._reply: Message | None = None
+        self._notice: Message | None = None
+        """What Aider prints between two things said is one notice."""
 
     def add(self, name: str, entry: Entry) -> None:
         sighting = self.timeline.sighting
         # Only what was typed has a time of its own.
         ts = sighting.last_at = max(filter(None, (entry.ts, sighting.last_at)), default=None)
         self._key = key = digest(self._key, entry.text) if entry.by == "person" else self._key
+        self._notice = self._notice if entry.by == "aider" else None
         if entry.by == "person":
             self._typed(entry.text, name, key, ts)
         elif entry.by == "model":
@@ -116,10 +120,12 @@ class _Thread:
             timeline.rows.append(self._touch(reply, found[1]))
         elif (found := _FAILURE.match(text)) and timeline.turn:
             timeline.fail(key, None, text, found[1])
-        elif text and timeline.turn:
-            notice = timeline.say(name, ts, "notice", plain(text), key)
-            if found := _COMMIT.match(text):
-                timeline.rows.append(git_refs.commit(notice, found[1], None))
+        elif (found := _COMMIT.match(text)) or (text and timeline.turn):
+            if self._notice:
+                self._notice.text += f"\n{plain(text)}"
+            self._notice = self._notice or timeline.say(name, ts, "notice", plain(text), key)
+            if found:
+                timeline.rows.append(git_refs.commit(self._notice, found[1], None))
 
     def _usage(self, text: str, name: str, key: str, ts: str | None) -> None:
         timeline = self.timeline

@@ -6,12 +6,43 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...reader_api import Described, Folder, Reader, Unit, from_environment
+from ...reader_api import Described, Folder, Reader, Unit, application_folder, from_environment
 
 if TYPE_CHECKING:
     from ...reader_api import Reading
 
 _MESSAGES = re.compile(r"(?:sessions/)?([^/]+)/([^/]+)\.messages\.json")
+_TASK = re.compile(r"tasks/([^/]+)/ui_messages\.json")
+_EDITORS = ("Code", "Code - Insiders", "Code - OSS", "VSCodium", "Cursor", "Windsurf")
+_REMOTE_EDITORS = (".vscode-server", ".cursor-server")
+
+
+def extension_folders(name: str) -> Iterator[Path]:
+    for editor in [
+        *map(application_folder, _EDITORS),
+        *(Path.home() / each / "data" for each in _REMOTE_EDITORS),
+    ]:
+        yield editor / "User/globalStorage" / name
+
+
+def _with_their_folders(root: Folder, below: str, wanted: re.Pattern[str], format: str) -> Iterator[Unit]:
+    """The other files of its folder are read with each, so it has changed when they have."""
+    folders: dict[str, list[Unit]] = {}
+    for path in root.files(below, depth=1):
+        folders.setdefault(path.rpartition("/")[0], []).extend(root.file(path, format))
+    for units in folders.values():
+        size, changed = sum(each.size for each in units), max((each.mtime_ns for each in units), default=0)
+        for unit in units:
+            if wanted.fullmatch(unit.path):
+                yield unit._replace(size=size, mtime_ns=changed, selective=True)
+
+
+def tasks_in(root: Folder) -> Iterator[Unit]:
+    return _with_their_folders(root, "tasks", _TASK, "task")
+
+
+def task_named_by(path: str) -> set[str]:
+    return set(_TASK.findall(path))
 
 
 def thread_of(path: str) -> str:
@@ -30,11 +61,12 @@ class ClineReader(Reader):
         "Nor time to first token or rate limits."
     )
     described = Described(
-        places="`$CLINE_DATA_DIR`, `$CLINE_DIR/data`, `~/.cline/data`, `$CLINE_SESSION_DATA_DIR`",
+        places="`$CLINE_DATA_DIR`, `$CLINE_DIR/data`, `~/.cline/data`, `$CLINE_SESSION_DATA_DIR`, "
+        "the extension's folder in VS Code and its relatives",
         tokens="Each response, without its reasoning",
         tool_calls="With results and diffs",
         lineage="Both",
-        checked="A recording with a known bill",
+        checked="A recording with a known bill; the extension was not recorded, only two real files",
     )
 
     def standard_places(self) -> Iterator[Path]:
@@ -43,34 +75,31 @@ class ClineReader(Reader):
         yield usual / "data"
         if named := os.environ.get("CLINE_SESSION_DATA_DIR"):
             yield Path(named).expanduser()
+        yield from extension_folders("saoudrizwan.claude-dev")
 
     def discover(self, root: Folder) -> Iterator[Unit]:
-        folders: dict[str, list[Unit]] = {}
-        for path in root.files("sessions" * (root.path / "sessions").is_dir(), depth=1):
-            folders.setdefault(path.rpartition("/")[0], []).extend(root.file(path, "messages"))
-        # The manifest and the other files of its folder are read with each.
-        for units in folders.values():
-            size, changed = (
-                sum(each.size for each in units),
-                max((each.mtime_ns for each in units), default=0),
-            )
-            for unit in units:
-                if _MESSAGES.fullmatch(unit.path):
-                    yield unit._replace(size=size, mtime_ns=changed, selective=True)
+        yield from _with_their_folders(
+            root, "" if _is_of_sessions(root.path) else "sessions", _MESSAGES, "messages"
+        )
+        yield from tasks_in(root)
 
     def watched(self, root: Path) -> tuple[str, ...]:
-        return ("sessions/*",) if (root / "sessions").is_dir() else ("*",)
+        return ("*",) if _is_of_sessions(root) else ("sessions/*", "tasks/*")
 
     def read(self, reading: "Reading") -> None:
-        from . import session
+        from . import session, task
 
-        session.read(reading)
+        (task.read if reading.unit.format == "task" else session.read)(reading)
 
     def threads_named_by(self, path: str) -> set[str]:
-        return {found[1], thread_of(path)} if (found := _MESSAGES.fullmatch(path)) else set()
+        return {found[1], thread_of(path)} if (found := _MESSAGES.fullmatch(path)) else task_named_by(path)
 
     def resume_command(self, thread_id: str) -> list[str]:
         return ["cline", "--id", thread_id]
+
+
+def _is_of_sessions(root: Path) -> bool:
+    return not any((root / name).is_dir() for name in ("sessions", "tasks", "settings"))
 
 
 READER = ClineReader

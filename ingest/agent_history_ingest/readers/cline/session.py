@@ -36,12 +36,7 @@ def read(reading: Reading) -> None:
     thread_id, revisits = thread_of(reading.unit.path), Revisits(reading)
     if visit := revisits.begin(thread_id, found):
         session = _Session(thread_id, lenient.decode(found.pop(ABOUT), About), visit)
-        for name, text in found.items():
-            visit.lines += 1
-            try:
-                session.add(name, lenient.decode(text, Said))
-            except ValueError:
-                visit.problems.append(f"{name}: not a readable JSON object")
+        visit.take_each(found, Said, session.add)
         session.compact(before=None)
         visit.last_at = session.timeline.sighting.last_at
         if session.timeline.sighting.holds:

@@ -46,12 +46,7 @@ def read(reading: Reading) -> None:
     thread_id, revisits = PurePosixPath(reading.unit.path).parent.name, Revisits(reading)
     if visit := revisits.begin(thread_id, documents):
         session = _Session(thread_id, lenient.decode(documents.pop(snapshots.SESSION), Session), visit)
-        for name, text in documents.items():
-            visit.lines += 1
-            try:
-                session.add(name, lenient.decode(text, Entry))
-            except ValueError:
-                visit.problems.append(f"{name}: not readable JSON")
+        visit.take_each(documents, Entry, session.add)
         if session.close():
             reading.emit(session.timeline.take_rows())
     revisits.finish()

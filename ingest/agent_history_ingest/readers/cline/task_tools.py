@@ -1,0 +1,68 @@
+"""The tool calls of an extension's task, as its messages describe them to the person."""
+
+import re
+from typing import Any
+
+from ...reader_api import Action, CallStatus, diffs, exchanges, first_text, lenient
+
+TOOLS: dict[Action, str] = {
+    "read": "readFile",
+    "edit": "editedExistingFile newFileCreated appliedDiff insertContent searchAndReplace fileDeleted",
+    "run": "command",
+    "search": "listFilesTopLevel listFilesRecursive listCodeDefinitionNames searchFiles codebaseSearch",
+    "web": "webFetch webSearch browser_action_launch browser_action",
+    "delegate": "newTask use_subagents",
+    "wait": "readCommandOutput",
+    "plan": "updateTodoList",
+    "skill": "skill useSkill",
+}
+CALLS = ("tool", "command", "use_mcp_server", "browser_action_launch", "browser_action", "use_subagents")
+_BLOCK = re.compile(
+    r"^[-<]{3,} SEARCH>?\n(?::(?:start|end)_line:.*\n)*(?:-{7}\n)?((?:.*\n)*?)={3,}\n((?:.*\n)*?)[+>]{3,} REPLACE",
+    re.M,
+)
+_DENIED = re.compile(r'The user denied this operation|"status": ?"denied"')
+_FAILED = re.compile(r'The tool execution failed|"status": ?"error"|Error executing')
+_EXIT_CODE = re.compile(r"[Ee]xit code:? (-?\d{1,10})")
+
+
+def described(kind: str, text: str) -> tuple[str, dict[str, Any]]:
+    """The tool's name and its arguments."""
+    if kind == "command":
+        return kind, {"command": text.removesuffix("REQ_APP")}
+    given = lenient.at(lenient.embedded(text)) or {"url": text}
+    if kind == "use_mcp_server":
+        name = first_text(given, "toolName", "uri") or ""
+        return f"mcp__{first_text(given, 'serverName')}__{name}", {"arguments": given.get("arguments")}
+    name, batch = first_text(given, "tool") or kind, exchanges.listed(given, "batchFiles")
+    left_out = {
+        "tool",
+        "originalContent",
+        "operationIsLocatedInWorkspace",
+        "isOutsideWorkspace",
+        "isProtected",
+    }
+    # Of any other tool, `content` is the result.
+    left_out |= set() if name in f"{TOOLS['edit']} newTask".split() else {"content"}
+    arguments = {key: value for key, value in given.items() if key not in left_out}
+    return name, ({"path": first_text(batch[0], "path")} if batch else {}) | arguments
+
+
+def diff_of(arguments: dict[str, Any]) -> str | None:
+    """None for a whole file's text."""
+    given = (first_text(arguments, name) or "" for name in ("content", "diff"))
+    for text in (each.replace("\r\n", "\n") for each in given):
+        if blocks := _BLOCK.findall(text):
+            return "\n".join(diffs.replaced("", old, new).hunks for old, new in blocks)
+        if re.search(r"^@@ -\d", text, re.M):
+            return text
+    return None
+
+
+def outcome(request: str, is_command: bool) -> tuple[CallStatus, int | None]:
+    """From the start of what the model was told. Many releases do not say how a command exited."""
+    opening = request[:400]
+    code = int(found[1]) if is_command and (found := _EXIT_CODE.search(opening)) else None
+    return "denied" if _DENIED.search(opening) else "failed" if code or _FAILED.search(
+        opening
+    ) else "ok", code
