@@ -48,7 +48,7 @@ databases:
           turn_id: The turn it belongs to.
           ts: When it happened (UTC).
           model: The model, as the agent names it.
-          basis: record (its own usage), counter (from a running total), turn (one row for all the calls of a turn) or side_request (no assistant line, as in a compaction).
+          basis: record (its own usage), counter (from a running total), turn (one row for all the calls of a turn), estimate (the agent rounded or guessed it) or side_request (no assistant line, as in a compaction).
           usd: Dollars at API list prices. Null when unpriced.
           input_tokens: All input tokens, cache reads and writes included.
           cached_input_tokens: Input tokens read from the cache.
@@ -295,7 +295,7 @@ databases:
           turn_id: The turn it belongs to.
           ts: When it happened (UTC).
           model: The model, as the agent names it.
-          basis: record (its own usage), counter (from a running total), turn (one row for all the calls of a turn) or side_request (no assistant line, as in a compaction).
+          basis: record (its own usage), counter (from a running total), turn (one row for all the calls of a turn), estimate (the agent rounded or guessed it) or side_request (no assistant line, as in a compaction).
           usd: Dollars at API list prices. Null when unpriced.
           input_tokens: All input tokens, cache reads and writes included.
           cached_input_tokens: Input tokens read from the cache.
@@ -672,7 +672,7 @@ databases:
           thread_id: The thread it belongs to.
           ts: The start of the quarter hour (UTC).
           model: The model, as the agent names it.
-          basis: record (its own usage), counter (from a running total), turn (one row for all the calls of a turn) or side_request (no assistant line, as in a compaction).
+          basis: record (its own usage), counter (from a running total), turn (one row for all the calls of a turn), estimate (the agent rounded or guessed it) or side_request (no assistant line, as in a compaction).
           reasoning_effort: The reasoning effort asked for.
           response_count: Billed API responses.
           unpriced_responses: Responses with no known rate or usage, which usd leaves out.

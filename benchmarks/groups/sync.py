@@ -36,7 +36,7 @@ def measure(bench: Bench) -> Iterator[Measurement]:
     yield Size("First sync: peak memory of all processes", peak / MB, 400)
     yield Size("First sync: database", stored / MB, 630)
     yield Timing("Sync with nothing changed", bench.median_seconds("sync", *bench.sources), 0.05)
-    yield Timing("The same with five runtimes more", _idle_with_every_runtime(bench), 0.05)
+    yield Timing("The same with every other agent present", _idle_with_every_runtime(bench), 0.05)
     appended = median(_sync_a_new_turn(bench, number) for number in range(bench.runs))
     yield Timing("Sync of one turn appended to the largest file", appended, 0.1)
 

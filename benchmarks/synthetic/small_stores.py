@@ -6,6 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 _AT, _PROMPT = "2026-01-01T10:00:00Z", "Why does the cart test fail?"
+_AIDER = f"# aider chat started at 2026-01-01 10:00:00\n\n#### {_PROMPT}  \n"
 _OPENCODE = f"""
     create table session (id, directory, time_created);
     create table message (id, session_id, time_created, time_updated, data);
@@ -15,7 +16,23 @@ _OPENCODE = f"""
     insert into part
     values ('prt_1', 'msg_1', 'ses_1', 1767261600000, 0, json_object('type', 'text', 'text', '{_PROMPT}'));
 """
-_FILES: dict[str, list[dict[str, object]]] = {
+_FILES: dict[str, list[object]] = {
+    "pi/sessions/shop/2026-01-01T10-00-00-000Z_pi-1.jsonl": [
+        {"type": "message", "timestamp": _AT, "message": {"role": "user", "content": _PROMPT}}
+    ],
+    "qwen/projects/shop/chats/qwen-1.jsonl": [
+        {"type": "user", "timestamp": _AT, "message": {"parts": [{"text": _PROMPT}]}}
+    ],
+    "kimi/sessions/shop/session_1/agents/main/wire.jsonl": [
+        {"type": "turn.prompt", "input": [{"text": _PROMPT}]}
+    ],
+    "vibe/unified/vibe-1/CURRENT": [{"generation": "1"}],
+    "vibe/unified/vibe-1/generations/1/manifest.json": [{}],
+    "vibe/unified/vibe-1/generations/1/projection-state.json": [
+        {"snapshot": {"history": {"entries": [{"type": "reasoning", "turnId": "1", "text": _PROMPT}]}}}
+    ],
+    "cline/sessions/cline-1/cline-1.messages.json": [{"messages": [{"role": "user", "content": _PROMPT}]}],
+    "roo/tasks/roo-1/ui_messages.json": [[{"say": "text", "text": _PROMPT}]],
     "gemini/tmp/shop/chats/session-1.jsonl": [
         {"sessionId": "gemini-1", "projectHash": "shop", "startTime": _AT},
         {"id": "m1", "timestamp": _AT, "type": "user", "content": [{"text": _PROMPT}]},
@@ -52,9 +69,13 @@ _FILES: dict[str, list[dict[str, object]]] = {
 def write_small_stores(folder: Path) -> dict[str, Path]:
     """Returns each runtime's root."""
     for name, records in _FILES.items():
-        (folder / name).parent.mkdir(parents=True)
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text("".join(json.dumps(record) + "\n" for record in records), "utf-8")
-    (folder / "opencode").mkdir()
-    with closing(sqlite3.connect(folder / "opencode/opencode.db")) as db:
-        db.executescript(_OPENCODE)
-    return {runtime: folder / runtime for runtime in ["opencode", *(name.split("/")[0] for name in _FILES)]}
+    for runtime in ("opencode", "kilo", "aider"):
+        (folder / runtime).mkdir()
+    for runtime in ("opencode", "kilo"):
+        with closing(sqlite3.connect(folder / runtime / f"{runtime}.db")) as db:
+            db.executescript(_OPENCODE.replace("ses_1", f"ses_{runtime}"))
+    (folder / "aider/.aider.chat.history.md").write_text(_AIDER, "utf-8")
+    runtimes = ["opencode", "kilo", "aider", *(name.split("/")[0] for name in _FILES)]
+    return {runtime: folder / runtime for runtime in runtimes}

@@ -3,6 +3,7 @@
 import json
 
 from ingest.readers import test_claude_ai as claude_ai
+from ingest.readers import test_cline as cline
 from ingest.readers import test_conductor as conductor
 from ingest.readers import test_copilot_chat as copilot_chat
 from ingest.readers import test_cursor as cursor
@@ -38,6 +39,12 @@ def spoil_opencode(root):
         select id || column1, message_id, session_id, time_created, time_updated, column2
         from (select * {where}), (values ('a', '{{"type": "hologram"}}'), ('b', '{{"type": "te'))""",
     )
+
+
+def spoil_cline(root):
+    path = min(root.glob("sessions/*/*.messages.json"))
+    whole = json.loads(path.read_bytes())
+    path.write_text(json.dumps(whole | {"messages": [*whole["messages"], {"role": "hologram"}, 7]}))
 
 
 def spoil_vibe(root):
@@ -187,5 +194,32 @@ STORES = [
         spoil=spoil_vibe,
         resumes="vibe --resume ID",
         unpriced=("devstral-2",),
+    ),
+    Store(
+        "aider",
+        "aider/home/lighthouse",
+        "lighthouse",
+        {"AIDER_CHAT_HISTORY_FILE": ".aider.chat.history.md"},
+        credentials=(".env", ".aider.conf.yml"),
+        appended=".aider.chat.history.md",
+        unknown="",
+        unpriced=("openai/local-coder",),
+    ),
+    Store(
+        "cline",
+        "cline/home/.cline/data",
+        ".cline/data",
+        {"CLINE_DIR": "..", "CLINE_DATA_DIR": ".", "CLINE_SESSION_DATA_DIR": "sessions"},
+        credentials=("settings/providers.json", "secrets.json", "db/secrets.db"),
+        spoil=spoil_cline,
+        resumes="cline --id ID",
+        unpriced=("qwen3-coder",),
+    ),
+    Store(
+        "roo",
+        cline.write_task,
+        "{app}/Code/User/globalStorage/rooveterinaryinc.roo-cline",
+        credentials=("settings/mcp_settings.json",),
+        spoil=lambda root: cline.write_task(root, {"say": "hologram"}, 7),
     ),
 ]

@@ -27,18 +27,36 @@ OF_THE_FILES = ("source_id", "host_id", "provenance", "ingest_ledger", "coverage
 INDEXES = ("items_fts", "prose_fts", "titles_fts")
 THREADS = "select thread_id from threads order by 1"
 BILL = "select count(*), sum(input_tokens), sum(output_tokens) from usage_events"
-SAID = "select thread_id, kind, text, status from items order by 1, 2, 3, 4"
+SAID = "select thread_id, kind, text, status from items where origin <> 'copied-context'"
 A_PROMPT = """
     select thread_id, items.text from items join threads using (thread_id)
     where kind = 'prompt' and items.origin <> 'copied-context' and parent_thread_id is null
         and items.text glob '*[a-z] [a-z]*'
     order by thread_id in (select lineage_id from threads where lineage_depth), thread_id, seq
 """
+RECORDED_FOLDER = "/home/dev/lighthouse"
 SEEDS = range(int(os.environ.get("GROWTH_SEEDS", "1")))
 
 
+def unplaced(history, rows):
+    """Where a thread is named by the folder that its store lies in, a copy elsewhere has other names."""
+    text = json.dumps(rows, ensure_ascii=False, default=repr)
+    for folder in history.column("select distinct cwd from threads where thread_id like cwd || '@%'"):
+        text = text.replace(json.dumps(folder, ensure_ascii=False)[1:-1], RECORDED_FOLDER)
+    return json.loads(text)
+
+
 def rows_of(history):
-    return snapshot(history.db, OF_THE_FILES + INDEXES)
+    tables = unplaced(history, snapshot(history.db, OF_THE_FILES + INDEXES))
+    # Such a store is found as one file, and given as its folder.
+    for row in tables["sightings"]:
+        if dict(row)["thread_id"].startswith(RECORDED_FOLDER):
+            row[:] = [cell for cell in row if cell[0] != "path"]
+    return {name: [tuple(map(tuple, row)) for row in rows] for name, rows in tables.items()}
+
+
+def billed_and_said(history):
+    return history.rows(BILL), sorted(unplaced(history, history.rows(SAID)), key=repr)
 
 
 def sync(history, store, root, **options):
@@ -130,11 +148,16 @@ def test_a_recording_has_its_true_bill_and_its_words_are_found(store, first):
     if not store.expected_file:
         pytest.skip("the agent was not recorded")
     history = first.history
-    assert departures(history, store.expected_file) == []
+    expected, folder = history.folder / "expected.json", json.dumps(f"{store.root_in(history.folder)}@")[:-1]
+    expected.write_text(
+        store.expected_file.read_text("utf-8").replace(f'"{RECORDED_FOLDER}@', folder), "utf-8"
+    )
+    assert departures(history, expected) == []
     prompts = """
-        select text from items where thread_id = ? and kind = 'prompt' and origin <> 'copied-context' order by seq
+        select text from items
+        where thread_id = ? and kind = 'prompt' and form is not 'shell' and origin <> 'copied-context' order by seq
     """
-    for thread in json.loads(store.expected_file.read_bytes()).get("threads", []):
+    for thread in json.loads(expected.read_bytes()).get("threads", []):
         if "dialogue_words" in thread:
             assert history.column(prompts, thread["id"]) == thread["prompts"]
             for word in thread["dialogue_words"] + thread["tool_output_words"]:
@@ -186,13 +209,15 @@ def test_a_resaved_store_gives_the_same_rows_and_so_does_its_archive(store, firs
 def test_an_unknown_record_is_counted_and_a_damaged_one_or_a_missing_folder_costs_only_itself(
     store, first, history, root
 ):
+    if not store.unknown:
+        pytest.skip("any line of its files is some text")
     store.add_odd_records(root)
     missing = history.folder / "missing"
     report = history.sync({store.runtime: [missing, root]}, workers=0)
 
     assert [("hologram" in name, count) for name, count in report.unknown_types.items()] == [(True, 1)]
     assert (report.bad_lines, [problem.path for problem in report.problems]) == (1, [str(missing)])
-    assert (history.rows(BILL), history.rows(SAID)) == (first.history.rows(BILL), first.history.rows(SAID))
+    assert billed_and_said(history) == billed_and_said(first.history)
 
 
 def test_a_store_in_two_places_counts_once_and_stays_when_it_is_deleted(store, first, history, root):
@@ -202,7 +227,7 @@ def test_a_store_in_two_places_counts_once_and_stays_when_it_is_deleted(store, f
         path.unlink()
     sync(history, store, [root, twin])
 
-    assert (history.rows(BILL), history.rows(SAID)) == (first.history.rows(BILL), first.history.rows(SAID))
+    assert billed_and_said(history) == billed_and_said(first.history)
     assert history.column("select distinct source_gone from threads") == [1]
 
 
@@ -210,6 +235,7 @@ async def test_a_new_model_is_unpriced_and_odd_text_is_found_shown_as_text_and_f
     store, first, history, root
 ):
     thread_id, prompt = first.history.rows(A_PROMPT)[0]
+    thread_id = thread_id.replace(str(store.root_in(first.history.folder)), str(root))
     words = re.search(r"[A-Za-z]+ [A-Za-z]+", prompt)[0]
     replace_everywhere(root, words, f"{words} \u2028 この設定を読む café parseHeronFile C++ {MARKUP}")
     for model in first.history.column("select distinct model from usage_events where usd is not null"):
@@ -232,7 +258,9 @@ async def test_a_new_model_is_unpriced_and_odd_text_is_found_shown_as_text_and_f
 
 
 def test_an_excluded_folder_is_kept_out(store, first, history, root):
-    folders = first.history.column("select distinct cwd from threads where cwd is not null") or [str(root)]
+    folders = first.history.column("select distinct cwd from threads where cwd is not null")
+    if not folders or str(store.root_in(first.history.folder)) in folders:
+        folders = [str(root)]
     (config := history.folder / "config.yaml").write_text(json.dumps({"exclude": folders}))
     sync(history, store, root, config=config)
 

@@ -1,0 +1,110 @@
+import json
+import re
+
+import duckdb
+import pytest
+
+import reader_checks as checks
+from reader_checks import MARKER, said_in
+from support import run
+
+# `¶` stands for the two spaces that end Aider's own lines.
+CHAT = f"""
+# aider chat started at 2026-03-01 09:00:00
+
+> /usr/bin/aider --api-key {MARKER}¶
+> Aider v0.86.2¶
+> Main model: claude-sonnet-4-5 with architect edit format¶
+> Editor model: claude-haiku-4-5 with editor-diff edit format¶
+
+#### Mend the till¶
+#### and the door¶
+
+#### A heading of the model's
+> and its quotation
+
+> Tokens: 8.3k sent, 2.0k cache write, 6.0k cache hit, 598 received.
+Cost: $0.03 message, $0.03 session.¶
+
+till.py
+```python
+<<<<<<< SEARCH
+old
+=======
+new
+newer
+>>>>>>> REPLACE
+```
+
+> Tokens: 11k sent, 74 received.¶
+> Applied edit to till.py¶
+> Commit af2f7cf fix: The till¶
+
+#### !make¶
+
+#### /exit¶
+""".replace("¶", "  ")
+
+
+def write_project(folder):
+    folder.mkdir(parents=True)
+    (folder / ".aider.chat.history.md").write_text(CHAT)
+    (folder / ".aider.input.history").write_text("\n# 2026-03-01 09:05:00.5\n+Mend the till\n+and the door\n")
+    return folder
+
+
+@pytest.fixture
+def project(history):
+    history.sync({"aider": (folder := write_project(history.folder / "moonlighting" / "shop"))})
+    return folder
+
+
+def test_a_run_has_its_words_estimates_files_and_commits_but_not_its_command_line(history, project):
+    assert said_in(history)[:2] == [
+        ("prompt", None, "Mend the till\nand the door"),
+        ("message", None, "#### A heading of the model's\n> and its quotation"),
+    ]
+    assert said_in(history)[-1] == ("prompt", "shell", "! make")
+    assert history.rows("select thread_id, started_at from turns") == [
+        (f"{project}@2026-03-01T09:00:00", "2026-03-01T09:05:00.500Z")
+    ]
+    assert history.rows(
+        "select model, basis, input_tokens, cached_input_tokens, output_tokens from usage_events order by turn_position"
+    ) == [
+        ("claude-sonnet-4-5", "estimate", 8300, 6000, 598),
+        ("claude-haiku-4-5", "estimate", 11_000, None, 74),
+    ]
+    assert history.rows("select path, lines_added from file_touches") == [(str(project / "till.py"), 2)]
+    assert history.column("select sha from git_refs") == ["af2f7cf"]
+    checks.assert_marker_is_nowhere(history)
+
+
+def test_deeper_projects_are_looked_for_only_where_aider_has_run(history, home):
+    for name in ("top", "code/work/deep", "code/node_modules/other"):
+        write_project(home / name)
+
+    def projects():
+        history.run("sync")
+        return history.column("select project from threads order by 1")
+
+    assert projects() == ["top"]
+    (home / ".aider").mkdir()
+    assert projects() == ["deep", "top"]
+
+
+def test_the_folder_in_a_threads_id_is_neither_published_nor_pushed(history, project):
+    history.json("tag", "thread", f"{project}@2026", "keep")
+    out, target = history.folder / "public", history.folder / "team.duckdb"
+    history.json("publish", out, "--level", "facts", "--tag", "keep")
+    history.json("push", target)
+
+    assert not [path for path in out.rglob("*.db") if b"moonlighting" in path.read_bytes()]
+    (session,) = json.loads(run("recent", "--json", "--db", out / "history.db").stdout)["results"]
+    assert re.fullmatch(r"[0-9a-f]{12}@2026-03-01T09:00:00", session["id"])
+    assert (session["input_tokens"], list(session["tags"])) == (19_300, ["keep"])
+    with duckdb.connect(str(target), read_only=True) as db:
+        tables = [name for (name,) in db.execute("select table_name from duckdb_tables()").fetchall()]
+        assert "moonlighting" not in repr([db.execute(f"from pushed.{name}").fetchall() for name in tables])
+        assert db.execute("select thread_id, input_tokens from threads").fetchall() == [
+            (session["id"], 19_300)
+        ]

@@ -1,0 +1,117 @@
+import json
+
+from reader_checks import said_in, write_lines
+
+START = 1_772_000_000_000
+DETAILS = "<environment_details>\n<model>claude-sonnet-4-5</model>\n# Current Workspace Directory (/work/shop) Files"
+DIFF = "------- SEARCH\nold\n=======\nnew\nnewer\n+++++++ REPLACE"
+
+
+def request(told="", **tokens):
+    counts = {"tokensIn": 1100, "tokensOut": 5, "cacheReads": 1000} | tokens
+    return {"say": "api_req_started", "text": json.dumps({"request": f"{told}\n{DETAILS}"} | counts)}
+
+
+def say(kind, text):
+    return {"say": kind, "text": text if isinstance(text, str) else json.dumps(text)}
+
+
+def write_task(root, *more):
+    messages = [
+        say("text", "Mend the till"),
+        request(),
+        say("tool", {"tool": "editedExistingFile", "path": "till.py", "content": DIFF}),
+        request("The content was saved.", tokensIn=3),
+        {"ask": "command", "text": "make ship"},
+        say("user_feedback", "Not on Friday"),
+        request("The user denied this operation."),
+        {"ask": "followup", "text": json.dumps({"question": "When?", "suggest": [{"answer": "Monday"}]})},
+        say("user_feedback", "Monday"),
+        request(),
+        say("command", "make check"),
+        say("command_output", "1 failed"),
+        request("Exit code: 2"),
+        say("completion_result", "Mended"),
+    ]
+    timed = [each | {"ts": START + 1000 * n} for n, each in enumerate(messages)]
+    write_lines(root / "tasks/one/ui_messages.json", [*timed, *more])
+
+
+def test_an_extensions_task_has_the_persons_words_and_each_calls_outcome(history):
+    write_task(history.folder / "cline")
+    history.sync({"cline": history.folder / "cline"})
+
+    assert said_in(history) == [
+        ("prompt", None, "Mend the till"),
+        ("prompt", "refusal", "Not on Friday"),
+        ("message", "question", "When?\n- Monday"),
+        ("prompt", "answer", "Monday"),
+        ("message", None, "Mended"),
+    ]
+    assert history.rows(
+        "select path, lines_added, status, exit_code from items where tool <> '' order by seq"
+    ) == [
+        ("/work/shop/till.py", 2, "ok", None),
+        (None, None, "denied", None),
+        (None, None, "failed", 2),
+    ]
+    assert history.rows("select model, status, input_tokens from turns") == [
+        ("claude-sonnet-4-5", "completed", 9403)
+    ]
+
+
+def test_roo_may_count_the_cache_as_input_and_keeps_requests_and_parents_apart(history):
+    folder = history.folder / "roo/tasks/two"
+    bare = {"say": "api_req_started", "text": json.dumps({"tokensIn": 1100, "cacheReads": 1000})}
+    messages = [say("text", "Look"), say("tool", {"tool": "readFile", "path": "a"}), bare]
+    write_lines(folder / "ui_messages.json", [each | {"ts": START + n} for n, each in enumerate(messages)])
+    result = [{"type": "tool_result", "content": "1 | heron"}, {"text": DETAILS}]
+    write_lines(
+        folder / "api_conversation_history.json", [{"role": "user", "ts": START + 5, "content": result}]
+    )
+    write_lines(folder / "history_item.json", {"parentTaskId": "one"})
+    write_task(history.folder / "roo")
+    history.sync({"roo": history.folder / "roo"})
+
+    assert history.rows("select parent_thread_id, prompts, input_tokens from threads order by thread_id") == [
+        (None, 1, 4 * 1100 + 1003),
+        ("one", 0, 1100),
+    ]
+    assert history.column("select output from item_blobs where item_id like 'two:%'") == ["1 | heron"]
+
+
+def test_one_call_of_the_command_line_can_hold_several_commands_or_files(history):
+    def used(name, arguments, content, **more):
+        call = {"type": "tool_use", "id": name, "name": name, "input": arguments}
+        result = {"type": "tool_result", "tool_use_id": name, "content": content} | more
+        return [{"role": "assistant", "content": [call]}, {"role": "user", "content": [result]}]
+
+    ran = [{"result": "fine", "success": True}, {"error": "Command exited with code 3", "success": False}]
+    messages = [
+        {
+            "role": "user",
+            "content": '<user_input mode="plan"><mode_notice>Now planning</mode_notice>Mend it</user_input>',
+        },
+        *used("run_commands", {"commands": ["ls", "make"]}, ran),
+        *used(
+            "read_files", {"files": [{"path": "/a"}, {"path": "/b"}]}, [{"result": "text", "success": True}]
+        ),
+        *used(
+            "editor",
+            {"path": "/a"},
+            "This tool call was rejected by the user and not executed.",
+            is_error=True,
+        ),
+    ]
+    write_lines(history.folder / "cline/sessions/one/one.messages.json", {"messages": messages})
+    write_lines(history.folder / "cline/sessions/one/one.json", {"metadata": {"title": "The till"}})
+    history.sync({"cline": history.folder / "cline"})
+
+    assert said_in(history) == [("prompt", None, "Mend it")]
+    assert history.rows("select command, status, exit_code from items where tool <> '' order by seq") == [
+        ("ls\nmake", "failed", 3),
+        (None, "ok", None),
+        (None, "denied", None),
+    ]
+    assert history.column("select path from file_touches order by 1") == ["/a", "/b"]
+    assert history.value("select title from threads") == "The till"
