@@ -128,9 +128,9 @@ __all__ = [
     "times",
     "trace_spools",
     "unwrapped",
-    "workspaces",
     "whole_json",
     "whole_text",
+    "workspaces",
     "zip_members",
 ]
 
