@@ -127,9 +127,10 @@ def test_a_log_is_replayed_and_a_removed_turn_stays_undone_after_it_is_rewritten
     assert history.column("select undone from turns order by seq") == [0, 1, 0, 0]
 
 
-def test_a_change_to_what_is_not_there_costs_only_itself(history, root):
+def test_a_change_to_what_is_not_there_or_a_damaged_workspace_costs_only_itself(history, root):
     log(root, put({}, "requests", 7, "result"), push(["junk", request(1, "Hi", "Hello")], "requests"))
-    assert history.sync({"copilot-chat": root}).bad_lines == 2
+    (root / "workspaceStorage/a1/workspace.json").write_text('{"folder": ')
+    assert history.sync({"copilot-chat": root}).bad_lines == 3
     assert history.value("select prompts from threads") == 1
 
 

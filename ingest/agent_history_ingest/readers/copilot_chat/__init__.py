@@ -58,10 +58,9 @@ class CopilotChatReader(Reader):
         return _WITHOUT_A_WORKSPACE, "workspaceStorage/*/chatSessions"
 
     def read(self, reading: "Reading") -> None:
-        from ...reader_api import count_lines
         from . import session
 
-        (count_lines if reading.unit.format == "workspace" else session.read)(reading)
+        (session.check_workspace if reading.unit.format == "workspace" else session.read)(reading)
 
 
 def _format(name: str) -> str:

@@ -48,6 +48,11 @@ def read(reading: Reading) -> None:
     reading.coverage.last_at = timeline.sighting.last_at
 
 
+def check_workspace(reading: Reading) -> None:
+    """Its chats read it as a side file. Here it is only reported if it is damaged."""
+    read_document(reading, Chat)
+
+
 def _chat(reading: Reading) -> tuple[Chat, list[Any]]:
     if reading.unit.format == "chat-log":
         state, removed = change_log.replay(reading)

@@ -100,13 +100,14 @@ def rewrite(path, content):
 
 def replace_everywhere(root, old, new):
     for path, text in text_files(root):
-        rewrite(path, text.replace(old, new).encode())
+        if old in text:
+            rewrite(path, text.replace(old, new).encode())
     columns = """
         select t.name, c.name from sqlite_master t, pragma_table_info(t.name) c
         where t.type = 'table' and t.name not glob '*fts*' and not c.pk
     """
     for path in files_of(root):
-        if path.read_bytes().startswith(_NOT_TEXT[0]):
+        if (content := path.read_bytes()).startswith(_NOT_TEXT[0]) and old.encode() in content:
             with closing(sqlite3.connect(path)) as db, db:
                 for table, column in db.execute(columns).fetchall():
                     db.execute(

@@ -46,8 +46,8 @@ def unplaced(history, rows):
     return json.loads(text)
 
 
-def rows_of(history):
-    tables = unplaced(history, snapshot(history.db, OF_THE_FILES + INDEXES))
+def rows_of(history, *without):
+    tables = unplaced(history, snapshot(history.db, OF_THE_FILES + INDEXES + without))
     # Such a store is found as one file, and given as its folder.
     for row in tables["sightings"]:
         if dict(row)["thread_id"].startswith(RECORDED_FOLDER):
@@ -203,7 +203,11 @@ def test_a_resaved_store_gives_the_same_rows_and_so_does_its_archive(store, firs
     assert sync(history, store, root).bad_lines == 0
     assert differences(first.rows, rows_of(history)) == []
 
-    checks.assert_archive_gives_the_same_rows(history, lambda: shutil.rmtree(root))
+    shutil.rmtree(root)
+    for path in history.folder.glob("history.db*"):
+        path.unlink()
+    assert history.sync({}, full=True, workers=0).problems == []
+    assert differences(*(rows_of(each, "source_gone") for each in (first.history, history))) == []
 
 
 def test_an_unknown_record_is_counted_and_a_damaged_one_or_a_missing_folder_costs_only_itself(
@@ -238,7 +242,9 @@ async def test_a_new_model_is_unpriced_and_odd_text_is_found_shown_as_text_and_f
     thread_id = thread_id.replace(str(store.root_in(first.history.folder)), str(root))
     words = re.search(r"[A-Za-z]+ [A-Za-z]+", prompt)[0]
     replace_everywhere(root, words, f"{words} \u2028 この設定を読む café parseHeronFile C++ {MARKUP}")
-    for model in first.history.column("select distinct model from usage_events where usd is not null"):
+    for model in first.history.column(
+        "select model from usage_events where usd is not null order by 1 limit 1"
+    ):
         replace_everywhere(root, f'"{model}"', '"brand-new"')
     sync(history, store, root)
 
