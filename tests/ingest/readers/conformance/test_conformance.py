@@ -23,7 +23,7 @@ from snapshots import differences, snapshot
 from support import History
 
 # These say where a store lies and how its bytes fall. The search indexes follow from `items`.
-OF_THE_FILES = ("source_id", "host_id", "provenance", "ingest_ledger", "coverage", "settings")
+OF_THE_FILES = ("source_id", "host_id", "provenance", "ingest_ledger", "coverage", "settings", "source_gone")
 INDEXES = ("items_fts", "prose_fts", "titles_fts")
 THREADS = "select thread_id from threads order by 1"
 BILL = "select count(*), sum(input_tokens), sum(output_tokens) from usage_events"
@@ -34,6 +34,7 @@ A_PROMPT = """
         and items.text glob '*[a-z] [a-z]*'
     order by thread_id in (select lineage_id from threads where lineage_depth), thread_id, seq
 """
+NAMING_FOLDERS = "select distinct cwd from threads where thread_id like cwd || '@%'"
 RECORDED_FOLDER = "/home/dev/lighthouse"
 SEEDS = range(int(os.environ.get("GROWTH_SEEDS", "1")))
 
@@ -41,13 +42,16 @@ SEEDS = range(int(os.environ.get("GROWTH_SEEDS", "1")))
 def unplaced(history, rows):
     """Where a thread is named by the folder that its store lies in, a copy elsewhere has other names."""
     text = json.dumps(rows, ensure_ascii=False, default=repr)
-    for folder in history.column("select distinct cwd from threads where thread_id like cwd || '@%'"):
+    for folder in history.column(NAMING_FOLDERS):
         text = text.replace(json.dumps(folder, ensure_ascii=False)[1:-1], RECORDED_FOLDER)
     return json.loads(text)
 
 
-def rows_of(history, *without):
-    tables = unplaced(history, snapshot(history.db, OF_THE_FILES + INDEXES + without))
+def rows_of(history):
+    tables = snapshot(history.db, OF_THE_FILES + INDEXES)
+    if not history.column(NAMING_FOLDERS):
+        return tables
+    tables = unplaced(history, tables)
     # Such a store is found as one file, and given as its folder.
     for row in tables["sightings"]:
         if dict(row)["thread_id"].startswith(RECORDED_FOLDER):
@@ -207,7 +211,7 @@ def test_a_resaved_store_gives_the_same_rows_and_so_does_its_archive(store, firs
     for path in history.folder.glob("history.db*"):
         path.unlink()
     assert history.sync({}, full=True, workers=0).problems == []
-    assert differences(*(rows_of(each, "source_gone") for each in (first.history, history))) == []
+    assert differences(first.rows, rows_of(history)) == []
 
 
 def test_an_unknown_record_is_counted_and_a_damaged_one_or_a_missing_folder_costs_only_itself(
