@@ -180,8 +180,12 @@ def as_given(value: object) -> str:
 
 
 def shortfall(row: Mapping[str, Any]) -> str:
-    """What to say of a total whose output or dollars are more than 1% too low. Otherwise empty."""
-    tokens, dollars = row.get("missing_output_tokens") or 0, row.get("missing_usd") or 0
-    if tokens * 100 <= (row.get("output_tokens") or 0) and dollars * 100 <= (row.get("usd") or 0):
-        return ""
-    return f"about {compact(tokens)} more out{f' ({money(dollars)})' if dollars else ''} not recorded"
+    """What to say of a total that lacks input, or whose output or dollars are more than 1% too low. Otherwise empty."""
+    tokens, dollars, said = row.get("missing_output_tokens") or 0, row.get("missing_usd") or 0, []
+    if tokens * 100 > (row.get("output_tokens") or 0) or dollars * 100 > (row.get("usd") or 0):
+        said.append(f"about {compact(tokens)} more out{f' ({money(dollars)})' if dollars else ''}")
+    if row.get("usd") and row.get("input_tokens", 0) is None:
+        said.append("input")
+    elif sessions := row.get("sessions_without_input"):
+        said.append(f"the input of {counted(sessions, 'session')}")
+    return f"{' and '.join(said)} not recorded" if said else ""

@@ -14,6 +14,7 @@ _TOTALS = """
         sum(input_tokens) as input_tokens, sum(output_tokens) as output_tokens, sum(usd) as usd,
         coalesce(sum(unpriced_responses), 0) as unpriced_responses,
         sum(missing_output_tokens) as missing_output_tokens, sum(missing_usd) as missing_usd,
+        count(*) filter (where input_tokens is null and usd > 0) as sessions_without_input,
         min(started_at) as first_at, max(updated_at) as last_at
     from sessions
 """

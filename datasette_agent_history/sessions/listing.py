@@ -51,8 +51,7 @@ _SUGGESTED = {
 _MATCHING = f"""
     with spent as materialized (select chosen.lineage_id, {SPENT} group by 1)
     select
-        lineage_id as id, started_at, spent.usd, spent.output_tokens, spent.missing_usd, spent.missing_output_tokens,
-        spent.unpriced_responses, project,
+        lineage_id as id, started_at, {", ".join(f"spent.{name}" for name in COST_FIGURES)}, project,
         (select opening_hash from threads where thread_id = sessions.lineage_id) as opening_hash
     from sessions left join spent using (lineage_id)
     where lineage_id in (

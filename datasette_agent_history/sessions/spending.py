@@ -6,11 +6,20 @@ The overview and the list both count from here, so that they cannot disagree.
 from collections.abc import Iterable
 
 # A cost, and what shows that it is too low.
-COST_FIGURES = ("usd", "output_tokens", "missing_usd", "missing_output_tokens", "unpriced_responses")
+COST_FIGURES = (
+    "usd",
+    "output_tokens",
+    "missing_usd",
+    "missing_output_tokens",
+    "unpriced_responses",
+    "sessions_without_input",
+)
 SPENT = """
     sum(used.usd) as usd, sum(used.input_tokens) as input_tokens, sum(used.output_tokens) as output_tokens,
     1.0 * sum(used.cached_input_tokens) / nullif(sum(used.input_tokens), 0) as cache_share,
     sum(used.missing_output_tokens) as missing_output_tokens, sum(used.missing_usd) as missing_usd,
+    count(distinct chosen.lineage_id) filter (where chosen.input_tokens is null and used.usd > 0)
+        as sessions_without_input,
     coalesce(sum(used.unpriced_responses), 0) as unpriced_responses
     from usage_totals as used join chosen using (thread_id) where in_period(used.ts) and is_chosen(used)
 """

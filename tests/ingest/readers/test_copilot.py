@@ -99,6 +99,13 @@ async def test_the_page_says_that_a_cost_is_for_the_output_alone(history, copilo
     page = await (await history.serve()).client.get(f"/-/history/history/session/{MAIN}")
     assert "input unknown" in page.text and "for the output alone" in page.text
 
+    history.claude.session().reply("Done")
+    history.sync()
+    client = (await history.serve()).client
+    assert "Too low: the input of 1 session" in (await client.get("/-/history/history/sessions")).text
+    assert "Too low: the input of 1 session not recorded" in (await client.get("/-/history/history")).text
+    assert "the input of 1 session not recorded" in history.run("status").stdout
+
 
 def test_usage_that_the_provider_did_not_report_is_null(history, copilot):
     copilot.prompt()
