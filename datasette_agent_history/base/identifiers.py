@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from agent_history_ingest.model.errors import BadValueError, NotFoundError
 
+from .folder_ids import FOLDER_IN_ID
 from .records import Record, records
 from .unknown_values import unknown_values
 
@@ -75,6 +76,8 @@ def never_read(db: sqlite3.Connection, thread_ids: Iterable[str]) -> set[str]:
 
 def shortest(db: sqlite3.Connection, thread_id: str) -> str:
     """A prefix that names the thread, and is long enough to go on doing so as the history grows."""
+    if FOLDER_IN_ID.match(thread_id):
+        return thread_id  # Every later run in that folder starts the same.
     # Codex's ids start with the time, and eight characters of it last only a minute.
     for prefix in (thread_id[:length] for length in (8, 13, 18) if thread_id[length - 1 : length] != "-"):
         if [each["thread_id"] for each in candidates(db, prefix)] == [thread_id]:

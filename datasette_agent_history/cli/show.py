@@ -35,7 +35,7 @@ def _heading(thread: Record) -> Iterator[str]:
     title = terminal.fit_line(terminal.one_line(thread["title"] or "Untitled"), len(thread["id"]) + 2)
     yield f"{terminal.identifier(thread['id'])}  {terminal.bold(title)}"
     facts = [local_time(thread["started_at"]), *facts_of(thread)]
-    if thread["session"] and thread["session"]["thread_count"] > 1:
+    if thread["session"] and thread["session"]["thread_count"] > 1 and thread["session"]["usd"] is not None:
         facts.append(f"{money(thread['session']['usd'])} for all {thread['session']['thread_count']} threads")
     facts += [f"{key}={value}".rstrip("=") for key, value in thread["tags"].items()]
     yield terminal.dim(terminal.wrapped(terminal.one_line(" · ".join(facts))))

@@ -17,7 +17,7 @@ from ..questions.plans import whose
 from ..reports import limit_wording
 from ..sessions.excerpts import pieces
 from ..sessions.turns import event_summary
-from ..sessions.wording import DESCENTS, RELATIONS, cause_of, inheritance, speaker
+from ..sessions.wording import DESCENTS, RELATIONS, cause_of, inheritance, speaker, usage_caveat
 from . import cards, exchanges, prose
 from .advice import advice, for_history, may_suggest, ticks
 from .links import anchor
@@ -51,6 +51,8 @@ def with_code(context: jinja2.runtime.Context, text: str) -> Markup:
 
 def short_id(identifier: str) -> str:
     """Enough to tell rows apart. A turn's or item's id starts with its thread's, so its end is used."""
+    if "@" in identifier:
+        return identifier[-8:]  # The colons are those of a time of day.
     return identifier.rpartition(":")[2][-8:] if ":" in identifier else identifier[:8]
 
 
@@ -74,6 +76,7 @@ def environment() -> jinja2.Environment:
     plain = (
         formatting.money,
         formatting.shortfall,
+        usage_caveat,
         formatting.compact,
         formatting.duration,
         formatting.percent,

@@ -99,7 +99,11 @@ def resume(history: History, id: str) -> Record:
     words = reader and _PLAIN_ID.fullmatch(thread["thread_id"]) and reader.resume_command(thread["thread_id"])
     if not words:
         raise HistoryError(f"No command resumes this {reader.label if reader else thread['runtime']} thread.")
-    gone = f"Its transcript was deleted. Run `agent-history restore {thread['thread_id']}` first."
+    gone = "Its transcript was deleted. " + (
+        f"Run `agent-history restore {thread['thread_id']}` first."
+        if reader and reader.is_restorable
+        else f"`agent-history brief {thread['thread_id']}` lets a new session carry it on."
+    )
     return {
         "thread_id": thread["thread_id"],
         "cwd": thread["cwd"],

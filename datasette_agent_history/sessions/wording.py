@@ -67,8 +67,19 @@ def facts_of(thread: Record) -> list[str]:
     return [
         *filter(None, facts),
         *usage_of(thread),
+        *filter(None, [usage_caveat(thread)]),
         *[f"{duration(thread['active_ms'])} active"] * bool(thread["active_ms"]),
     ]
+
+
+def usage_caveat(thread: Record) -> str:
+    """What to say beside a thread's or a session's figures, if its agent's are not what they seem."""
+    from agent_history_ingest.readers import all_readers, built_in_readers
+
+    if not (runtime := thread.get("runtime")) or (thread.get("input_tokens") or thread.get("usd")) is None:
+        return ""
+    reader = built_in_readers().get(runtime) or all_readers().get(runtime)
+    return reader.usage_caveat if reader else ""
 
 
 def usage_of(row: Record) -> list[str]:

@@ -1,7 +1,5 @@
 """The SQL that gives each cell as its policy allows, for publishing and for pushing."""
 
-import hashlib
-import re
 import sqlite3
 from collections import defaultdict
 from functools import lru_cache
@@ -13,6 +11,7 @@ from agent_history_ingest.model.rules import KEEP, Policy
 from agent_history_ingest.model.terms import DIALOGUE_KINDS
 from agent_history_ingest.store.tables import SHARED
 
+from ..base.folder_ids import FOLDER_IN_ID, without_folder
 from ..redaction.redactor import STAND_IN_KINDS, Redactor
 from ..redaction.scanning import chunks
 
@@ -21,8 +20,6 @@ _NAMES_IN_ORDER = {
     "branch": "select git_branch, started_at from {0}.threads union all select branch, ts from {0}.git_refs",
     "server": "select mcp_server, ts from {0}.items where mcp_server is not null",
 }
-# Where a thread has no id of its own, it is named by its folder and its start.
-_FOLDER_IN_ID = re.compile(r"\A(?:[/\\]|[A-Za-z]:[/\\]).*?(?=@\d{4}-\d\d-\d\dT)", re.S)
 _IDS = ("thread_id", "lineage_id", "turn_id", "item_id", "event_id", "ref_id", "subject_id")
 
 
@@ -36,16 +33,11 @@ class Cells:
         db.create_function("stand_in", 2, self.stand_in)
         db.create_function("folderless", 1, self.folderless)
         named = db.execute(f"select thread_id from {schema}.threads where instr(thread_id, '@')")
-        self._has_folders_in_ids = any(_FOLDER_IN_ID.match(thread_id) for (thread_id,) in named)
+        self._has_folders_in_ids = any(FOLDER_IN_ID.match(thread_id) for (thread_id,) in named)
         self._salt = this_host(mint=False).host_id if self._has_folders_in_ids else ""
 
     def folderless(self, id: str | None) -> str | None:
-        """The same in every push from this machine, and not to be tested against a guess without its id."""
-
-        def hashed(folder: re.Match[str]) -> str:
-            return hashlib.sha256(f"{self._salt}{folder[0]}".encode(errors="replace")).hexdigest()[:12]
-
-        return id and _FOLDER_IN_ID.sub(hashed, id)
+        return id and without_folder(id, self._salt)
 
     def as_id(self, column: str, sql: str) -> str:
         """The SQL for that column, without a folder if it is an id."""

@@ -73,6 +73,9 @@ class Mutator:
         for path in sorted(folder.rglob("*")):
             if path.suffix in (".db", ".sqlite", ".vscdb"):
                 self.database(path)
+            elif path.suffix in (".md", ".history"):
+                lines = self.sequence(path.read_text("utf-8").splitlines(keepends=True))
+                path.write_text("".join(lines), "utf-8")
             elif path.suffix in (".json", ".jsonl"):
                 text = path.read_text("utf-8")
                 records = [text] if path.suffix == ".json" else self.sequence(filter(None, text.split("\n")))

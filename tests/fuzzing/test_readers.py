@@ -13,7 +13,9 @@ import exported_traces as traces
 from agent_history_ingest.demo.transcripts import ClaudeHome, CodexHome
 from fuzzing import IS_THOROUGH, seeds
 from fuzzing.mutation import Mutator
+from ingest.readers import test_aider as aider
 from ingest.readers import test_claude_ai as claude_ai
+from ingest.readers import test_cline as cline
 from ingest.readers import test_codex_server as codex_server
 from ingest.readers import test_conductor as conductor
 from ingest.readers import test_copilot as copilot
@@ -43,7 +45,14 @@ RECORDED = {
     "opencode": [f"recordings/opencode/{each}/home/.local/share/opencode" for each in ("2.x", "upgraded")],
     "agents-sdk": ["recordings/agents-sdk/traces", "recordings/agents-sdk/sessions"],
     "claude-ai": ["public/claude-ai-export"],
+    "aider": ["recordings/aider/home/lighthouse"],
+    "cline": ["recordings/cline/home/.cline/data"],
+    "kimi": ["recordings/kimi/home/.kimi-code"],
+    "pi": ["recordings/pi/home/.pi/agent"],
+    "qwen": ["recordings/qwen/home/.qwen"],
+    "vibe": ["recordings/vibe/home/.vibe"],
 }
+ONLY_RECORDED = ("kimi", "pi", "qwen", "vibe")
 
 
 def write_agent(home):
@@ -103,6 +112,10 @@ def write(runtime, folder):
             (folder / "conversations.json").write_text(
                 json.dumps([claude_ai.chat(claude_ai.ASK, claude_ai.ANSWER, uuid=name) for name in "abc"])
             )
+        case "aider":
+            aider.write_project(folder / "shop")
+        case "cline" | "roo":
+            cline.write_task(folder)
         case "conductor":
             conductor.conductor(folder)
         case "copilot":
@@ -165,7 +178,9 @@ def sync_from_files(history, runtime, chance):
     recorded = [
         SHARED / each for each in RECORDED.get(runtime, []) if IS_THOROUGH and (SHARED / each).is_dir()
     ]
-    if recorded and chance.random() < 0.7:
+    if runtime in ONLY_RECORDED and not recorded:
+        pytest.skip("It needs the recordings, and FUZZ_SECONDS.")
+    if recorded and (runtime in ONLY_RECORDED or chance.random() < 0.7):
         source = shutil.copytree(chance.choice(recorded), folder, copy_function=shutil.copyfile)
     else:
         source = write(runtime, folder)
@@ -177,6 +192,9 @@ def sync_from_files(history, runtime, chance):
         "its meta row names no chat",
         "it has no chat_messages",
         "it is no chat",
+        "it is not a whole JSON",
+        "it is not whole JSON",
+        "its current generation is missing",
     )
     return [problem for problem in problems if not any(each in problem.reason for each in refusals)]
 
@@ -214,7 +232,7 @@ async def faults_of(history, runtime, chance):
             yield f"{command[0]}: {result.output[:200]}"
 
 
-@pytest.mark.parametrize("runtime", [*RECORDED, "conductor", "copilot-chat", "cursor", "codex-server"])
+@pytest.mark.parametrize("runtime", [*RECORDED, "conductor", "copilot-chat", "cursor", "roo", "codex-server"])
 async def test_odd_values_break_nothing(tmp_path, runtime):
     faults = {}
     for seed in seeds():

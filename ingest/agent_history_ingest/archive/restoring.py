@@ -42,8 +42,11 @@ def restore(
 ) -> Restored:
     """The thread's files, its sub-agents' and their side files. Nothing that exists is overwritten."""
     clear_abandoned()
+    only_rows = None
     for source_id, runtime, root, host in db.execute(_SOURCES, [thread_id, host_id]).fetchall():  # noqa: B007
-        reader = reader_for(runtime)
+        if not (reader := reader_for(runtime)).is_restorable:
+            only_rows = reader.label
+            continue
         places: dict[str, list[Manifest]] = {}
         # Of a file that was moved, the fullest copy.
         found = _manifests(db, archive, reader, source_id, thread_id)
@@ -52,6 +55,11 @@ def restore(
         if places:
             break
     else:
+        if only_rows:
+            raise NotFoundError(
+                f"The archive has no file of {thread_id}: of {only_rows} it keeps what was said, not the files. "
+                "`agent-history export` writes the session out, and `agent-history brief` hands it to an agent."
+            )
         raise NotFoundError(
             f"The archive has no file of {thread_id}. It was synced with --no-archive, came from a database, or "
             "shared its file with something that was forgotten. `agent-history status --verify` looks for damage."

@@ -64,11 +64,19 @@ class Reader(ABC):
     """The runtime's own name for `retention_days`."""
     cannot_say: ClassVar[str] = ""
     """What this runtime's store does not record."""
+    usage_caveat: ClassVar[str] = ""
+    """A few words to stand beside each session's tokens and cost, if they are not what they seem."""
+    is_restorable: ClassVar[bool] = True
+    """False if the archive keeps what its files say and never the files, so that `restore` has none to put back."""
     described: ClassVar[Described] = Described()
     """Its row in the table of docs/sources.md."""
 
     def standard_places(self) -> Iterable[Path]:
         return ()
+
+    def was_standard_place(self, path: Path) -> bool:
+        """For standard places that are found by looking: whether this one, which is no longer there, was among them."""
+        return False
 
     def spools(self, database: Path) -> Iterable[Path]:
         """Folders of what was sent to this database. Its every sync reads them, whatever sources are named."""

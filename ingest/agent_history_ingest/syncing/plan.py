@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ..archive.catalogue import Archive, Manifest
 from ..machine.host import Host
 from ..machine.locations import as_text
-from ..readers import Folder, Unit, reader_for
+from ..readers import Folder, Unit, all_readers, reader_for
 from ..withholding.exclusion import Exclusion
 from ..withholding.owning import is_owned
 from ..withholding.record import Forgotten
@@ -112,6 +112,22 @@ def survey(source: Source, source_id: str) -> Survey:
     if not (found.units or found.unlisted or reader.takes_files or source.root.is_dir()):
         found.unlisted[""] = f"it is not a folder. --{source.runtime} takes {reader.takes}"
     return found
+
+
+def vanished(db: sqlite3.Connection, surveys: list[Survey], host: Host) -> list[Survey]:
+    """Standard places that are found by looking, and so drop out of the list when they are deleted."""
+    if not any(found.source.named_by == "default" for found in surveys):
+        return []
+    surveyed, readers = {found.source_id for found in surveys}, all_readers()
+    sql = "select source_id, runtime, root from provenance where host_id = ? and root is not null"
+    return [
+        survey(Source(runtime, Path(root), "default"), source_id)
+        for source_id, runtime, root in db.execute(sql, [host.host_id]).fetchall()
+        if source_id not in surveyed
+        and runtime in readers
+        and readers[runtime].was_standard_place(Path(root))
+        and not os.path.lexists(root)
+    ]
 
 
 def leave_out(

@@ -25,7 +25,7 @@ from ..withholding import record
 from ..withholding.exclusion import Exclusion
 from . import bookkeeping, rebuilding
 from .excluding import excluded_threads
-from .plan import Choices, Survey, leave_out, plan
+from .plan import Choices, Survey, leave_out, plan, vanished
 from .report import Problem, Progress, SyncReport
 from .tasks import Outcome, Setup, Task, tasks_for
 
@@ -105,7 +105,7 @@ class Sync:
         db, archived = self._db, self._archive.source_ids()
         surveys = [
             s
-            for s in surveys
+            for s in (*surveys, *vanished(db, surveys, self.host))
             if s.units or s.source_id in archived or accounting.description(db, s.source_id)
         ]
         only_named = any(found.source.named_by == "flag" for found in surveys) and not self.choices.full

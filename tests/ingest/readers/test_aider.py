@@ -1,5 +1,6 @@
 import json
 import re
+from urllib.parse import quote
 
 import duckdb
 import pytest
@@ -108,3 +109,38 @@ def test_the_folder_in_a_threads_id_is_neither_published_nor_pushed(history, pro
         assert db.execute("select thread_id, input_tokens from threads").fetchall() == [
             (session["id"], 19_300)
         ]
+
+
+def test_nor_is_it_exported(history, project):
+    document = history.json("export", f"{project}@2026")
+
+    assert re.fullmatch(r"[0-9a-f]{12}@2026-03-01T09:00:00", document["record"]["id"])
+    assert "shop@" not in json.dumps(document)
+
+
+async def test_a_sessions_figures_are_said_to_be_estimates(history, project):
+    client = (await history.serve()).client
+    pages = [f"session/{quote(f'{project}@2026', safe='')}", "sessions?period=all"]
+
+    for command in ("show", "export"):
+        assert "estimated by Aider" in " ".join(history.run(command, f"{project}@2026").stdout.split())
+    for page in pages:
+        assert (
+            "estimated by Aider"
+            in (await client.get(f"/-/history/history/{page}", follow_redirects=True)).text
+        )
+
+
+def test_the_only_run_is_not_listed_by_the_start_of_its_folder(history, project):
+    assert f"{project}@2026-03-01T09:00:00" in history.run("recent").stdout
+
+
+def test_a_deleted_history_is_marked_gone_and_cannot_be_restored(history, home):
+    project = write_project(home / "shop")
+    history.json("sync")
+    (project / ".aider.chat.history.md").unlink()
+    history.json("sync")
+
+    assert history.column("select source_gone from threads") == [1]
+    refusal = run("restore", f"{project}@2026", "--db", history.db).output
+    assert "of Aider it keeps what was said, not the files" in refusal

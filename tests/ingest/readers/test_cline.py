@@ -1,6 +1,7 @@
 import json
 
 from reader_checks import said_in, write_lines
+from support import run
 
 START = 1_772_000_000_000
 DETAILS = "<environment_details>\n<model>claude-sonnet-4-5</model>\n# Current Workspace Directory (/work/shop) Files"
@@ -115,3 +116,14 @@ def test_one_call_of_the_command_line_can_hold_several_commands_or_files(history
     ]
     assert history.column("select path from file_touches order by 1") == ["/a", "/b"]
     assert history.value("select title from threads") == "The till"
+
+
+def test_an_extensions_task_may_not_count_the_cache_and_is_not_resumed_by_a_command(history):
+    asked = {"say": "api_req_started", "ts": START + 1, "text": json.dumps({"tokensIn": 9, "tokensOut": 5})}
+    write_lines(
+        history.folder / f"cline/tasks/{START}/ui_messages.json", [say("text", "Go") | {"ts": START}, asked]
+    )
+    history.sync({"cline": history.folder / "cline"})
+
+    assert history.rows("select input_tokens, cached_input_tokens from responses") == [(9, None)]
+    assert "No command resumes" in run("resume", str(START), "--db", history.db).output

@@ -72,3 +72,12 @@ def test_a_fork_is_billed_once_though_its_parent_was_given_ids_afterwards(histor
         (None, 1, 111),
         ("one", 1, 111),
     ]
+
+
+def test_responses_that_a_local_server_gave_one_id_are_each_billed(history):
+    replies = [reply(second, {"type": "text", "text": "Yes"}) for second in (2, 3)]
+    for each in replies:
+        each["message"]["responseId"] = "chatcmpl-42"
+    session(history, "one", line(1, "user", "Well?"), *replies)
+
+    assert history.rows("select response_count, output_tokens from threads") == [(2, 10)]

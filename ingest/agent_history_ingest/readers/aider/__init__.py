@@ -49,6 +49,8 @@ class AiderReader(Reader):
         "Exact tokens: its counts are rounded, and when it streams they are its own estimates. Nor the spend on commit "
         "messages, the output of commands, or how long a turn took."
     )
+    usage_caveat = "estimated by Aider"
+    is_restorable = False
     described = Described(
         places="Projects in your home folder, up to three folders down; `$AIDER_CHAT_HISTORY_FILE`",
         tokens="Each response, rounded or estimated",
@@ -64,6 +66,9 @@ class AiderReader(Reader):
             yield Path(project, CHAT)
         if named := os.environ.get("AIDER_CHAT_HISTORY_FILE"):
             yield Path(named).expanduser().absolute()
+
+    def was_standard_place(self, path: Path) -> bool:
+        return path.name == CHAT and path.is_relative_to(Path.home().resolve())
 
     def discover(self, root: Folder) -> Iterator[Unit]:
         paths = [""]

@@ -60,6 +60,7 @@ class ClineReader(Reader):
         "Reasoning tokens, which it leaves out of the output, or the spend on compactions. So its costs are too low. "
         "Nor time to first token or rate limits."
     )
+    is_restorable = False
     described = Described(
         places="`$CLINE_DATA_DIR`, `$CLINE_DIR/data`, `~/.cline/data`, `$CLINE_SESSION_DATA_DIR`, "
         "the extension's folder in VS Code and its relatives",
@@ -94,8 +95,9 @@ class ClineReader(Reader):
     def threads_named_by(self, path: str) -> set[str]:
         return {found[1], thread_of(path)} if (found := _MESSAGES.fullmatch(path)) else task_named_by(path)
 
-    def resume_command(self, thread_id: str) -> list[str]:
-        return ["cline", "--id", thread_id]
+    def resume_command(self, thread_id: str) -> list[str] | None:
+        """An extension's task, whose id is a bare time, is taken up again in the editor."""
+        return None if thread_id.isdigit() else ["cline", "--id", thread_id]
 
 
 def _is_of_sessions(root: Path) -> bool:

@@ -17,6 +17,7 @@ from ...reader_api import (
     Visit,
     as_served,
     attribute,
+    digest,
     first_text,
     images,
     lenient,
@@ -115,8 +116,9 @@ class _Session:
             timeline.next_turn(name, ts, "system", key)
         if used := said.metrics:
             model = as_served(said.model_info.provider, said.model_info.id)
-            response = Response(
-                timeline.thread_id, name, ts, model, copy_key=key, input_tokens=used.input_tokens
+            response = Response(timeline.thread_id, name, ts, model, input_tokens=used.input_tokens)
+            response.copy_key = (
+                digest(name, used.input_tokens, used.output_tokens) if name.startswith("msg_") else key
             )
             response.cached_input_tokens, response.output_tokens = used.cache_read_tokens, used.output_tokens
             response.cache_write_input_tokens = used.cache_write_tokens

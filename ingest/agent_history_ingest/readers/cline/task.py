@@ -59,8 +59,8 @@ class _Request(Struct, rename="camel"):
     request: str = ""
     tokens_in: Count = 0
     tokens_out: Count = 0
-    cache_reads: Count = 0
-    cache_writes: Count = 0
+    cache_reads: Count | None = None
+    cache_writes: Count | None = None
     cancel_reason: str | None = None
 
 
@@ -184,7 +184,7 @@ class _Task:
     def _request(self, name: str, shown: _Shown, ts: str | None) -> None:
         timeline, request = self.timeline, shown.request
         self._finish_calls(request.request, ts)
-        cached = request.cache_reads + request.cache_writes
+        cached = (request.cache_reads or 0) + (request.cache_writes or 0)
         if request.tokens_in + request.tokens_out + cached:
             model = as_served(shown.model_info.provider_id, shown.model_info.model_id)
             response = Response(timeline.thread_id, name, ts, model, output_tokens=request.tokens_out)

@@ -21,6 +21,7 @@ class ConductorReader(Reader):
         "Where the agent's own history is missing: usage by response or by sub-agent, and which chat is a fork "
         "of which."
     )
+    is_restorable = False
     described = Described(
         places="`~/Library/Application Support/com.conductor.app`",
         tokens="The native thread's, else each turn's",

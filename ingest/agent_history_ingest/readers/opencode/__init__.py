@@ -30,6 +30,7 @@ class OpenCodeReader(Reader):
         "or which tools came from an MCP server."
     )
     databases = re.compile(r"opencode(?:-.+)?\.db")
+    is_restorable = False
     described = Described(
         places="`$XDG_DATA_HOME/opencode`, `~/.local/share/opencode`, `$OPENCODE_DB`, Conductor's own copy",
         tokens="Each response",

@@ -54,6 +54,8 @@ _EXIT_CODE = re.compile(r"Command exited with code (-?\d{1,10})\s*\Z")
 _ABORTED = re.compile(r"(?:Command|Operation) aborted\s*\Z|^Skipped due to queued user message")
 # What was typed during a turn is handed over as soon as a call returns.
 _HANDED_OVER_MS = 2000
+# Local servers give ids such as `chatcmpl-42`, which recur.
+_SHORTEST_UNIQUE_ID = 16
 
 
 class _State(Struct):
@@ -195,10 +197,10 @@ class _Session:
             timeline.next_turn(key, ts, "system", key)
         state.model = as_served(said.provider, said.model) or state.model
         if response := self._response(key, ts, state.model, said.usage):
-            response.response_id, response.reasoning_effort = (
-                said.response_id or key,
-                said.thinking_level or state.effort,
-            )
+            response.reasoning_effort = said.thinking_level or state.effort
+            if said.response_id and len(said.response_id) >= _SHORTEST_UNIQUE_ID:
+                response.response_id = said.response_id
+                response.copy_key = digest(said.response_id, response.input_tokens, response.output_tokens)
             timeline.add_response(response)
         status = _ENDINGS.get(said.stop_reason, "running")
         for number, block in enumerate(blocks_of(said.content)):

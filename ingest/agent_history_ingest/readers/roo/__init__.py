@@ -16,6 +16,7 @@ class RooReader(Reader):
     label = "Roo Code"
     takes = "the folder that holds tasks/"
     cannot_say = "Reasoning tokens, the tokens of a compaction, the git branch, or rate limits."
+    is_restorable = False
     described = Described(
         places="The extension's folder in VS Code and its relatives",
         tokens="Each response",

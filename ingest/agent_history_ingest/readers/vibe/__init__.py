@@ -23,6 +23,8 @@ class VibeReader(Reader):
         "The tokens of each response, day or model, since it keeps one total for a session. Nor cache writes, "
         "reasoning tokens, the spend on titles, the CLI's version, or rate limits."
     )
+    usage_caveat = "one total, all counted in the first turn"
+    is_restorable = False
     described = Described(
         places="`$VIBE_HOME`, `~/.vibe`",
         tokens="One total for each session",
