@@ -132,10 +132,26 @@ def test_a_leak_in_the_site_leaves_the_earlier_publication_and_a_later_one_leave
     assert not (out / "site").exists()
 
 
-@pytest.mark.parametrize("added", ["CNAME", "sessions/mine.html"])
-def test_a_site_to_which_a_file_was_added_is_not_replaced(with_site, tmp_path, added):
+def test_what_was_added_at_the_top_of_a_site_stays(with_site, tmp_path):
     out = shutil.copytree(with_site.site.parent, tmp_path / "out")
-    (out / "site" / added).write_text("mine")
+    site = out / "site"
+    (site / ".git").mkdir()
+    mine = {site / "CNAME", site / ".git" / "HEAD"}
+    for path in (*mine, out / ".DS_Store", site / "sessions" / ".DS_Store"):
+        path.write_text("mine")
+
+    with_site.json("publish", out)
+    assert set(files_of(site)) == mine
+
+    with_site.json("publish", out, "--site", "--level", "facts")
+    assert (site / "index.html").is_file() and (site / ".nojekyll").is_file()
+    assert [path.read_text() for path in mine] == ["mine", "mine"]
+    assert destination.refuse_unless_free(out) == {site / "CNAME", site / ".git"}
+
+
+def test_a_file_that_was_added_among_the_pages_is_not_deleted(with_site, tmp_path):
+    out = shutil.copytree(with_site.site.parent, tmp_path / "out")
+    (out / "site" / "sessions" / "mine.html").write_text("mine")
 
     with pytest.raises(BadInputError, match="no part of an earlier publication"):
         destination.refuse_unless_free(out)
