@@ -26,7 +26,7 @@ _OMISSIONS: list[tuple[str, tuple[str, ...], str]] = [
     ("slowest_commands, tool_gaps", _FACTS, "has each command's program and a number in place of its words"),
     ("tool_adoption", _FACTS, "has only the main program of each command, so no other use is counted"),
     ("blocked_flow", _FACTS, "has only the main program of each command, so no merge is counted"),
-    ("plan_value", _ANY, "does not say what its publisher pays, so any plan here is this machine's"),
+    ("plan_value", _ANY, "does not say what its publisher pays"),
     ("coverage_report, check_bad_lines", _ANY, "has no record of the files that were read"),
     ("check_copied_context", _ANY, "leaves out what forks repeat of their parents"),
     ("agent_share", (PART,), "has only some sessions, so the share may differ from the whole history's"),

@@ -2,6 +2,8 @@
 
 import click
 
+from agent_history_ingest.machine.database import is_published
+
 from ..base.formatting import money, percent
 from ..base.history import History
 from ..base.identifiers import shortest
@@ -24,4 +26,4 @@ def advice_command(found: Record, history: History) -> None:
             short, usd = shortest(history.db, session["id"]), f"{money(session['usd']):>8}"
             title = terminal.fit_line(terminal.one_line(session["title"] or "Untitled"), len(short + usd) + 7)
             click.echo(f"   {terminal.identifier(short)}  {usd}  {title}")
-        click.echo(terminal.wrapped(f"To do: {entry['action']}", "   "))
+        click.echo(terminal.wrapped(("" if is_published(history.db) else "To do: ") + entry["action"], "   "))

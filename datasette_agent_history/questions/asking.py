@@ -8,7 +8,7 @@ from ..base.parameters import On, Parameter
 from ..base.records import Record
 from .answers import ask, run_sql
 from .macros import dialect_of, expand, parameter_names
-from .plans import misnamed
+from .plans import warnings_about
 from .question import Question
 from .registry import questions_in, registry_for
 from .summaries import described, ignored_filters
@@ -48,7 +48,7 @@ def own_sql(history: History, sql: str, pairs: Mapping[str, str]) -> Record:
 def capability_of(question: Question) -> Capability:
     def answer(history: History, filters: Mapping[str, object]) -> Record:
         found = ask(history.db, question, filters, history.most_rows)
-        doubts = misnamed(history.config) if "plan_usd(" in question.body else []
+        doubts = warnings_about(history.config, history.db) if "plan_usd(" in question.body else []
         return {"warnings": ignored_filters(question, filters) + doubts} | found.document
 
     return Capability(

@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
+from agent_history_ingest.machine.database import is_published
+
 from ..base.capabilities import capability
 from ..base.formatting import counted, money, percent, period_name
 from ..base.history import History
@@ -26,6 +28,8 @@ class _Words(NamedTuple):
     title: str
     how: str
     action: str
+    would_have_helped: str
+    """In place of the action in a published copy, whose reader did not do the work."""
     counts: str
     """What one saving is."""
     question: str
@@ -38,6 +42,7 @@ _WORDS = {
         "less what reading it from the cache would have cost.",
         "Finish or compact a large session before you step away. After a long break, start a fresh one "
         "from what `agent-history brief SESSION` prints.",
+        "Finishing or compacting large sessions before a break would have helped.",
         "pause",
         "cache_misses",
     ),
@@ -47,6 +52,7 @@ _WORDS = {
         "break-even size. This is the cache reads that are saved, less the cost of each start: "
         f"a brief of {BRIEF_TOKENS:,} tokens, and {REREAD_TOKENS:,} read again.",
         "When the task changes, start a new session. To carry on, paste in what `agent-history brief SESSION` prints.",
+        "Starting a new session for each new task would have helped.",
         "fresh start",
         "handoff_threshold",
     ),
@@ -55,6 +61,7 @@ _WORDS = {
         f"What each call returned beyond {ENOUGH_OUTPUT_TOKENS:,} tokens, priced once as it entered the context "
         "and again for every response that read it before the next compaction.",
         "Tell the agent, in its instructions file, to read large files in parts and to filter long output.",
+        "Having the agent read large files in parts and filter long output would have helped.",
         "output",
         "context_peaks",
     ),
@@ -63,6 +70,7 @@ _WORDS = {
         "Reads that returned as much text as an earlier read of that file, which was still in the context. "
         "Each is priced once as it entered, and again for every response before the next compaction.",
         "Tell the agent, in its instructions file, not to read a file again unless it has changed.",
+        "Telling the agent not to read an unchanged file again would have helped.",
         "read",
         "edit_churn",
     ),
@@ -71,14 +79,16 @@ _WORDS = {
         "The definitions of tools that no session of the period called, at the price of a cache read "
         "for every response that they were sent with.",
         "Turn those tools or MCP servers off in the agent's settings, except in projects that need them.",
+        "Turning those tools or MCP servers off would have helped.",
         "",
         "tool_calls",
     ),
     "dear_subagents": _Words(
         "Sub-agents that made no edit ran on a dear model",
-        "Their cost, less that of the same tokens on the cheapest model that you have used with that agent. "
+        "Their cost, less that of the same tokens on the cheapest model that this history has for that agent. "
         "It holds only where that model would do as well, which for a review is doubtful.",
         "Give the sub-agents that search and read a cheaper model, in their definitions.",
+        "A cheaper model for the sub-agents that search and read would have helped.",
         "sub-agent",
         "subagent_economics",
     ),
@@ -142,7 +152,7 @@ def _entry(db: sqlite3.Connection, found: list[Saving], spent: float) -> Record:
         "usd": _usd(found),
         "share": _usd(found) / spent,
         "how": words.how,
-        "action": words.action,
+        "action": words.would_have_helped if is_published(db) else words.action,
         "count": len(found) if words.counts else None,
         "count_of": words.counts or None,
         "causes": [{"name": name, "usd": _usd(own)} for name, own in causes if name],

@@ -159,3 +159,20 @@ def test_without_the_plugin_a_period_works_or_says_why_not(history, publish, sai
     for wrong in ("last-week", "30", "2026-W14", "2026-13-01", "2026-03-01T10:00+02:00"):
         with pytest.raises(sqlite3.OperationalError, match="since must be like 30d"):
             asked(since=wrong)
+
+
+def test_a_copy_does_not_tell_its_reader_to_change_their_ways_or_their_config(history, publish):
+    session = history.claude.session()
+    session.prompt("Go on")
+    session.reply("Done.", input=10, cache_write=400_000)
+    session.wait(7200)
+    session.prompt("And again")
+    session.reply("Done.", input=10, cache_write=400_000)
+    history.sync()
+    copy = publish(history)
+
+    assert "To do: Finish" in history.run("advice", "--period", "all").output
+    assert "config file" in history.json("ask", "plan_value")["warnings"][0]
+    told = copy.run("advice", "--period", "all").output
+    assert "would have helped" in told and not re.search(r"To do|\byou\b", told)
+    assert copy.json("ask", "plan_value")["warnings"] == ["This copy does not say what its publisher pays."]

@@ -1,8 +1,7 @@
 -- title: Plan value
 -- group: Spend
--- about: Each billing month's usage at list prices, against what the plan costs. An agent is listed once the config file
---   has its plan, as in `plans: {claude: {monthly_usd: 200, billing_day: 14}}`.
---   A month that the period touches is counted whole.
+-- about: Each billing month's usage at list prices, against what the plan costs. A month that the period touches is
+--   counted whole.
 -- chart: line x=billing_month y=value_share color=runtime
 -- columns: runtime text, billing_month text, first_day text, renews_on text, state text, usd number, plan_usd number,
 --   saving_usd number, value_share number, unpriced_share number, pricing_version text, missing_usd number
