@@ -21,10 +21,10 @@ from ..sessions.wording import DESCENTS, RELATIONS, cause_of, inheritance, speak
 from . import cards, exchanges, prose
 from .advice import advice, for_history, may_suggest, ticks
 from .links import anchor
+from .quick_jinja import QuickEnvironment
 from .typed import typed
 
 WEB_ADDRESS = re.compile(r"https?://[^\s]+", re.I)
-_DICT_METHODS = frozenset(dir(dict))
 
 
 def _ago(ts: str | None, zone: tzinfo | None) -> str:
@@ -56,17 +56,9 @@ def short_id(identifier: str) -> str:
     return identifier.rpartition(":")[2][-8:] if ":" in identifier else identifier[:8]
 
 
-class _Environment(jinja2.Environment):
-    def getattr(self, obj: Any, attribute: str) -> Any:
-        """Nearly everything is a dict, on which Jinja would first raise and catch an AttributeError."""
-        if type(obj) is dict and attribute not in _DICT_METHODS:
-            return obj[attribute] if attribute in obj else self.undefined(obj=obj, name=attribute)
-        return super().getattr(obj, attribute)
-
-
 @cache
 def environment() -> jinja2.Environment:
-    jinja = _Environment(
+    jinja = QuickEnvironment(
         loader=jinja2.FileSystemLoader(TEMPLATES),
         autoescape=True,
         trim_blocks=True,

@@ -97,7 +97,7 @@ def _write_thread(writer: Writer, thread_id: str) -> None:
         writer.page(file_of("sessions", thread_id, "files"), "session_files.html", answer, **context)
     while items:
         item = whole_item(db, items.popitem()[0], size=_WHOLE)
-        writer.page(file_of("items", item["item_id"]), "item.html", item, item=item, title=thread["title"])
+        writer.item(file_of("items", item["item_id"]), item, thread["title"])
     if thread["lineage_id"] == thread_id:
         tree = named("lineage").answer(writer.history, {"subject": thread_id}, "web")
         layout = lineage_chart.lay_out(tree, show_all=True, most_rows=None)

@@ -4,15 +4,16 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from agent_history_ingest.machine.config import Config
 
 from ...base.history import History
 from ...base.records import Record
 from ...pages.contexts import of_answer
-from ...pages.rendering import render
+from ...pages.rendering import environment, render
 from .addresses import NOWHERE, ROOT, SiteLinks
 
 # A transcript's own quotation marks are escaped, so these match only our markup.
@@ -35,6 +36,9 @@ class Writer:
     def __init__(self, site: Site, history: History) -> None:
         self.site, self.history, self.links = site, history, SiteLinks(history.db)
         self.files: list[Path] = []
+        self._folders: set[str] = set()
+        self._shared: Record = {"site": site, "history": site, "links": self.links, "zone": UTC}
+        self._shared |= {"args": {}, "unknown": [], "has_form": True}
 
     def page(
         self,
@@ -44,13 +48,27 @@ class Writer:
         here: Callable[..., str] = lambda *_, **__: NOWHERE,
         **more: object,
     ) -> None:
-        shared = {"site": self.site, "history": self.site, "links": self.links, "here": here}
-        shared |= {"zone": UTC, "args": {}, "unknown": [], "has_form": True}
-        html = _DEAD_LINK.sub("", render(template, shared | of_answer(answer) | more))
+        self._save(name, render(template, self._shared | {"here": here} | of_answer(answer) | more))
+
+    def item(self, name: str, item: Record, title: str | None) -> None:
+        """Most files are these, and drawing what surrounds an item takes longer than drawing the item."""
+        (start, middle, end), view = self._around_an_item
+        self._save(name, "".join([start, view.name_of(item), middle, view.alone(item, title), end]))
+
+    @cached_property
+    def _around_an_item(self) -> tuple[list[str], Any]:
+        around = render("item.html", self._shared | {"gap": "\0"}).split("\0")
+        return around, environment().get_template("turns.html").make_module(self._shared)
+
+    def _save(self, name: str, html: str) -> None:
+        html = _DEAD_LINK.sub("", html)
         self.file(name, html if "/" in name else _FROM_BELOW.sub(r"\1", html))
 
     def file(self, name: str, text: str) -> None:
-        (path := self.site.folder / name).parent.mkdir(exist_ok=True)
+        path = self.site.folder / name
+        if (folder := name.rpartition("/")[0]) not in self._folders:
+            path.parent.mkdir(exist_ok=True)
+            self._folders.add(folder)
         path.write_bytes(text.encode("utf-8", "replace"))
         self.files.append(path)
 
