@@ -200,6 +200,8 @@ class Message(Struct, gc=False):
         "or question. Of a notice: hook, or agent for another agent's words.",
         KEEP,
     ] = None
+    diff: Text = None
+    """Where the agent makes no calls: the changes that this reply made."""
 
 
 class ToolCall(Struct, gc=False):

@@ -121,7 +121,7 @@ class Writer:
         )
         db.execute(
             f"insert into main.item_blobs (item_id, {blobs}) select item_id, {blobs} from batch.items "
-            "where kind = 'tool_call'"
+            "where kind = 'tool_call' or diff is not null"
         )
 
     def settle(self, thread_ids: Collection[str]) -> None:

@@ -1,5 +1,6 @@
 import json
 import re
+import subprocess
 from urllib.parse import quote
 
 import duckdb
@@ -144,3 +145,27 @@ def test_a_deleted_history_is_marked_gone_and_cannot_be_restored(history, home):
     assert history.column("select source_gone from threads") == [1]
     refusal = run("restore", f"{project}@2026", "--db", history.db).output
     assert "of Aider it keeps what was said, not the files" in refusal
+
+
+@pytest.mark.parametrize(
+    ("edit", "lines_added"),
+    [
+        ("till.py\n```\n<<<<<<< SEARCH\n=======\n{}>>>>>>> REPLACE\n```", 3),
+        ("```diff\n--- till.py\n+++ till.py\n@@ ... @@\n+{}```", 3),
+        ("**till.py**\n```python\n{}```", None),
+    ],
+)
+def test_blame_traces_lines_to_the_reply_that_wrote_them(history, edit, lines_added):
+    lines = [f"drawer_{n} = open_drawer({n})\n" for n in range(3)]
+    (project := history.folder / "shop").mkdir()
+    subprocess.run(["git", "init", "-q", project], check=True)
+    (project / "till.py").write_text("".join(lines))
+    reply = edit.format(("+" if "diff" in edit else "").join(lines))
+    (project / ".aider.chat.history.md").write_text(
+        f"# aider chat started at 2026-03-01 09:00:00\n\n#### Mend it  \n\n{reply}\n\n> Applied edit to till.py  \n"
+    )
+    history.sync({"aider": project})
+
+    (found,) = history.json("blame", project / "till.py")["results"]
+    assert (found["last_line"], found["thread_id"]) == (3, f"{project}@2026-03-01T09:00:00")
+    assert history.rows("select lines_added from file_touches") == [(lines_added,)]

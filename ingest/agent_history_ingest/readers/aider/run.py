@@ -18,6 +18,7 @@ from ...reader_api import (
     git_refs,
     plain,
 )
+from . import edits
 from .markdown import Entry, Run, runs
 
 _VERSION = re.compile(r"Aider v(\S+)")
@@ -31,11 +32,6 @@ _APPLIED = re.compile(r"Applied edit to (.+)")
 _COMMIT = re.compile(r"Commit ([0-9a-f]{7,40}) ")
 _FAILURE = re.compile(r"litellm\.(\w+): ")
 _THINKING = re.compile(r"<(thinking-content-\w+)>(.*?)(?:</\1>|\Z)", re.S)
-_BLOCK = re.compile(
-    r"^(?:(?P<file>[^`\n]+)\n)?(?:`{3,}.*\n)?(?:(?P<inner>[^`\n<]+)\n)?"
-    r"<{5,9} SEARCH *\n(?P<old>(?:.*\n)*?)={5,9} *\n(?P<new>(?:.*\n)*?)>{5,9} REPLACE",
-    re.M,
-)
 _COMMAND = re.compile(r"/([a-z][a-z-]*)(?:\s+|$)|!")
 _ENDS_THE_RUN = ("exit", "quit")
 
@@ -151,14 +147,11 @@ class _Thread:
             attribute(self._reply, response)
 
     def _touch(self, reply: Message, name: str) -> FileTouch:
-        """Only the format with SEARCH and REPLACE shows how many lines changed."""
-        path, changes, file = diffs.absolute(name, self.timeline.sighting.cwd), [], ""
-        for block in _BLOCK.finditer(reply.text):
-            file = (block["inner"] or block["file"] or file).strip("*`#: ")
-            if file.replace("\\", "/") == name.replace("\\", "/"):
-                changes.append(diffs.replaced(path, block["old"], block["new"]))
+        path = diffs.absolute(name, self.timeline.sighting.cwd)
         touch = FileTouch(reply.item_id, path, "write", reply.thread_id, reply.ts)
-        if changes:
-            touch.lines_added = sum(each.lines_added for each in changes)
-            touch.lines_deleted = sum(each.lines_deleted for each in changes)
+        if change := edits.changed(reply.text, name, path):
+            touch.lines_added, touch.lines_deleted = change.lines_added, change.lines_deleted
+        # A file that is written whole does not show how many of its lines are new.
+        if change := change or edits.rewritten(reply.text, name, path):
+            reply.diff = "\n".join(filter(None, [reply.diff, change.diff]))
         return touch

@@ -116,7 +116,10 @@ class Conversation:
             self._visit.unknown(entry.type)
             return
         if self._timeline.taken == before:
-            self._visit.passed_over(entry.type, record=msgspec.json.encode(entry))
+            reason = (
+                "the end of a turn, with a copy of its error" if entry.type == "idle" and entry.error else ""
+            )
+            self._visit.passed_over(entry.type, reason, record=msgspec.json.encode(entry))
 
     @property
     def _is_between_turns(self) -> bool:
