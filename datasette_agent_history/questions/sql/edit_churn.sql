@@ -31,5 +31,5 @@ from files
 join whole using (thread_id)
 join chosen using (thread_id)
 where edits >= :min_edits
-order by edits desc, path, thread_id
+order by edits desc, thread_id, path
 limit :limit
