@@ -22,7 +22,8 @@ def sqlite_problem() -> str | None:
     has = f"SQLite {sqlite3.sqlite_version}{'' if is_old else f' without {_lacking()}'}"
     return (
         f"agent-history needs SQLite {LEAST[0]}.{LEAST[1]} or later with FTS5 and JSON, but this Python has {has}, "
-        "so install it under another Python, as `uv tool install --force --managed-python .` does in the clone."
+        "so install it under another Python, as "
+        "`uv tool install --force --managed-python . --with-executables-from datasette` does in the clone."
     )
 
 
