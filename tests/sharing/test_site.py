@@ -4,6 +4,7 @@ import csv
 import gzip
 import re
 import shutil
+import sys
 from html.parser import HTMLParser
 from urllib.parse import urlsplit
 
@@ -15,7 +16,7 @@ from datasette_agent_history.base import extras
 from datasette_agent_history.base.addresses import anchor
 from datasette_agent_history.redaction.redactor import Redactor
 from datasette_agent_history.sharing import destination, verifying
-from datasette_agent_history.sharing.site import summary_pages, thread_pages
+from datasette_agent_history.sharing.site import summary_pages, workers
 from datasette_agent_history.sharing.site.addresses import file_of
 from invented import github_token, password
 
@@ -158,7 +159,7 @@ def test_a_file_that_was_added_among_the_pages_is_not_deleted(with_site, tmp_pat
 
 
 def test_other_processes_write_a_site_of_facts(with_site, tmp_path, monkeypatch):
-    monkeypatch.setattr(thread_pages, "_ITEMS_IN_A_BATCH", 100)
+    monkeypatch.setattr(workers, "_ITEMS_IN_A_BATCH", 100)
 
     with_site.json("publish", tmp_path / "out", "--site", "--level", "facts")
 
@@ -178,3 +179,15 @@ def test_without_the_extra_nothing_is_begun(history, monkeypatch):
     assert result.exit_code == 1
     assert "datasette-agent-history[site]" in result.output
     assert not (history.folder / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("mark", "installer"), [("uv-receipt.toml", "uv tool"), ("pipx_metadata.json", "pipx")]
+)
+def test_the_extra_is_asked_of_whichever_installer_was_used(tmp_path, monkeypatch, mark, installer):
+    (tmp_path / mark).touch()
+    monkeypatch.setattr(sys, "prefix", str(tmp_path))
+    monkeypatch.setattr(extras, "find_spec", {"llm": True}.get)
+
+    with pytest.raises(HistoryError, match=re.escape(f"{installer} install --force '.[profile,site]'")):
+        extras.require("site")

@@ -18,8 +18,8 @@ from ...search.english import FILLERS
 from ..destination import SITE, contents_of
 from ..verifying import verify_site
 from .indexing import build_index
-from .summary_pages import write_front, write_lists
-from .thread_pages import written_meanwhile
+from .summary_pages import write_lists
+from .workers import written_meanwhile
 from .writing import Site, writing
 
 
@@ -35,8 +35,6 @@ def build_site(copy: Path, report: Record, redactor: Redactor, own_text: str) ->
         with written_meanwhile(site) as batches, writing(site) as writer:
             parts = build_index(writer.history.db, site.folder, verify)
             writer.page("search.html", "site_search.html", {}, parts=parts, fillers=sorted(FILLERS))
-            write_front(writer)
-            write_lists(writer)
             for written in batches:
                 verify(written.files)
                 verified.update(written.files)

@@ -1,82 +1,21 @@
 """The pages of each thread: its turns, its long texts, its files and its lineage."""
 
-import gc
-import multiprocessing
-import os
-import signal
-import threading
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager
-from functools import partial
-from itertools import groupby
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Sequence
 
 from ...base.capabilities import named
-from ...base.history import reading
 from ...base.records import Record
 from ...pages import contexts, lineage_chart
 from ...pages.cards import Room
 from ...sessions.paging import every_page, whole_item
-from .addresses import Listing, file_of
-from .writing import Site, Writer, writing
+from .addresses import file_of
+from .writing import Writer
 
 _WHOLE = 2**31 - 1
-_ITEMS_IN_A_BATCH, _MOST_WORKERS = 2500, 2
-_SIZES = """
-    select thread_id, 20 + (select count(*) from items where items.thread_id = threads.thread_id) as size
-    from threads order by size desc, thread_id
-"""
 
 
-class Written(NamedTuple):
-    """Some threads' files, and what those point to that is still to be written."""
-
-    files: list[Path]
-    lists: list[Listing]
-    statics: set[str]
-
-
-@contextmanager
-def written_meanwhile(site: Site) -> Iterator[Iterator[Written]]:
-    """A large copy's threads are written by other processes. They are all there once the iterator ends."""
-    batches, write = _batches(site), partial(_write_threads, site)
-    workers = min(_MOST_WORKERS, os.cpu_count() or 1, len(batches))
-    if workers < 2:
-        yield map(write, batches)
-        return
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker)
-    try:
-        yield pool.map(write, batches)
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def _batches(site: Site) -> list[list[str]]:
-    with reading(site.path) as db:
-        sql = f"""
-            select thread_id, sum(size) over (order by size desc, thread_id) / {_ITEMS_IN_A_BATCH} from ({_SIZES})
-        """
-        return [[row[0] for row in rows] for _, rows in groupby(db.execute(sql), lambda row: row[1])]
-
-
-def _start_worker() -> None:
-    def end_with_the_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    gc.set_threshold(20_000)  # Templates make many objects, and few circles.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=end_with_the_parent, daemon=True).start()
-
-
-def _write_threads(site: Site, thread_ids: Sequence[str]) -> Written:
-    with writing(site) as writer:
-        for thread_id in thread_ids:
-            _write_thread(writer, thread_id)
-        return Written(writer.files, list(writer.links.lists), writer.links.statics)
+def write_threads(writer: Writer, thread_ids: Sequence[str]) -> None:
+    for thread_id in thread_ids:
+        _write_thread(writer, thread_id)
 
 
 def _says_anything(item: Record) -> bool:
