@@ -28,11 +28,15 @@ _WITH_ITS_PROMPT = """
         select turn_id from items where thread_id = :thread and {0}
     ))
 """
+# Where an agent makes no calls, its replies change the files.
+_IS_EDIT = """(action = 'edit' or kind = 'message' and exists (
+    select 1 from file_touches where file_touches.item_id = items.item_id
+))"""
 VIEWS = {
     "": "true",
     "dialogue": f"kind in {DIALOGUE_KINDS}",
     "failures": _WITH_ITS_PROMPT.format("items.status in ('failed', 'denied', 'aborted')"),
-    "edits": _WITH_ITS_PROMPT.format("action = 'edit'"),
+    "edits": _WITH_ITS_PROMPT.format(_IS_EDIT),
 }
 # The most characters of each text that come with a page. The rest is fetched on demand.
 _INLINE = {"dialogue": 8000, "text": 1500, "command": 1500, "input": 1500, "output": 1200, "diff": 5000}

@@ -121,7 +121,7 @@ def test_nor_is_it_exported(history, project):
 
 async def test_a_sessions_figures_are_said_to_be_estimates(history, project):
     client = (await history.serve()).client
-    pages = [f"session/{quote(f'{project}@2026', safe='')}", "sessions?period=all"]
+    pages = [f"session/{quote(f'{project}@2026', safe='')}", "sessions"]
 
     for command in ("show", "export"):
         assert "estimated by Aider" in " ".join(history.run(command, f"{project}@2026").stdout.split())
@@ -169,3 +169,11 @@ def test_blame_traces_lines_to_the_reply_that_wrote_them(history, edit, lines_ad
     (found,) = history.json("blame", project / "till.py")["results"]
     assert (found["last_line"], found["thread_id"]) == (3, f"{project}@2026-03-01T09:00:00")
     assert history.rows("select lines_added from file_touches") == [(lines_added,)]
+
+
+async def test_the_reply_that_changed_a_file_is_among_a_sessions_edits(history, project):
+    address = f"/-/history/history/session/{quote(f'{project}@2026', safe='')}?only=edits"
+    page = (await (await history.serve()).client.get(address, follow_redirects=True)).text
+
+    assert "newer" in page
+    assert "its quotation" not in page
