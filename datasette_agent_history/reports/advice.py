@@ -41,7 +41,7 @@ _WORDS = {
         "After a pause, the whole context had to be sent at full price again. This is what that cost, "
         "less what reading it from the cache would have cost.",
         "Finish or compact a large session before you step away. After a long break, start a fresh one "
-        "from what `agent-history brief SESSION` prints.",
+        "from its brief: `agent-history brief SESSION`.",
         "Finishing or compacting large sessions before a break would have helped.",
         "pause",
         "cache_misses",
