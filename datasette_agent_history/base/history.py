@@ -23,6 +23,8 @@ class History(ExitStack):
     """Takes secrets out of a text, where the asker must not see them. Apply it before cutting any text away."""
     most_rows: int | None = None
     """How many rows of a query the asker can take."""
+    is_for_reading = False
+    """Whether the answer is drawn for a person, so that what only its JSON shows can be left out."""
     is_served = False
     """Whether the asker is somewhere else, so that this process's environment says nothing of it."""
 

@@ -36,6 +36,7 @@ def command(name: str, needs_text: bool = True, **settings: Any) -> Callable[[Lo
                 return
             given = own.pop("given", {})
             with opened(db, target, needs_text) as history:
+                history.is_for_reading = not as_json
                 answer = capability.answer(history, given, "cli")
                 if as_json:
                     terminal.print_json(for_json(answer))

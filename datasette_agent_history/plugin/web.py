@@ -156,7 +156,7 @@ class Visit:
 
     async def ask(self, capability: Capability, most_rows: int | None = None) -> Record:
         def answer(history: History) -> Record:
-            history.most_rows = most_rows
+            history.most_rows, history.is_for_reading = most_rows, self.format == "html"
             with history.snapshot():
                 return capability.answer(history, self.args | subject, "web")
 

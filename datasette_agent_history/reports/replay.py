@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from ..questions.registry import built_in
 CHARS_PER_TOKEN = 4
 ENOUGH_OUTPUT_TOKENS = 5000
 BRIEF_TOKENS, REREAD_TOKENS = 2000, 20_000
-_LEAST_REPEAT_CHARS = 1000
+_LEAST_REPEAT_CHARS, _HUGE_CHARS = 1000, ENOUGH_OUTPUT_TOKENS * CHARS_PER_TOKEN
 # A context that shrinks below this share of itself was compacted or trimmed, and may hold nothing of before.
 _KEPT_SHARE = 0.9
 
@@ -25,7 +25,7 @@ _OUTPUTS = f"""
     end as file
     from items
     where output_chars >= {_LEAST_REPEAT_CHARS} and enclosing_item_id is null and origin <> 'copied-context'
-        and (file is not null or output_chars > {ENOUGH_OUTPUT_TOKENS * CHARS_PER_TOKEN}) and in_period(ts)
+        and (file is not null or output_chars > {_HUGE_CHARS}) and in_period(ts)
 """
 _THREADS = """
     select thread_id, role = 'main' from chosen
@@ -78,9 +78,13 @@ class Replay:
         limits = ask(db, built_in()["handoff_threshold"], given).records
         self.handoffs = {row["model"]: row for row in limits if row["threshold_tokens"]}
         self.unused = self._unused_tools()
-        self.outputs: dict[tuple[str, str], list[sqlite3.Row]] = defaultdict(list)
-        for row in db.execute(expand(_OUTPUTS), filters):
-            self.outputs[row[0], row[1]].append(row)
+        self.outputs: dict[str, dict[str, list[sqlite3.Row]]] = defaultdict(dict)
+        """By thread and response, those that are huge or may be a repeat."""
+        found = db.execute(expand(_OUTPUTS), filters).fetchall()
+        reads = Counter((row[0], row[4], row[5]) for row in found)
+        for row in found:
+            if row[4] > _HUGE_CHARS or reads[row[0], row[4], row[5]] > 1:
+                self.outputs[row[0]].setdefault(row[1], []).append(row)
 
     def _unused_tools(self) -> dict[str, dict[str, float]]:
         """For each shape of request, the tokens of the tools that no session of the period called."""
@@ -92,7 +96,7 @@ class Replay:
         cursor, sql = self.db.cursor(), expand(_RESPONSES)
         cursor.row_factory = None
         for thread_id, is_main in self.db.execute(expand(_THREADS), self.filters).fetchall():
-            if thread_id in claimed:
+            if thread_id in claimed or not (is_main or thread_id in self.outputs or self.unused):
                 continue
             values = {**self.filters, "thread": thread_id, "is_main": is_main}
             for stretch in _stretches(cursor.execute(sql, values)):
@@ -100,6 +104,7 @@ class Replay:
 
     def _stretch(self, thread_id: str, responses: list[_Response]) -> Iterator[Saving]:
         loads: list[_Load] = []
+        outputs, priced, read, write = self.outputs[thread_id], "", 0.0, 0.0
         by_shape, seen, shed, read_so_far, caller = (
             defaultdict[str, float](float),
             set[object](),
@@ -108,9 +113,10 @@ class Replay:
             "",
         )
         for response_id, model, tokens, previous, shape_id, turn_id in responses:
-            read, write = self.rates.get(model, (0, 0))
-            if outputs := self.outputs.get((thread_id, caller)):
-                for saving, needless in _needless(outputs, seen, tokens - (previous or tokens)):
+            if model != priced:
+                priced, (read, write) = model, self.rates.get(model, (0, 0))
+            if caller in outputs:
+                for saving, needless in _needless(outputs[caller], seen, tokens - (previous or tokens)):
                     loads.append(_Load(saving._replace(usd=needless * (write - read)), needless, read_so_far))
                     shed += needless
             handoff = self.handoffs.get(model) if turn_id and previous else None

@@ -120,13 +120,7 @@ def search(
     # Where they are only given beside the ranking, they need not be counted to the last.
     enough = math.inf if exact else wanted
     _retrieve(retrieval, lambda: len(listed(exact_findings(retrieval))) >= enough, enough, warnings)
-    sessions = listed(strict := exact_findings(retrieval))
-    with warnings.on_failure(_INDEX):
-        counts = retrieval.whole_counts({each["id"] for each in sessions[wanted - limit : wanted]})
-        strict |= {each: replace(strict[each], count=count) for each, count in counts.items()}
-    found["results"] = found["ranked"] = list(
-        shown(sessions[wanted - limit : wanted], lambda each: passage(db, strict[each], query, history.clean))
-    )
+    strict, ranked = exact_findings(retrieval), None
     if not exact and not warnings.failed:
         with warnings.on_failure("other forms of the words"):
             order = Order(retrieval, strict, query)
@@ -139,10 +133,19 @@ def search(
                 return passage(db, finding, query, history.clean, order.ranking) | said
 
             sessions = listed(findings)
-            found["ranked"] = list(shown(sessions[wanted - limit : wanted], match))
+            ranked = list(shown(sessions[wanted - limit : wanted], match))
             found["date_hint"] = order.hint and {
                 name: str(each) for name, each in order.hint._asdict().items()
             }
+    if ranked is None or not history.is_for_reading:
+        on_page = (whole := listed(strict))[wanted - limit : wanted]
+        with warnings.on_failure(_INDEX):
+            counts = retrieval.whole_counts({each["id"] for each in on_page})
+            strict |= {each: replace(strict[each], count=count) for each, count in counts.items()}
+        found["results"] = list(shown(on_page, lambda each: passage(db, strict[each], query, history.clean)))
+    if ranked is None:
+        sessions, ranked = whole, found["results"]
+    found["ranked"] = ranked
     pages = max(-(-len(sessions) // limit), 1)
     return found | {"total": len(sessions), "pages": pages, "warnings": list(dict.fromkeys(warnings))}
 

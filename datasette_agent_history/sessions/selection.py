@@ -55,7 +55,9 @@ def values_of(
 
 def current_threads(history: History) -> list[str]:
     """The thread of the agent that started this process, if one did."""
-    if history.is_served:
+    # Loading the readers takes longer than seeing that no variable names a thread.
+    sql = "select 1 from json_each(?) cross join threads on thread_id = value"
+    if history.is_served or not history.db.execute(sql, [json.dumps(list(os.environ.values()))]).fetchone():
         return []
     from agent_history_ingest.readers import all_readers
 
