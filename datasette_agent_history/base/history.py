@@ -91,4 +91,6 @@ def prepare(db: sqlite3.Connection, path: Path, config: Callable[[], Config] = l
 def reading(path: Path, config: Callable[[], Config] = load_config) -> Iterator[sqlite3.Connection]:
     with closing(open_to_read(path)) as db:
         prepare(db, path, config)
+        # A command reads few pages twice, and getting fresh memory for each costs more than reading it.
+        db.execute("pragma cache_size = -2000")
         yield db

@@ -24,7 +24,7 @@ _ALONG_THE_WAY, _REASONING, _TOOL_TEXT = 0.75, 0.5, 0.25
 _PIECE, _PAIR, _APART = 0.5, 0.3, 1
 _K1, _B = 1.2, 0.75
 # How many matches are read across the whole history, and in how many items the commoner words are then looked for.
-_MOST_READ, _MOST_IN_TOOLS, _ROOM = 4_000, 300, 8_000
+_MOST_READ, _MOST_IN_TOOLS, _ROOM = 2_500, 300, 4_000
 
 IS_CONCLUSION = """
     items.form is not null or coalesce((
