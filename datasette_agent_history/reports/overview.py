@@ -26,7 +26,7 @@ from .limits import open_limits
 
 CALENDAR_WEEKS = 26
 # Advice on more responses than this would take longer than the rest of the page.
-_FEW_RESPONSES = 20_000
+_FEW_RESPONSES = 5_000
 _WORK = f"""
     select count(distinct lineage_id) as sessions, coalesce(sum((
         select sum(turns.prompts) from turns
