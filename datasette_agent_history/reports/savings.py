@@ -8,7 +8,7 @@ from ..questions.macros import expand
 from ..questions.registry import built_in
 from .replay import Replay, Saving
 
-_DEAR_HELPERS = """
+_DEAR_SUBAGENTS = """
     with cheapest as (
         select runtime, rates.*, min(rates.input) from usage_totals as used
         join threads using (thread_id) join model_rates as rates on rates.model = used.model
@@ -31,10 +31,10 @@ _DEAR_HELPERS = """
 
 
 def savings(db: sqlite3.Connection, filters: Mapping[str, str]) -> Iterator[Saving]:
-    helpers = db.execute(expand(_DEAR_HELPERS), filters).fetchall()
-    for thread_id, dear, cheap, usd in helpers:
+    subagents = db.execute(expand(_DEAR_SUBAGENTS), filters).fetchall()
+    for thread_id, dear, cheap, usd in subagents:
         yield Saving("dear_subagents", thread_id, usd, f"{dear} instead of {cheap}")
-    claimed = {thread_id for thread_id, *_ in helpers}
+    claimed = {thread_id for thread_id, *_ in subagents}
     for miss in ask(db, built_in()["cache_misses"], {**filters, "limit": 10**9}).records:
         if miss["cause"] == "idle gap" and miss["extra_usd"] and miss["thread_id"] not in claimed:
             yield Saving("expired_caches", miss["thread_id"], miss["extra_usd"])
