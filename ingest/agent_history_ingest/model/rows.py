@@ -73,6 +73,10 @@ class Sighting(Struct, gc=False):
     ] = 0
     deleted: Annotated[bool | None, "1 if the file is still there, but no longer has the thread."] = None
 
+    def seen_at(self, ts: str | None) -> None:
+        """Move last_at on to this time. An earlier time, or none, leaves it."""
+        self.last_at = max(filter(None, (ts, self.last_at)), default=None)
+
 
 class Anchor(Struct, gc=False):
     """Other names by which a file can refer to a thread."""

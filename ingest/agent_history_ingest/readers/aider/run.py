@@ -69,7 +69,8 @@ class _Thread:
     def add(self, name: str, entry: Entry) -> None:
         sighting = self.timeline.sighting
         # Only what was typed has a time of its own.
-        ts = sighting.last_at = max(filter(None, (entry.ts, sighting.last_at)), default=None)
+        sighting.seen_at(entry.ts)
+        ts = sighting.last_at
         self._key = key = digest(self._key, entry.text) if entry.by == "person" else self._key
         self._notice = self._notice if entry.by == "aider" else None
         if entry.by == "person":

@@ -67,7 +67,7 @@ class _Session:
     def add(self, name: str, said: Said) -> None:
         timeline, ts, key = self.timeline, times.from_epoch_ms(said.ts), f"{name}:{said.ts}"
         self.compact(said.ts or 0)
-        timeline.sighting.last_at = max(filter(None, (ts, timeline.sighting.last_at)), default=None)
+        timeline.sighting.seen_at(ts)
         if said.role == "user":
             self._user(said, name, key, ts)
         elif said.role != "assistant":

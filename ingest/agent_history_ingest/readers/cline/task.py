@@ -114,7 +114,7 @@ class _Task:
 
     def add(self, name: str, shown: _Shown) -> None:
         timeline, kind, ts = self.timeline, shown.say or shown.ask, times.from_epoch_ms(shown.ts)
-        timeline.sighting.last_at = max(filter(None, (ts, timeline.sighting.last_at)), default=None)
+        timeline.sighting.seen_at(ts)
         if kind in ("user_feedback", "task") or (kind == "text" and not timeline.turn):
             self._typed(name, shown, ts)
         elif kind == "api_req_started":

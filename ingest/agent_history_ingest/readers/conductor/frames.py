@@ -68,7 +68,7 @@ class Chat:
     def take(self, row: Record) -> None:
         sighting, value = self._timeline.sighting, object_in(row["content"])
         ts = times.normalised(row["sent_at"]) or times.normalised(row["created_at"])
-        sighting.last_at = max(filter(None, [sighting.last_at, ts]), default=None)
+        sighting.seen_at(ts)
         self._visit.lines += 1
         frame, native_id = lenient.coerce(value or {}, _Frame), row["id"] or f"row{row['rowid']}"
         is_result = frame.type == "user" and any(block.type == "tool_result" for block in frame.blocks)

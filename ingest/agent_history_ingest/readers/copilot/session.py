@@ -77,7 +77,7 @@ class _Session:
                 self.flush()
         if self._converse(state, agent, event) or self._keep_house(state, agent, event):
             sighting = agent.timeline.sighting
-            sighting.last_at = max(filter(None, [sighting.last_at, event.timestamp]), default=None)
+            sighting.seen_at(event.timestamp)
         else:
             self._reading.unknown(event.type)
 

@@ -106,7 +106,7 @@ def _add_turn(reading: Reading, timeline: Timeline, request: Request, number: in
     ended = request.model_state.completed_at or (elapsed and (request.timestamp or 0) + elapsed)
     _end_turn(timeline, request, f"{native_id}:end", times.from_epoch_ms(ended or None) or reply.now, key)
     turn.first_token_ms = result.timings.first_progress
-    sighting.last_at = max(filter(None, [sighting.last_at, turn.ended_at]), default=None)
+    sighting.seen_at(turn.ended_at)
     if is_undone:
         event = timeline.event(f"{native_id}:undo", turn.ended_at, "undo", key and f"{key}:undo")
         event.cause, event.from_position, event.to_position = "removed", turn.position, turn.position

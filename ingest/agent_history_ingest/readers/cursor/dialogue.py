@@ -75,7 +75,7 @@ def prompt(timeline: Timeline, native_id: str, position: int, said: Said) -> Non
     text, sighting = said.text, timeline.sighting
     ts = time_in(text) or (timeline.turn.started_at if timeline.turn else sighting.opened_at)
     sighting.opened_at = sighting.opened_at or ts
-    sighting.last_at = max(filter(None, [sighting.last_at, ts]), default=None)
+    sighting.seen_at(ts)
     open_turn(timeline, native_id, ts, position)
     before, tag, rest = text.partition("<user_query>")
     typed, _, after = rest.rpartition("</user_query>") if "</user_query>" in rest else (rest, "", "")

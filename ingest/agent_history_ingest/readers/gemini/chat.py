@@ -155,7 +155,7 @@ class _Chat:
     def _new_message(self, state: _State, native_id: str, message: Line) -> None:
         timeline, ts, is_prompt = state.timeline, times.normalised(message.timestamp), _is_prompt(message)
         timeline.sighting.holds = True
-        timeline.sighting.last_at = max(filter(None, (ts, timeline.sighting.last_at)), default=None)
+        timeline.sighting.seen_at(ts)
         if is_prompt:
             self._prompt(state, native_id, ts, message)
         elif not any(part.function_response for part in parts_of(message.content)):

@@ -74,7 +74,7 @@ class _Wire:
         if line.type == "turn.prompt" and timeline.turn and not timeline.open_calls:
             self.flush()
             self._reading.checkpoint(self._state)
-        timeline.sighting.last_at = max(filter(None, (ts, timeline.sighting.last_at)), default=None)
+        timeline.sighting.seen_at(ts)
         # Sub-agents are started together, at times with one brief.
         key = digest(self._agent, line.type, line.time, line.usage, line.event.uuid, line.input, line.message)
         match line.type:

@@ -104,7 +104,7 @@ class _Session:
         else:
             self._other(line, key, ts)
         state.branches.note(timeline, line.id)
-        timeline.sighting.last_at = max(filter(None, (ts, timeline.sighting.last_at)), default=None)
+        timeline.sighting.seen_at(ts)
 
     def _header(self, line: Line, ts: str | None) -> None:
         if self._timeline.sighting.holds:

@@ -105,7 +105,7 @@ class _Chat:
             line.version or sighting.runtime_version,
             sighting.role or line.agent_name,
         )
-        sighting.last_at = max(filter(None, (ts, sighting.last_at)), default=None)
+        sighting.seen_at(ts)
         if not line.forked_from:
             sighting.opened_at = sighting.opened_at or ts
         elif not state.forked_from and (parent := line.forked_from.session_id):

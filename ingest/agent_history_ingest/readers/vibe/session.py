@@ -73,7 +73,7 @@ class _Session:
 
     def add(self, name: str, entry: Entry) -> None:
         timeline, ts = self.timeline, times.from_epoch_ms(entry.created_at)
-        timeline.sighting.last_at = max(filter(None, (ts, timeline.sighting.last_at)), default=None)
+        timeline.sighting.seen_at(ts)
         is_typed = entry.role == "user" and entry.source in ("turn_start", "turn_steer")
         if entry.turn_id and timeline.turn_id != f"{timeline.thread_id}:{entry.turn_id}":
             by: StartedBy = "system" if not is_typed else "parent" if self._is_subagent else "person"
