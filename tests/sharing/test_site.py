@@ -104,7 +104,7 @@ def test_no_secret_is_in_any_file_or_in_the_unpacked_index(with_site):
     [
         ("a.csv", b"x,the-red&green-herring", "bytes"),
         ("a.html", b"<p>the-<em>red</em>&amp;green-herring", "text"),
-        ("a.pf_fragment", gzip.compress(b"Words " * 50 + b"the-red&green-herring"), "index"),
+        ("a.pf_fragment", gzip.compress(b"Words " * 50 + b"the-red&green-herring", mtime=0), "index"),
     ],
 )
 def test_verification_reads_each_file_as_a_browser_would(tmp_path, name, content, where):
