@@ -13,6 +13,7 @@ from .model.providers import as_served
 from .model.release import __version__
 from .model.repositories import repo_of_remote
 from .model.times import normalised
+from .reading import editors
 from .reading.discovery import Folder, Unit
 from .reading.reader import UUID, Described, Reader, Whereabouts
 
@@ -106,6 +107,7 @@ __all__ = [
     "count_lines",
     "diffs",
     "digest",
+    "editors",
     "exchanges",
     "first_text",
     "from_environment",

@@ -6,23 +6,17 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...reader_api import Described, Folder, Reader, Unit, application_folder, from_environment
+from ...reader_api import Described, Folder, Reader, Unit, editors, from_environment
 
 if TYPE_CHECKING:
     from ...reader_api import Reading
 
 _MESSAGES = re.compile(r"(?:sessions/)?([^/]+)/([^/]+)\.messages\.json")
 _TASK = re.compile(r"tasks/([^/]+)/ui_messages\.json")
-_EDITORS = ("Code", "Code - Insiders", "Code - OSS", "VSCodium", "Cursor", "Windsurf")
-_REMOTE_EDITORS = (".vscode-server", ".cursor-server")
 
 
 def extension_folders(name: str) -> Iterator[Path]:
-    for editor in [
-        *map(application_folder, _EDITORS),
-        *(Path.home() / each / "data" for each in _REMOTE_EDITORS),
-    ]:
-        yield editor / "User/globalStorage" / name
+    return (folder / "globalStorage" / name for folder in editors.user_folders())
 
 
 def _with_their_folders(root: Folder, below: str, wanted: re.Pattern[str], format: str) -> Iterator[Unit]:
@@ -55,7 +49,7 @@ class ClineReader(Reader):
     runtime = "cline"
     label = "Cline"
     takes = "the folder that holds sessions/ or tasks/"
-    place_variables = ("CLINE_DIR", "CLINE_DATA_DIR", "CLINE_SESSION_DATA_DIR")
+    place_variables = ("CLINE_DIR", "CLINE_DATA_DIR", "CLINE_SESSION_DATA_DIR", *editors.VARIABLES)
     cannot_say = (
         "Reasoning tokens, which it leaves out of the output, or the spend on compactions. So its costs are too low. "
         "Nor time to first token or rate limits."
@@ -63,7 +57,7 @@ class ClineReader(Reader):
     is_restorable = False
     described = Described(
         places="`$CLINE_DATA_DIR`, `$CLINE_DIR/data`, `~/.cline/data`, `$CLINE_SESSION_DATA_DIR`, "
-        "the extension's folder in VS Code and its relatives",
+        "the extension's folder in VS Code and its relatives, `$VSCODE_PORTABLE`, `$VSCODE_APPDATA`",
         tokens="Each response, without its reasoning",
         tool_calls="With results and diffs",
         lineage="Both",

@@ -1,16 +1,14 @@
 """GitHub Copilot Chat: where VS Code keeps its chats."""
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...reader_api import Described, Folder, Reader, Unit, application_folder
+from ...reader_api import Described, Folder, Reader, Unit, editors
 
 if TYPE_CHECKING:
     from ...reader_api import Reading
 
-_EDITIONS = ("Code", "Code - Insiders", "Code - OSS", "VSCodium")
 _WITHOUT_A_WORKSPACE = "globalStorage/emptyWindowChatSessions"
 
 
@@ -19,7 +17,7 @@ class CopilotChatReader(Reader):
     label = "GitHub Copilot Chat"
     takes = "VS Code's User folder, or a chat that it exported"
     takes_files = True
-    place_variables = ("VSCODE_PORTABLE", "VSCODE_APPDATA")
+    place_variables = editors.VARIABLES
     cannot_say = (
         "The git branch, rate limits, or the time of most steps within a turn. Tokens in older releases, and "
         "usually the input tokens of a turn that made several requests."
@@ -33,14 +31,7 @@ class CopilotChatReader(Reader):
     )
 
     def standard_places(self) -> Iterator[Path]:
-        if portable := os.environ.get("VSCODE_PORTABLE"):
-            yield Path(portable, "user-data/User")
-        for edition in _EDITIONS:
-            if moved := os.environ.get("VSCODE_APPDATA"):
-                yield Path(moved, edition, "User")
-            yield application_folder(edition) / "User"
-        for server in (".vscode-server", ".vscode-server-insiders"):
-            yield Path.home() / server / "data/User"
+        return editors.user_folders(with_forks=False)
 
     def discover(self, root: Folder) -> Iterator[Unit]:
         if root.path.is_file():

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...reader_api import Described, Folder, Reader, Unit
+from ...reader_api import Described, Folder, Reader, Unit, editors
 from ..cline import extension_folders, task_named_by, tasks_in
 
 if TYPE_CHECKING:
@@ -15,10 +15,11 @@ class RooReader(Reader):
     runtime = "roo"
     label = "Roo Code"
     takes = "the folder that holds tasks/"
+    place_variables = editors.VARIABLES
     cannot_say = "Reasoning tokens, the tokens of a compaction, the git branch, or rate limits."
     is_restorable = False
     described = Described(
-        places="The extension's folder in VS Code and its relatives",
+        places="The extension's folder in VS Code and its relatives, `$VSCODE_PORTABLE`, `$VSCODE_APPDATA`",
         tokens="Each response",
         tool_calls="With results and diffs",
         lineage="Sub-agents",

@@ -14,6 +14,10 @@ from reader_checks import write_store
 WITHOUT_A_STORE = {"codex-server"}
 
 
+def in_an_editor(path):
+    return {"VSCODE_APPDATA": f"Code/User/{path}", "VSCODE_PORTABLE": f"user-data/User/{path}"}
+
+
 def write_claude_ai(root, *blocks):
     more = claude_ai.message("a2", 1, "a1", "Twice a day", *blocks)
     chats = [claude_ai.chat(claude_ai.ASK, claude_ai.ANSWER, more), *[7] * bool(blocks)]
@@ -103,7 +107,7 @@ STORES = [
         "copilot-chat",
         copilot_chat.write_both_forms,
         "{app}/Code/User",
-        below={"VSCODE_APPDATA": "Code/User", "VSCODE_PORTABLE": "user-data/User"},
+        below=in_an_editor(""),
         credentials=(
             "settings.json",
             "mcp.json",
@@ -210,6 +214,7 @@ STORES = [
         "cline/home/.cline/data",
         ".cline/data",
         {"CLINE_DIR": "..", "CLINE_DATA_DIR": ".", "CLINE_SESSION_DATA_DIR": "sessions"},
+        below=in_an_editor("globalStorage/saoudrizwan.claude-dev"),
         credentials=("settings/providers.json", "secrets.json", "db/secrets.db"),
         spoil=spoil_cline,
         resumes="cline --id ID",
@@ -219,6 +224,7 @@ STORES = [
         "roo",
         cline.write_task,
         "{app}/Code/User/globalStorage/rooveterinaryinc.roo-cline",
+        below=in_an_editor("globalStorage/rooveterinaryinc.roo-cline"),
         credentials=("settings/mcp_settings.json",),
         spoil=lambda root: cline.write_task(root, {"say": "hologram"}, 7),
     ),
