@@ -6,11 +6,11 @@ from agent_history_ingest.machine.database import is_published
 
 from ..base.formatting import money, percent
 from ..base.history import History
-from ..base.identifiers import shortest
 from ..base.records import Record
 from ..reports.advice import extent
 from . import terminal
 from .derived import command
+from .totals import print_session_cost
 
 
 @command("advice")
@@ -23,7 +23,5 @@ def advice_command(found: Record, history: History) -> None:
         if causes := ", ".join(f"{each['name']} ({money(each['usd'])})" for each in entry["causes"]):
             click.echo(terminal.wrapped(terminal.one_line(f"Mostly: {causes}"), "   "))
         for session in entry["sessions"]:
-            short, usd = shortest(history.db, session["id"]), f"{money(session['usd']):>8}"
-            title = terminal.fit_line(terminal.one_line(session["title"] or "Untitled"), len(short + usd) + 7)
-            click.echo(f"   {terminal.identifier(short)}  {usd}  {title}")
+            print_session_cost(history, session, "   ")
         click.echo(terminal.wrapped(("" if is_published(history.db) else "To do: ") + entry["action"], "   "))

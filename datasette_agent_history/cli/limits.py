@@ -10,11 +10,11 @@ from agent_history_ingest.model.periods import time_zone
 
 from ..base.formatting import counted, money
 from ..base.history import History
-from ..base.identifiers import shortest
 from ..base.records import Record
 from ..reports import limit_wording as words
 from . import terminal
 from .derived import command
+from .totals import print_session_cost
 
 _BAR, _INDENT, _SESSIONS, _HITS = 20, " " * 4, 3, 10
 _COLOURS = {"bad": "red", "warn": "yellow", "good": "green"}
@@ -64,9 +64,7 @@ def _print_window(row: Record, now: str, zone: tzinfo | None) -> None:
 
 def _print_sessions(row: Record, history: History) -> None:
     for session in row["sessions"][:_SESSIONS]:
-        short, cost = shortest(history.db, session["id"]), money(session["usd"])
-        title = terminal.fit_line(terminal.one_line(session["title"] or "Untitled"), len(short) + 17)
-        click.echo(f"{_INDENT}{cost:>8}  {terminal.identifier(short)}  {title}")
+        print_session_cost(history, session, _INDENT)
     if row["session_count"] > _SESSIONS:
         rest = counted(row["session_count"] - _SESSIONS, "more session")
         click.echo(terminal.dim(f"{_INDENT}{money(row['usd']):>8}  in all, with {rest}"))

@@ -1,12 +1,22 @@
-"""The totals and checks with which several commands end."""
+"""The costs, totals and checks that several commands print."""
 
 from pathlib import Path
 
 import click
 
 from ..base.formatting import compact, counted, money, shortfall
+from ..base.history import History
+from ..base.identifiers import shortest
 from ..base.records import Record
 from . import terminal
+
+
+def print_session_cost(history: History, session: Record, indent: str) -> None:
+    start = (
+        f"{indent}{money(session['usd']):>8}  {terminal.identifier(shortest(history.db, session['id']))}  "
+    )
+    title = terminal.one_line(session["title"] or "Untitled")
+    click.echo(start + terminal.fit_line(title, len(click.unstyle(start))))
 
 
 def print_totals(db: Path, totals: Record) -> None:

@@ -43,5 +43,9 @@ def test_listing_the_readers_loads_no_parser():
     code = "import sys, agent_history_ingest.readers as it; it.all_readers(); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.split()
 
-    assert {name.rpartition(".")[2] for name in loaded if ".reading." in name} == {"discovery", "reader"}
+    assert {name.rpartition(".")[2] for name in loaded if ".reading." in name} == {
+        "discovery",
+        "editors",
+        "reader",
+    }
     assert "msgspec" not in loaded

@@ -4,8 +4,11 @@ import base64
 import io
 import math
 import struct
+from collections.abc import Iterable
 
-__all__ = ["image_tokens", "total"]
+from ..model.rows import Message, ToolCall
+
+__all__ = ["count", "image_tokens", "total"]
 
 _HEADER_CHARACTERS = 256 * 1024  # A JPEG states its size after any embedded thumbnail.
 # Anthropic's published rule: scale to fit these bounds, then one token for 750 pixels.
@@ -36,3 +39,9 @@ def total(estimates: list[int | None]) -> tuple[int | None, int | None]:
     """An item's `image_count` and `image_tokens`."""
     known = [estimate for estimate in estimates if estimate is not None]
     return len(estimates) or None, sum(known) if known else None
+
+
+def count(item: Message | ToolCall, pictures: Iterable[str]) -> None:
+    """Give an item the number and the tokens of these images, each as for `image_tokens`."""
+    estimates = [image_tokens(each[:_HEADER_CHARACTERS].encode()) for each in pictures]
+    item.image_count, item.image_tokens = total(estimates)

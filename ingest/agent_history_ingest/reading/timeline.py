@@ -24,6 +24,7 @@ from ..model.rows import (
 )
 from . import git_refs, shell, tool_text
 from .diffs import Change
+from .reading import Reading
 
 IDLE_MS = 30 * 60 * 1000
 _MOST_OPEN_CALLS = 64
@@ -60,6 +61,18 @@ class Timeline(Struct, dict=True):
             del self.open_calls[next(iter(self.open_calls))]
         self._carry_over()
         return rows
+
+    def flush(self, reading: Reading) -> None:
+        """Emit the rows of a unit that has this one thread. They wait until there is a turn."""
+        if self.sighting.holds:
+            reading.coverage.last_at = self.sighting.last_at
+            reading.emit(self.take_rows())
+
+    def checkpoint(self, reading: Reading, state: object) -> None:
+        """Call it before a prompt is taken. None is made while a call is open: a `Toolbox` does not survive one."""
+        if self.turn and not self.open_calls:
+            self.flush(reading)
+            reading.checkpoint(state)
 
     @property
     def turn_id(self) -> str | None:
@@ -98,13 +111,16 @@ class Timeline(Struct, dict=True):
             native_id, ts, started_by, self.turn.position + 1 if self.turn else 1, copy_key
         )
 
-    def fail(self, key: str, ts: str | None, message: str | None, cause: str | None = None) -> None:
+    def fail(
+        self, key: str, ts: str | None, message: str | None, cause: str | None = None, ends_turn: bool = True
+    ) -> Event:
         """A request failed, which ends the turn unless more follows. `key` is the event's id and copy key."""
         event = self.event(key, ts, "api_error", key)
         event.cause, event.message = cause, message
-        self.advance(ts, "failed")
-        if self.turn:
+        if self.turn and ends_turn:
+            self.advance(ts, "failed")
             self.turn.error = message
+        return event
 
     def advance(self, ts: str | None, status: TurnStatus | None = None) -> None:
         """Note work at this time, which lengthens the turn."""

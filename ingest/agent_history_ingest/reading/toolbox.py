@@ -17,10 +17,13 @@ _OLD, _NEW = (
 
 
 class Toolbox:
-    """For one pass over a thread. `tools` gives each action's names, with spaces between."""
+    """For one pass over a thread. `tools` gives each action's names, with spaces between.
 
-    def __init__(self, timeline: Timeline, tools: Mapping[Action, str]) -> None:
-        self._timeline = timeline
+    It holds an edit's arguments until `finish`, so a reader that ends its calls by itself says `finishes=False`.
+    """
+
+    def __init__(self, timeline: Timeline, tools: Mapping[Action, str], finishes: bool = True) -> None:
+        self._timeline, self._finishes = timeline, finishes
         self._actions = {name: action for action, names in tools.items() for name in names.split()}
         self._edits: dict[str, Any] = {}
 
@@ -45,7 +48,7 @@ class Toolbox:
             exchanges.say(timeline, call, ts, "question", exchanges.questions(arguments))
         elif path := first_text(arguments, *_PATHS):
             call.path = diffs.absolute(path, timeline.sighting.cwd)
-        if action == "edit":
+        if action == "edit" and self._finishes:
             self._edits[call.item_id] = arguments
         return call
 

@@ -105,10 +105,7 @@ class _Session:
             timeline.sighting.title, timeline.sighting.title_source = title, "custom"
         timeline.next_turn(name, ts, "person", key)
         prompt = timeline.say(name, ts, "prompt", text, key)
-        estimates = [
-            images.image_tokens(block.data.encode()) for block in said.blocks if block.type == "image"
-        ]
-        prompt.image_count, prompt.image_tokens = images.total(estimates)
+        images.count(prompt, (block.data for block in said.blocks if block.type == "image"))
 
     def _reply(self, said: Said, name: str, key: str, ts: str | None) -> None:
         timeline, response = self.timeline, None

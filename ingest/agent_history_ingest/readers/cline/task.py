@@ -162,9 +162,7 @@ class _Task:
         if not form:
             timeline.next_turn(name, ts, "parent" if is_brief else "person")
         prompt = timeline.say(name, ts, "brief" if is_brief else "prompt", shown.text, form=form)
-        prompt.image_count, prompt.image_tokens = images.total(
-            [images.image_tokens(each.encode()) for each in shown.images]
-        )
+        images.count(prompt, shown.images)
         self._is_asking, self._remark = False, prompt if form == "queued" else None
 
     def _written(self, name: str, kind: str, text: str, ts: str | None) -> None:

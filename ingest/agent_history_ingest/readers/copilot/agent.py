@@ -8,6 +8,7 @@ from ...reader_api import (
     Response,
     StartedBy,
     Timeline,
+    Toolbox,
     ToolCall,
     attribute,
     first_text,
@@ -18,7 +19,7 @@ from . import tools, totals
 from .records import Event, ToolRequest
 
 
-class Agent(Struct):
+class Agent(Struct, dict=True):
     timeline: Timeline
     is_subagent: bool = False
     is_copy: bool = False
@@ -30,12 +31,14 @@ class Agent(Struct):
     """The model request under way. It is a side request until a message shows otherwise."""
     api_call_id: str | None = None
 
+    def __post_init__(self) -> None:
+        self._toolbox = Toolbox(self.timeline, tools.TOOLS, finishes=False)
+
     def open_call(self, call_id: str) -> ToolCall | None:
         return self.timeline.open_calls.get(self.calls[call_id].native_id) if call_id in self.calls else None
 
-    def start_turn(self, event: Event, started_by: StartedBy, position: int) -> None:
-        self.timeline.sighting.holds = True
-        self.timeline.start_turn(event.id, event.timestamp, started_by, position, event.key)
+    def start_turn(self, event: Event, started_by: StartedBy) -> None:
+        self.timeline.next_turn(event.id, event.timestamp, started_by, event.key)
 
     def say(self, event: Event, kind: MessageKind, text: str | None) -> Message | None:
         if not (text and text.strip()):
@@ -46,7 +49,7 @@ class Agent(Struct):
     def is_busy(self) -> bool:
         return bool(self.timeline.turn and self.timeline.turn.status == "running")
 
-    def hear(self, event: Event, position: int) -> None:
+    def hear(self, event: Event) -> None:
         """A `user.message`, which skills, other agents and autopilot send too."""
         data, source = event.data, event.data.source or "user"
         kind: MessageKind
@@ -61,10 +64,10 @@ class Agent(Struct):
             kind, started_by = "prompt", "person"
         joins = self.is_busy and (data.delivery == "steering" or kind in ("context", "notice"))
         if not joins:
-            self.start_turn(event, started_by, position)
-        pictures = [each.data.encode() for each in data.attachments if each.mime_type.startswith("image/")]
+            self.start_turn(event, started_by)
+        pictures = [each.data for each in data.attachments if each.mime_type.startswith("image/")]
         if item := self.say(event, kind, data.content or "[Image]" * bool(pictures)):
-            item.image_count, item.image_tokens = images.total([*map(images.image_tokens, pictures)])
+            images.count(item, pictures)
             item.form = "agent" if started_by == "agent" else "queued" if joins and kind == "prompt" else None
 
     def end_request(self, sums: totals.Totals) -> None:
@@ -78,15 +81,13 @@ class Agent(Struct):
             self.end_request(sums)
         if self.request is None:
             # The API's own id is not used: some gateways give every response the same one.
-            self.request = self._side_request(event, self.model)
+            self.request = self._response(event, self.model)
+            self.timeline.add_side_request(self.request, "talk")
         self.api_call_id = api_call_id
         return self.request
 
-    def _side_request(self, event: Event, model: str | None) -> Response:
-        timeline = self.timeline
-        response = Response(timeline.thread_id, event.id, event.timestamp, model, "side_request", event.key)
-        response.turn_id, response.git_branch = timeline.turn_id, timeline.sighting.git_branch
-        return response
+    def _response(self, event: Event, model: str | None) -> Response:
+        return Response(self.timeline.thread_id, event.id, event.timestamp, model, copy_key=event.key)
 
     def bill(self, event: Event, sums: totals.Totals) -> None:
         if not (usage := event.data.usage):
@@ -101,10 +102,10 @@ class Agent(Struct):
             if turn.first_token_ms is None and 0 <= (wait := usage.time_to_first_token_ms or -1) < 2**40:
                 turn.first_token_ms = round(wait)
 
-    def reply(self, event: Event, position: int, sums: totals.Totals) -> None:
+    def reply(self, event: Event, sums: totals.Totals) -> None:
         data = event.data
         if self.timeline.turn is None:
-            self.start_turn(event, "parent" if self.is_subagent else "system", position)
+            self.start_turn(event, "parent" if self.is_subagent else "system")
         response = self._request(event, data.api_call_id, sums)
         if response.input_tokens is None:
             response.model = data.model or response.model
@@ -124,17 +125,17 @@ class Agent(Struct):
 
     def _call(self, event: Event, number: int, request: ToolRequest) -> ToolCall:
         request.arguments = lenient.embedded(request.arguments)
-        call, pending = tools.start(self.timeline, f"{event.id}:call{number}", event.timestamp, request)
+        call, pending = tools.start(self._toolbox, f"{event.id}:call{number}", event.timestamp, request)
         call.copy_key, self.calls[request.tool_call_id] = f"{event.key}:call{number}", pending
         tools.ask(self.timeline, call, request.arguments)
         return call
 
-    def start_call(self, event: Event, position: int) -> None:
+    def start_call(self, event: Event) -> None:
         """It repeats a message's request, unless the person ran it or that message is lost."""
         data = event.data
         if event.type == "tool.user_requested":
             if not self.is_busy:
-                self.start_turn(event, "shell", position)
+                self.start_turn(event, "shell")
             if item := self.say(event, "prompt", first_text(data.arguments, "command")):
                 item.form = "shell"
         if (call := self.open_call(data.tool_call_id)) is None:
@@ -162,18 +163,17 @@ class Agent(Struct):
 
     def fail(self, event: Event, message: str | None) -> None:
         data = event.data
-        row = self.timeline.event(event.id, event.timestamp, "api_error", event.key)
-        row.cause, row.message = str(data.status_code) if data.status_code else data.error_type, message
-        if self.timeline.turn and self.is_busy:
-            self.timeline.advance(event.timestamp, "failed")
-            self.timeline.turn.error = message
+        cause = str(data.status_code) if data.status_code else data.error_type
+        self.timeline.fail(
+            event.id, event.timestamp, message, cause, ends_turn=self.is_busy
+        ).copy_key = event.key
 
     def compact(self, event: Event) -> None:
         data = event.data
         if usage := data.compaction_tokens_used:
-            response = self._side_request(event, usage.model or self.model)
+            response = self._response(event, usage.model or self.model)
             totals.fill(response, usage)
-            self.timeline.rows.append(response)
+            self.timeline.add_side_request(response, "compact")
         if data.success:
             self.say(event, "compaction", data.summary_content)
             row = self.timeline.event(event.id, event.timestamp, "compaction", event.key)

@@ -110,16 +110,16 @@ class _Session:
         return agent
 
     def _converse(self, state: _State, agent: Agent, event: Event) -> bool:
-        data, line = event.data, self._reading.line
+        data = event.data
         match event.type:
             case "user.message":
-                agent.hear(event, line)
+                agent.hear(event)
             case "assistant.message":
-                agent.reply(event, line, state.totals)
+                agent.reply(event, state.totals)
             case "session.usage_record":
                 agent.bill(event, state.totals)
             case "tool.execution_start" | "tool.user_requested":
-                agent.start_call(event, line)
+                agent.start_call(event)
             case "permission.completed":
                 if pending := agent.calls.get(data.tool_call_id):
                     pending.permission = data.result
@@ -129,7 +129,7 @@ class _Session:
                 agent.finish_call(event)
             case "system.notification":
                 if not agent.is_busy:
-                    agent.start_turn(event, "task", line)
+                    agent.start_turn(event, "task")
                 agent.say(event, "notice", data.content)
             case "session.task_complete":
                 agent.say(event, "message", data.summary)

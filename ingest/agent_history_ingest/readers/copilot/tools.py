@@ -17,7 +17,7 @@ from ...reader_api import (
 )
 from .records import Data, Result, ToolRequest
 
-_TOOLS: dict[Action, str] = {
+TOOLS: dict[Action, str] = {
     "read": "view show_file",
     "edit": "edit create apply_patch",
     "run": "bash powershell local_shell",
@@ -41,11 +41,9 @@ class Pending(Struct):
     permission: Result | None = None
 
 
-def start(
-    timeline: Timeline, native_id: str, ts: str | None, request: ToolRequest
-) -> tuple[ToolCall, Pending]:
+def start(toolbox: Toolbox, native_id: str, ts: str | None, request: ToolRequest) -> tuple[ToolCall, Pending]:
     arguments, name = request.arguments, request.name
-    call = Toolbox(timeline, _TOOLS).start(native_id, ts, name, arguments)
+    call = toolbox.start(native_id, ts, name, arguments)
     if request.mcp_server_name:
         call.action, call.mcp_server, call.path = "mcp", request.mcp_server_name, None
     elif name == "str_replace_editor":

@@ -177,8 +177,7 @@ class _Chat:
         # `content` has the files named with @ pasted in.
         text = text_of(message.display_content) or text_of(message.content)
         item = timeline.say(native_id, ts, "brief" if state.is_subagent else "prompt", text, key)
-        estimates = [images.image_tokens(picture) for picture in pictures_in(message.content)]
-        item.image_count, item.image_tokens = images.total(estimates)
+        images.count(item, pictures_in(message.content))
 
     def _remember(self, state: _State, native_id: str, opens: bool) -> None:
         state.seen[native_id] = (state.turns, opens)

@@ -35,9 +35,9 @@ def text_of(content: Content) -> str:
     return "\n".join(part.text for part in parts_of(content) if part.text and not part.thought)
 
 
-def pictures_in(content: Content) -> list[bytes]:
+def pictures_in(content: Content) -> list[str]:
     inline = (part.inline_data for part in parts_of(content))
-    return [each.data.encode() for each in inline if each and each.mime_type.startswith("image/")]
+    return [each.data for each in inline if each and each.mime_type.startswith("image/")]
 
 
 class Tokens(Struct):

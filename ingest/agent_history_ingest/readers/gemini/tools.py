@@ -75,8 +75,7 @@ def finish(timeline: Timeline, call: ToolCall, record: Call) -> None:
         elif not (isinstance(record.args, dict) and record.args.get("is_background")):
             call.exit_code = 0
         status = "failed" if call.exit_code else "ok"
-    estimates = [images.image_tokens(picture) for picture in pictures_in(record.result)]
-    call.image_count, call.image_tokens = images.total(estimates)
+    images.count(call, pictures_in(record.result))
     timeline.finish(call, times.normalised(record.timestamp), status, output)
     _add_dialogue(timeline, call, record, output)
     if status == "ok" and call.path and call.action == "read":

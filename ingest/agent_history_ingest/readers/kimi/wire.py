@@ -51,7 +51,7 @@ class _State(Struct):
 def read(reading: Reading) -> None:
     wire = _Wire(reading)
     _LINES.read(reading, wire.take)
-    wire.flush()
+    wire.timeline.flush(reading)
 
 
 class _Wire:
@@ -61,19 +61,13 @@ class _Wire:
             sighting, claims = state.described(reading, folder, self._session_id, self._agent)
             resumed = _State(Timeline(sighting))
             resumed.timeline.rows.extend(claims)
-        self._reading, self._state, self._timeline = reading, resumed, resumed.timeline
-        self._tools = Toolbox(self._timeline, tools.TOOLS)
-
-    def flush(self) -> None:
-        if self._timeline.sighting.holds:
-            self._reading.coverage.last_at = self._timeline.sighting.last_at
-            self._reading.emit(self._timeline.take_rows())
+        self._reading, self._state, self.timeline = reading, resumed, resumed.timeline
+        self._tools = Toolbox(self.timeline, tools.TOOLS)
 
     def take(self, line: Line) -> None:
-        timeline, ts = self._timeline, times.from_epoch_ms(line.time)
-        if line.type == "turn.prompt" and timeline.turn and not timeline.open_calls:
-            self.flush()
-            self._reading.checkpoint(self._state)
+        timeline, ts = self.timeline, times.from_epoch_ms(line.time)
+        if line.type == "turn.prompt":
+            timeline.checkpoint(self._reading, self._state)
         timeline.sighting.seen_at(ts)
         # Sub-agents are started together, at times with one brief.
         key = digest(self._agent, line.type, line.time, line.usage, line.event.uuid, line.input, line.message)
@@ -107,7 +101,7 @@ class _Wire:
                 self._reading.unknown(name)
 
     def _prompt(self, line: Line, key: str, ts: str | None) -> None:
-        timeline, origin, text = self._timeline, line.origin, text_of(line.input)
+        timeline, origin, text = self.timeline, line.origin, text_of(line.input)
         is_command = origin.kind == "skill_activation" and origin.trigger == "user-slash"
         is_persons, is_brief = (
             origin.kind == "user" or is_command,
@@ -126,15 +120,12 @@ class _Wire:
         elif is_brief or is_persons:
             form: Form | None = "queued" if is_queued and not is_brief else None
             prompt = timeline.say(key, ts, "brief" if is_brief else "prompt", text, key, form)
-            pictures = filter(None, (first_text(part.image_url, "url") for part in line.input))
-            prompt.image_count, prompt.image_tokens = images.total(
-                [images.image_tokens(each.encode()) for each in pictures]
-            )
+            images.count(prompt, filter(None, (first_text(part.image_url, "url") for part in line.input)))
         else:
             timeline.say(key, ts, "notice", plain(text), key)
 
     def _appended(self, line: Line, key: str, ts: str | None) -> None:
-        timeline, origin = self._timeline, line.message.origin
+        timeline, origin = self.timeline, line.message.origin
         if origin.kind != "shell_command":
             self._reading.passed_over(line.type, "a copy of a prompt, or a reminder")
             return
@@ -147,7 +138,7 @@ class _Wire:
     def _usage(self, line: Line, usage: Usage, key: str, ts: str | None) -> None:
         model, effort, kind = self._state.request
         response = Response(
-            self._timeline.thread_id,
+            self.timeline.thread_id,
             key,
             ts,
             model or line.model,
@@ -159,13 +150,13 @@ class _Wire:
             reasoning_effort=effort,
         )
         if line.usage_scope == "session":
-            self._timeline.add_side_request(response, "compact" if kind == "compaction" else "other")
+            self.timeline.add_side_request(response, "compact" if kind == "compaction" else "other")
         else:
-            self._timeline.add_response(response)
-            self._timeline.advance(ts)
+            self.timeline.add_response(response)
+            self.timeline.advance(ts)
 
     def _step(self, step: Step, key: str, ts: str | None) -> None:
-        timeline, text = self._timeline, step.part.text or step.part.think
+        timeline, text = self.timeline, step.part.text or step.part.think
         item: Message | ToolCall | None = None
         if step.type == "content.part" and text.strip():
             item = timeline.say(key, ts, "message" if step.part.text else "reasoning", text, key)
@@ -183,17 +174,17 @@ class _Wire:
 
     def _end(self, line: Line, key: str, ts: str | None) -> None:
         if line.reason not in _ENDINGS:
-            self._timeline.fail(
+            self.timeline.fail(
                 key, ts, first_text(line.error, "message"), first_text(line.error, "code") or line.reason
             )
             return
         if line.reason == "cancelled":
-            self._timeline.event(key, ts, "interrupt", key)
-        self._timeline.advance(ts, _ENDINGS[line.reason])
+            self.timeline.event(key, ts, "interrupt", key)
+        self.timeline.advance(ts, _ENDINGS[line.reason])
 
     def _undo(self, count: int, key: str, ts: str | None) -> None:
-        standing, turn = self._state.standing, self._timeline.turn
+        standing, turn = self._state.standing, self.timeline.turn
         if count and standing and turn:
-            event = self._timeline.event(key, ts, "undo", key)
+            event = self.timeline.event(key, ts, "undo", key)
             event.cause, event.from_position, event.to_position = "undo", standing[-count:][0], turn.position
             del standing[-count:]

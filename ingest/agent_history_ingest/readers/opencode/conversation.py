@@ -149,9 +149,7 @@ class Conversation:
                 message = timeline.say(entry.id, ts, "brief", text.removeprefix(_BRIEF_OPENING), key)
             else:
                 message = timeline.say(entry.id, ts, "prompt", _as_typed(text), key)
-            pictures = [file.data for file in entry.files if file.mime.startswith("image/")]
-            estimates = [images.image_tokens(data.encode()) for data in pictures]
-            message.image_count, message.image_tokens = images.total(estimates)
+            images.count(message, (file.data for file in entry.files if file.mime.startswith("image/")))
         if added:
             timeline.say(f"{entry.id}:context", ts, "context", plain("\n\n".join(added)))
 

@@ -57,8 +57,7 @@ def add_call(timeline: Timeline, native_id: str, ts: str | None, part: Part) -> 
     if isinstance(truncated := details.get("truncated"), bool):
         call.output_truncated = truncated
     pictures = [each for each in (*state.content, *state.attachments) if each.mime.startswith("image/")]
-    estimates = [images.image_tokens((each.uri or each.url).encode()) for each in pictures]
-    call.image_count, call.image_tokens = images.total(estimates)
+    images.count(call, (each.uri or each.url for each in pictures))
     failure = Failure(message=state.error) if isinstance(state.error, str) else state.error or Failure()
     status = _status(state, failure, bool(call.exit_code) or tool == "invalid")
     texts = [state.output, *(each.text for each in state.content), failure.message]

@@ -68,7 +68,7 @@ class _State(Struct):
 def read(reading: Reading) -> None:
     session = _Session(reading)
     _LINES.read(reading, session.take)
-    session.flush()
+    session.timeline.flush(reading)
 
 
 class _Session:
@@ -78,22 +78,16 @@ class _Session:
         self._open(reading.resumed(_State) or _State(Timeline(Sighting(self._name))))
 
     def _open(self, state: _State) -> None:
-        self._state, self._timeline, self._tools = state, state.timeline, Toolbox(state.timeline, _TOOLS)
-
-    def flush(self) -> None:
-        if self._timeline.sighting.holds:
-            self._reading.coverage.last_at = self._timeline.sighting.last_at
-            self._reading.emit(self._timeline.take_rows())
+        self._state, self.timeline, self._tools = state, state.timeline, Toolbox(state.timeline, _TOOLS)
 
     def take(self, line: Line) -> None:
         ts, said = times.normalised(line.timestamp), line.message or Said()
         if line.type == "session":
             self._header(line, ts)
             return
-        state, timeline = self._state, self._timeline
-        if said.role == "user" and timeline.turn and not timeline.open_calls:
-            self.flush()
-            self._reading.checkpoint(state)
+        state, timeline = self._state, self.timeline
+        if said.role == "user":
+            timeline.checkpoint(self._reading, state)
         key = digest(
             ts, line.type, said.timestamp, said.usage, said.tool_call_id, text_of(said.content)[:200]
         )
@@ -107,15 +101,15 @@ class _Session:
         timeline.sighting.seen_at(ts)
 
     def _header(self, line: Line, ts: str | None) -> None:
-        if self._timeline.sighting.holds:
+        if self.timeline.sighting.holds:
             return
         self._open(_State(Timeline(Sighting(line.id or self._name, cwd=line.cwd, opened_at=ts))))
         self._state.model = as_served(line.provider, line.model_id)
         if parent := id_in(line.parent_session or line.branched_from or ""):
-            self._timeline.rows.append(Claim(self._timeline.thread_id, parent, "fork", "parentSession"))
+            self.timeline.rows.append(Claim(self.timeline.thread_id, parent, "fork", "parentSession"))
 
     def _other(self, line: Line, key: str, ts: str | None) -> None:
-        state, timeline = self._state, self._timeline
+        state, timeline = self._state, self.timeline
         if line.type == "model_change":
             state.model = as_served(line.provider, line.model_id)
         elif line.type == "thinking_level_change":
@@ -140,7 +134,7 @@ class _Session:
             self._reading.unknown(line.type)
 
     def _message(self, said: Said, key: str, ts: str | None) -> None:
-        timeline = self._timeline
+        timeline = self.timeline
         if said.role == "user":
             turn, since_ms = (
                 timeline.turn,
@@ -178,7 +172,7 @@ class _Session:
         if not usage or not (tokens := usage.input + usage.cache_read + usage.cache_write) + usage.output:
             return None
         return Response(
-            self._timeline.thread_id,
+            self.timeline.thread_id,
             key,
             ts,
             model,
@@ -192,7 +186,7 @@ class _Session:
         )
 
     def _reply(self, said: Said, key: str, ts: str | None) -> None:
-        state, timeline = self._state, self._timeline
+        state, timeline = self._state, self.timeline
         if not timeline.turn:
             timeline.next_turn(key, ts, "system", key)
         state.model = as_served(said.provider, said.model) or state.model
@@ -223,7 +217,7 @@ class _Session:
         timeline.advance(ts, status)
 
     def _result(self, said: Said, ts: str | None) -> None:
-        if not (call := self._timeline.open_calls.get(said.tool_call_id)):
+        if not (call := self.timeline.open_calls.get(said.tool_call_id)):
             self._reading.passed_over("message/toolResult", "the result of a call that is not in the file")
             return
         output, call.reported_duration_ms = text_of(said.content), said.duration_ms
@@ -236,7 +230,4 @@ class _Session:
 
 
 def _count_images(item: Message | ToolCall, said: Said) -> None:
-    pictures = (block.data for block in blocks_of(said.content) if block.type == "image")
-    item.image_count, item.image_tokens = images.total(
-        [images.image_tokens(each.encode()) for each in pictures]
-    )
+    images.count(item, (block.data for block in blocks_of(said.content) if block.type == "image"))

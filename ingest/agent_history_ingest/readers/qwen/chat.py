@@ -48,7 +48,7 @@ class _State(Struct):
 def read(reading: Reading) -> None:
     chat = _Chat(reading)
     _LINES.read(reading, chat.take)
-    chat.flush()
+    chat.timeline.flush(reading)
 
 
 def _opened(reading: Reading) -> _State:
@@ -69,19 +69,13 @@ def _text_of(content: Content) -> str:
 class _Chat:
     def __init__(self, reading: Reading) -> None:
         self._reading, self._state = reading, reading.resumed(_State) or _opened(reading)
-        self._timeline = self._state.timeline
-        self._tools = Toolbox(self._timeline, tools.TOOLS)
-
-    def flush(self) -> None:
-        if self._timeline.sighting.holds:
-            self._reading.coverage.last_at = self._timeline.sighting.last_at
-            self._reading.emit(self._timeline.take_rows())
+        self.timeline = self._state.timeline
+        self._tools = Toolbox(self.timeline, tools.TOOLS)
 
     def take(self, line: Line) -> None:
-        state, timeline, ts = self._state, self._timeline, times.normalised(line.timestamp)
-        if line.type == "user" and timeline.turn and not timeline.open_calls:
-            self.flush()
-            self._reading.checkpoint(state)
+        state, timeline, ts = self._state, self.timeline, times.normalised(line.timestamp)
+        if line.type == "user":
+            timeline.checkpoint(self._reading, state)
         self._describe(line, ts)
         key = line.uuid or digest(line.type, ts)
         if line.type == "user":
@@ -99,7 +93,7 @@ class _Chat:
         state.branches.note(timeline, line.uuid)
 
     def _describe(self, line: Line, ts: str | None) -> None:
-        state, sighting = self._state, self._timeline.sighting
+        state, sighting = self._state, self.timeline.sighting
         sighting.cwd, sighting.git_branch = sighting.cwd or line.cwd, line.git_branch or sighting.git_branch
         sighting.runtime_version, sighting.role = (
             line.version or sighting.runtime_version,
@@ -110,10 +104,10 @@ class _Chat:
             sighting.opened_at = sighting.opened_at or ts
         elif not state.forked_from and (parent := line.forked_from.session_id):
             state.forked_from = parent
-            self._timeline.rows.append(Claim(sighting.thread_id, parent, "fork", "forkedFrom"))
+            self.timeline.rows.append(Claim(sighting.thread_id, parent, "fork", "forkedFrom"))
 
     def _user(self, line: Line, key: str, ts: str | None) -> None:
-        timeline, is_subagent = self._timeline, self._state.is_subagent
+        timeline, is_subagent = self.timeline, self._state.is_subagent
         # `message` has the files named with @ pasted in.
         text = line.system_payload.display_text or _text_of(line.message)
         if line.subtype == "mid_turn_user_message" and timeline.turn:
@@ -127,12 +121,7 @@ class _Chat:
         timeline.next_turn(key, ts, "parent" if is_subagent else "person", key)
         prompt = timeline.say(key, ts, "brief" if is_subagent else "prompt", text, key)
         attached = filter(None, (part.inline_data for part in line.message.parts))
-        estimates = [
-            images.image_tokens(each.data.encode())
-            for each in attached
-            if each.mime_type.startswith("image/")
-        ]
-        prompt.image_count, prompt.image_tokens = images.total(estimates)
+        images.count(prompt, (each.data for each in attached if each.mime_type.startswith("image/")))
 
     def _response(self, key: str, ts: str | None, model: str | None, usage: Usage) -> Response:
         output = usage.output
@@ -140,7 +129,7 @@ class _Chat:
         if usage.thoughts and usage.total == (usage.input or 0) + (output or 0) + usage.thoughts:
             output = (output or 0) + usage.thoughts
         return Response(
-            self._timeline.thread_id,
+            self.timeline.thread_id,
             key,
             ts,
             model,
@@ -153,7 +142,7 @@ class _Chat:
 
     def _reply(self, line: Line, key: str, ts: str | None) -> None:
         """A sub-agent's is split over lines, of which only the first has usage."""
-        state, timeline = self._state, self._timeline
+        state, timeline = self._state, self.timeline
         turn = timeline.turn or timeline.next_turn(key, ts, "system", key)
         turn.context_window = line.context_window_size or turn.context_window
         if line.usage_metadata:
@@ -179,11 +168,11 @@ class _Chat:
 
     def _bill_unanswered(self) -> None:
         if response := self._state.unanswered:
-            self._timeline.add_side_request(response, "other")
+            self.timeline.add_side_request(response, "other")
         self._state.unanswered = None
 
     def _system(self, line: Line, key: str, ts: str | None) -> None:
-        timeline, payload = self._timeline, line.system_payload
+        timeline, payload = self.timeline, line.system_payload
         if payload.ui_event:
             self._telemetry(payload.ui_event, key, ts)
         elif line.subtype == "chat_compression":
@@ -205,7 +194,7 @@ class _Chat:
             self._reading.unknown(f"system/{line.subtype}")
 
     def _telemetry(self, event: Telemetry, key: str, ts: str | None) -> None:
-        timeline, is_dialogue = self._timeline, _OF_THE_DIALOGUE in event.prompt_id and not event.subagent_id
+        timeline, is_dialogue = self.timeline, _OF_THE_DIALOGUE in event.prompt_id and not event.subagent_id
         if event.name.endswith("api_error") and is_dialogue:
             timeline.fail(key, ts, event.error_message, str(event.status_code or "") or None)
         elif not event.name.endswith("api_response") or (
