@@ -1,4 +1,4 @@
-"""Measure the command line on a synthetic history, and exit 1 if a bound does not hold.
+"""Measure the command line on a synthetic history or on your own, and exit 1 if a bound does not hold.
 
 Times are medians, in units of B: the time that json_baseline.py takes on the same files in the same run.
 The bounds are set for 1,000 MB. On much less, start-up alone exceeds them.
@@ -13,7 +13,7 @@ import tempfile
 from pathlib import Path
 
 from . import groups
-from .bench import Bench
+from .bench import Bench, Part
 from .measurements import MB, Measurement, table
 from .processes import BenchmarkError
 
@@ -23,18 +23,34 @@ _PLACES = {"sync": -1, "serving": 1}
 GROUPS = sorted(
     (each.name for each in pkgutil.iter_modules(groups.__path__)), key=lambda n: _PLACES.get(n, 0)
 )
+_SYNTHETIC_ONLY = ("commits", "forks", "scale")
+
+
+def _parts() -> dict[str, Part]:
+    """A group has a function `measure`, or else `PARTS`, each of which can be run alone as GROUP:PART."""
+    parts: dict[str, Part] = {}
+    for group in GROUPS:
+        module = importlib.import_module(f"{groups.__name__}.{group}")
+        if hasattr(module, "PARTS"):
+            parts |= {f"{group}:{name}": part for name, part in module.PARTS.items()}
+        else:
+            parts[group] = module.measure
+    return parts
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"default: all ({', '.join(GROUPS)})")
+    names = ", ".join(_parts())
+    parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"default: all ({names})")
     parser.add_argument("--mb", type=int, default=1000, help="size of a new history (default: %(default)s)")
     parser.add_argument("--runs", type=int, default=3, help="runs of each timing (default: %(default)s)")
-    parser.add_argument("--history", type=Path, metavar="DIR", help="reuse this history, made if absent")
+    given = parser.add_mutually_exclusive_group()
+    given.add_argument("--home", type=Path, metavar="DIR", help="measure a copy of this home's transcripts")
+    given.add_argument("--history", type=Path, metavar="DIR", help="reuse this history, made if absent")
     parser.add_argument("--large", type=Path, metavar="DIR", help="the same, for that of ten times the size")
     arguments = parser.parse_args()
-    if unknown := [name for name in arguments.groups if name not in GROUPS]:
-        parser.error(f"no group is named {unknown[0]}. The groups are: {', '.join(GROUPS)}.")
+    if unknown := [name for name in arguments.groups if name not in (*GROUPS, *_parts())]:
+        parser.error(f"no group is named {unknown[0]}. The groups are: {names}.")
     if min(arguments.mb, arguments.runs) < 1:
         parser.error("--mb and --runs must be at least 1.")
     return arguments
@@ -45,15 +61,23 @@ def main() -> int:
     measurements: list[Measurement] = []
     with tempfile.TemporaryDirectory(prefix="agent-history-benchmark-") as folder:
         bench = Bench(Path(folder), arguments.runs, arguments.large)
-        bench.use_history(arguments.history or bench.folder / "made", arguments.mb)
+        if arguments.home:
+            bench.use_home(arguments.home)
+        else:
+            bench.use_history(arguments.history or bench.folder / "made", arguments.mb)
         size = bench.raw_bytes
         baseline = bench.baseline()
-        for name in GROUPS:
-            if name in (arguments.groups or GROUPS):
-                print(f"Measuring {name}", file=sys.stderr)
-                for each in importlib.import_module(f"{groups.__name__}.{name}").measure(bench):
-                    print(" ", each.name, *each.cells(baseline)[:2], file=sys.stderr)
-                    measurements.append(each)
+        for name, measure in _parts().items():
+            group = name.partition(":")[0]
+            if arguments.groups and not {name, group} & set(arguments.groups):
+                continue
+            if arguments.home and group in _SYNTHETIC_ONLY:
+                print(f"Left out {name}: it needs the synthetic history.", file=sys.stderr)
+                continue
+            print(f"Measuring {name}", file=sys.stderr)
+            for each in measure(bench):
+                print(" ", each.name, *each.cells(baseline)[:2], file=sys.stderr)
+                measurements.append(each)
     print(f"{size / MB:,.0f} MB, {os.cpu_count()} cores, median of {arguments.runs}. B = {baseline:.3f} s.\n")
     print(table(measurements, baseline))
     return 0 if all(each.holds(baseline) for each in measurements) else 1

@@ -2,19 +2,31 @@
 
 import json
 import uuid
-from collections import deque
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from .processes import BenchmarkError
+
 Record = dict[str, Any]
+RUNTIMES = ("claude", "codex")
 _ANSWER = "Done: the tests pass."
 
 
 def append_turn(path: Path, prompt: str) -> None:
+    last: Record = {}
+    leaf = reply = last
     with path.open("rb") as file:
-        last = json.loads(deque(file, maxlen=1)[0])
-    records = _codex_turn(last, prompt) if "payload" in last else _claude_turn(last, prompt)
+        for line in file:
+            with suppress(ValueError):  # Real files have a few torn lines.
+                last = json.loads(line)
+            leaf = last if "uuid" in last else leaf
+            reply = last if last.get("type") == "assistant" else reply
+    if not (reply or "payload" in last):
+        raise BenchmarkError(f"No turn can be added to {path.name}, which holds no response.")
+    records = _claude_turn(leaf, reply, prompt) if reply else _codex_turn(last, prompt)
     with path.open("a", encoding="utf-8") as file:
+        file.write("" if line.endswith(b"\n") else "\n")
         file.writelines(json.dumps(record, separators=(",", ":")) + "\n" for record in records)
 
 
@@ -22,11 +34,12 @@ def _new_id() -> str:
     return str(uuid.uuid4())
 
 
-def _claude_turn(last: Record, prompt: str) -> list[Record]:
+def _claude_turn(leaf: Record, reply: Record, prompt: str) -> list[Record]:
+    last = reply | {"timestamp": leaf["timestamp"]}
     asked = {key: value for key, value in last.items() if key != "requestId"} | {
         "type": "user",
         "uuid": _new_id(),
-        "parentUuid": last["uuid"],
+        "parentUuid": leaf["uuid"],
         "promptId": _new_id(),
         "message": {"role": "user", "content": prompt},
     }
@@ -43,14 +56,17 @@ def _codex_turn(last: Record, prompt: str) -> list[Record]:
         return "response_item", {"type": "message", "id": _new_id(), "role": role, "content": content}
 
     asked = {"type": "UserMessage", "id": _new_id(), "content": [{"type": "text", "text": prompt}]}
+    is_paginated = "ordinal" in last
+    typed = {"type": "item_completed", "item": asked, **turn}
     lines = [
         ("event_msg", {"type": "task_started", **turn}),
         message("user", "input_text", prompt),
-        ("event_msg", {"type": "item_completed", "item": asked, **turn}),
+        ("event_msg", typed if is_paginated else {"type": "user_message", "message": prompt}),
         message("assistant", "output_text", _ANSWER),
         ("event_msg", {"type": "task_complete", "last_agent_message": _ANSWER, **turn}),
     ]
     return [
-        {"timestamp": last["timestamp"], "ordinal": ordinal, "type": kind, "payload": payload}
-        for ordinal, (kind, payload) in enumerate(lines, last["ordinal"] + 1)
+        {"timestamp": last["timestamp"], "type": kind, "payload": payload}
+        | ({"ordinal": last["ordinal"] + number} if is_paginated else {})
+        for number, (kind, payload) in enumerate(lines, 1)
     ]

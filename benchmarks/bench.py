@@ -6,11 +6,15 @@ import sqlite3
 import statistics
 import sys
 import sysconfig
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 from . import json_baseline
+from .appending import RUNTIMES
+from .homes import copy_transcripts
+from .measurements import Measurement
 from .processes import BenchmarkError, Run, run
 from .synthetic import write_history
 
@@ -24,6 +28,7 @@ class Bench:
         self.folder, self.runs, self.large = folder, runs, large
         self.history = folder / "history"
         """Links to the given history. Only `largest_file` is a copy, which may be changed."""
+        self.is_synthetic = True
         self.db = folder / "database" / "history.db"
         home = folder / "home"
         home.mkdir(parents=True)
@@ -43,9 +48,25 @@ class Bench:
         self.largest_file.unlink()
         shutil.copyfile(largest, self.largest_file)
 
+    def use_home(self, home: Path) -> None:
+        """On a copy: its agents may be writing, and even a link would change a file's status."""
+        self.is_synthetic = False
+        copy_transcripts(home, self.history, self.environment)
+        files = [path for runtime in RUNTIMES for path in self.history.glob(f"{runtime}*/*/**/*.jsonl")]
+        if not files:
+            raise BenchmarkError(f"{home} holds no transcript of Claude Code or Codex. Name a home folder.")
+        self.largest_file = max(files, key=lambda path: path.stat().st_size)
+
+    @contextmanager
+    def another(self, name: str) -> Iterator["Bench"]:
+        """A bench with no history yet, which is removed afterwards."""
+        other = Bench(self.folder / name, self.runs)
+        yield other
+        shutil.rmtree(other.folder)
+
     @property
     def raw_bytes(self) -> int:
-        return sum(path.stat().st_size for path in self.history.rglob("*.jsonl"))
+        return sum(path.stat().st_size for path in self.history.glob("*/**/*") if path.is_file())
 
     def baseline(self) -> float:
         """B: the seconds that one process takes to decode every line of the history."""
@@ -64,7 +85,7 @@ class Bench:
 
     @property
     def sources(self) -> list[str]:
-        return [f"--{folder.name}={folder}" for folder in sorted(self.history.iterdir()) if folder.is_dir()]
+        return [f"--{folder.stem}={folder}" for folder in sorted(self.history.iterdir()) if folder.is_dir()]
 
     def sync(self, *flags: str, watch_memory: bool = False) -> Run:
         return self.cli("sync", *self.sources, *flags, watch_memory=watch_memory)
@@ -82,6 +103,10 @@ class Bench:
         self.ensure_synced()
         with closing(sqlite3.connect(self.db)) as db:
             return db.execute(sql, parameters).fetchall()
+
+
+Part = Callable[[Bench], Iterator[Measurement]]
+"""A group, or a part of one that can be run alone."""
 
 
 def _link(source: str, target: str) -> None:

@@ -48,7 +48,19 @@ class Share(NamedTuple):
         return [f"{self.percent:.1f}%", "", "" if self.bound is None else f"{self.bound:g}%"]
 
 
-Measurement = Timing | Size | Share
+class Factor(NamedTuple):
+    name: str
+    times: float
+    bound: float | None = None
+
+    def holds(self, baseline: float) -> bool:
+        return self.bound is None or self.times <= self.bound
+
+    def cells(self, baseline: float) -> list[str]:
+        return [f"{self.times:.2f} times", "", "" if self.bound is None else f"{self.bound:g} times"]
+
+
+Measurement = Timing | Size | Share | Factor
 
 
 def table(measurements: Iterable[Measurement], baseline: float) -> str:

@@ -1,5 +1,6 @@
 """Running a command, timed, and watching the memory of all its processes."""
 
+import os
 import shlex
 import subprocess
 import time
@@ -22,11 +23,13 @@ class Run(NamedTuple):
     stdout: str
     peak_bytes: int
     """Resident memory summed over the process and its descendants. 0 unless it was watched."""
+    processor_seconds: float
+    """Of the process and the descendants that it waited for."""
 
 
 def run(command: Sequence[str | Path], environment: Mapping[str, str], watch_memory: bool = False) -> Run:
     words, pipe, peak = [str(word) for word in command], subprocess.PIPE, 0
-    started = time.perf_counter()
+    started, spent = time.perf_counter(), _spent_by_children()
     with subprocess.Popen(
         words, env=environment, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe, encoding="utf-8"
     ) as process:
@@ -39,7 +42,12 @@ def run(command: Sequence[str | Path], environment: Mapping[str, str], watch_mem
     seconds = time.perf_counter() - started
     if process.returncode:
         raise BenchmarkError(f"{shlex.join(words)} exited with {process.returncode}:\n{stdout}{stderr}")
-    return Run(seconds, stdout, peak)
+    return Run(seconds, stdout, peak, _spent_by_children() - spent)
+
+
+def _spent_by_children() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
 
 
 def _resident_bytes(pid: int) -> int:

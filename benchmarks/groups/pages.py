@@ -13,6 +13,7 @@ from ..processes import BenchmarkError, run
 from .finding import commonest_word
 
 _HOME = "/-/history/history"
+ALL_TIME = "Overview of all time"
 _MOST_MEGABYTES = 0.5
 
 
@@ -25,7 +26,7 @@ def measure(bench: Bench) -> Iterator[Measurement]:
     word = commonest_word(bench)
     pages = [
         ("Overview", "", 0.05),
-        ("Overview of all time", "?period=all", 0.05),
+        (ALL_TIME, "?period=all", 0.05),
         ("Sessions", "sessions", 0.05),
         ("The largest session", f"session/{longest}", 0.05),
         ("A permalink to its last item", f"session/{last}", 0.05),

@@ -36,10 +36,11 @@ class _Peer:
 
     def start_afresh(self) -> None:
         shutil.rmtree(self.home, ignore_errors=True)
-        for runtime in ("claude", "codex"):
+        for source in filter(Path.is_dir, self._bench.history.iterdir()):
             # Neither follows every symbolic link, so the files are linked one by one.
-            source = self._bench.history / runtime
-            shutil.copytree(source, self.home / f".{runtime}", copy_function=_hard_link)
+            shutil.copytree(
+                source, self.home / f".{source.stem}", copy_function=_hard_link, dirs_exist_ok=True
+            )
 
     def run(self, *arguments: str, watch_memory: bool = False) -> Run:
         return run([*_OFFLINE, self._name, *arguments], self._environment, watch_memory)

@@ -16,16 +16,16 @@ _SLOWEST_SHOWN = 3
 
 
 def measure(bench: Bench) -> Iterator[Timing]:
-    seconds = timings(bench)
-    yield Timing(f"The median of {len(seconds)} questions", statistics.median(seconds.values()), 0.05)
-    for name in sorted(seconds, key=seconds.__getitem__, reverse=True)[:_SLOWEST_SHOWN]:
-        yield Timing(f"Among the slowest questions: `{name}`", seconds[name], 0.05)
+    yield from slowest(bench)
     yield Timing("All checks, start-up included", bench.median_seconds("check"), 0.3)
 
 
-def timings(bench: Bench) -> dict[str, float]:
+def slowest(bench: Bench) -> Iterator[Timing]:
     bench.ensure_synced()
-    return {question.name: _median(bench, question) for question in questions_in(built_in())}
+    seconds = {question.name: _median(bench, question) for question in questions_in(built_in())}
+    yield Timing(f"The median of {len(seconds)} questions", statistics.median(seconds.values()), 0.05)
+    for name in sorted(seconds, key=seconds.__getitem__, reverse=True)[:_SLOWEST_SHOWN]:
+        yield Timing(f"Among the slowest questions: `{name}`", seconds[name], 0.05)
 
 
 def _median(bench: Bench, question: Question) -> float:

@@ -1,54 +1,81 @@
-"""Ten times the history, very many sessions, and one very large file. B stays that of the usual history."""
+"""Ten times the bytes, the files and the turns, and two extremes. B stays that of the usual history."""
 
-import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 from statistics import median
 
 from agent_history_ingest.demo.transcripts import ClaudeHome
 
-from ..bench import Bench
-from ..measurements import MB, Measurement, Share, Size, Timing
-from ..processes import BenchmarkError
+from ..bench import Bench, Part
+from ..measurements import MB, Factor, Measurement, Size, Timing
 from . import finding, pages, questions
-from .sync import check_totals
+from .sync import check_totals, require_totals
 
-_TIMES = 10
-_SQL_TIME_LIMIT_SECONDS = 15
+_TIMES, _MOST_TIMES, _FEW = 10, 11, 2_000
 _TINY_SESSIONS, _LARGE_FILE_BYTES = 50_000, 600 * MB
 
 
-def measure(bench: Bench) -> Iterator[Measurement]:
-    for name, part in (("tenfold", _tenfold), ("tiny", _tiny_sessions), ("large-file", _one_large_file)):
-        other = Bench(bench.folder / name, bench.runs)
-        yield from part(bench, other)
-        shutil.rmtree(other.folder)
-
-
-def _tenfold(usual: Bench, large: Bench) -> Iterator[Measurement]:
+@cache
+def _tenfold(usual: Bench) -> Bench:
+    large = Bench(usual.folder / "tenfold", usual.runs)
     large.use_history(usual.large or large.folder / "made", _TIMES * round(usual.raw_bytes / MB))
-    once, first = usual.first_sync(watch_memory=True), large.first_sync(watch_memory=True)
+    return large
+
+
+def _bytes(usual: Bench) -> Iterator[Measurement]:
+    large = _tenfold(usual)
+    once = median(usual.first_sync(watch_memory=True).seconds for _ in range(usual.runs))
+    first = large.first_sync(watch_memory=True)
     check_totals(large)
     yield Timing("Tenfold: first sync", first.seconds)
-    yield Share("Tenfold: first sync, of the usual one's time", 100 * first.seconds / once.seconds, 1200)
+    yield Factor("Ten times the bytes: first sync", first.seconds / once, _MOST_TIMES)
     yield Size("Tenfold: peak memory of all processes", first.peak_bytes / MB, 400)
     yield Timing("Tenfold: sync with nothing changed", large.median_seconds("sync", *large.sources), 0.15)
-    for each in [*finding.alone(large), *pages.measure(large)]:
+
+
+def _reading(usual: Bench) -> Iterator[Measurement]:
+    large = _tenfold(usual)
+    for each in [*finding.alone(large), *pages.measure(large), *questions.slowest(large)]:
         if isinstance(each, Timing):
-            yield Timing(f"Tenfold: {each.name}", each.seconds, 0.2)
-    seconds = questions.timings(large)
-    slowest = max(seconds, key=seconds.__getitem__)
-    yield Timing("Tenfold: the median question", median(seconds.values()))
-    share = 100 * seconds[slowest] / _SQL_TIME_LIMIT_SECONDS
-    yield Share(f"Tenfold: the slowest question, `{slowest}`, of the time limit", share, 100)
+            yield Timing(f"Tenfold: {each.name}", each.seconds, 0.05 if pages.ALL_TIME in each.name else 0.2)
 
 
-def _tiny_sessions(_: Bench, bench: Bench) -> Iterator[Measurement]:
-    for number in range(_TINY_SESSIONS):
+def _write_sessions(bench: Bench, count: int) -> None:
+    for number in range(count):
         session = ClaudeHome(bench.history / "claude", str(number)).session(cwd=f"/work/{number % 100}")
         session.prompt(f"What is {number} squared?")
         session.reply(str(number**2))
         session.save()
-    yield from _synced(bench, f"{_TINY_SESSIONS:,} tiny sessions", _TINY_SESSIONS)
+
+
+def _write_turns(bench: Bench, count: int) -> None:
+    session = ClaudeHome(bench.history / "claude").session()
+    for number in range(count):
+        session.prompt(f"What is {number} squared?")
+        session.reply(str(number**2))
+    session.save()
+
+
+def _growth(usual: Bench, things: str, write: Callable[[Bench, int], None]) -> Iterator[Measurement]:
+    seconds = []
+    for count in (_FEW, _TIMES * _FEW):
+        with usual.another(things) as bench:
+            write(bench, count)
+            seconds.append(median(bench.first_sync().seconds for _ in range(bench.runs)))
+            require_totals(bench, "claude", responses=count)
+        yield Timing(f"{count:,} small {things}: first sync", seconds[-1])
+    yield Factor(f"Ten times the {things}: first sync", seconds[1] / seconds[0], _MOST_TIMES)
+
+
+def _tiny_sessions(usual: Bench) -> Iterator[Measurement]:
+    with usual.another("tiny") as bench:
+        _write_sessions(bench, _TINY_SESSIONS)
+        yield from _synced(bench, f"{_TINY_SESSIONS:,} tiny sessions", _TINY_SESSIONS)
+
+
+def _large_file(usual: Bench) -> Iterator[Measurement]:
+    with usual.another("large-file") as bench:
+        yield from _one_large_file(usual, bench)
 
 
 def _one_large_file(usual: Bench, bench: Bench) -> Iterator[Measurement]:
@@ -70,9 +97,7 @@ def _one_large_file(usual: Bench, bench: Bench) -> Iterator[Measurement]:
 
 def _synced(bench: Bench, name: str, responses: int) -> Iterator[Measurement]:
     first = bench.first_sync(watch_memory=True)
-    [(found,)] = bench.rows("select count(*) from usage_events")
-    if found != responses:
-        raise BenchmarkError(f"{name}: {found} responses were stored, not {responses}.")
+    require_totals(bench, "claude", responses=responses)
     yield Timing(f"{name}: first sync", first.seconds)
     yield Size(f"{name}: peak memory of all processes", first.peak_bytes / MB, 400)
     yield Timing(f"{name}: sync with nothing changed", bench.median_seconds("sync", *bench.sources))
@@ -80,3 +105,13 @@ def _synced(bench: Bench, name: str, responses: int) -> Iterator[Measurement]:
         (each.seconds, each.name) for each in pages.measure(bench) if isinstance(each, Timing)
     )
     yield Timing(f"{name}: the slowest page ({page.removeprefix('Page: ')})", slowest)
+
+
+PARTS: dict[str, Part] = {
+    "bytes": _bytes,
+    "reading": _reading,
+    "files": lambda bench: _growth(bench, "files", _write_sessions),
+    "turns": lambda bench: _growth(bench, "turns", _write_turns),
+    "tiny": _tiny_sessions,
+    "large-file": _large_file,
+}

@@ -2,7 +2,9 @@
 
 import json
 import shutil
+import sys
 from collections.abc import Iterator
+from pathlib import Path
 from statistics import median
 
 from ..appending import append_turn
@@ -28,25 +30,35 @@ def measure(bench: Bench) -> Iterator[Measurement]:
     peak = bench.first_sync(watch_memory=True).peak_bytes  # Sampling takes a share of a core.
     firsts = [bench.first_sync() for _ in range(bench.runs)]
     stored = sum(path.stat().st_size for path in bench.db.parent.glob(f"{bench.db.name}*"))
-    check_totals(bench)
-    yield Timing("First sync", median(each.seconds for each in firsts), 3)
-    yield Timing("First sync with --no-archive", bare, 2.5)
+    if bench.is_synthetic:
+        check_totals(bench)
+    else:
+        print("Left out the check of the totals: it needs the synthetic history.", file=sys.stderr)
+    yield Timing("First sync", median(each.seconds for each in firsts), 2)
+    yield Timing("First sync: processor time", median(each.processor_seconds for each in firsts))
+    yield Timing("First sync with --no-archive", bare, 2)
     archived = json.loads(bench.cli("status", "--verify", "--json").stdout)["archive"]["bytes"]
     yield Share("First sync: archive, of the raw size", 100 * archived / bench.raw_bytes, 30)
-    yield Size("First sync: peak memory of all processes", peak / MB, 400)
-    yield Size("First sync: database", stored / MB, 630)
+    yield Size("First sync: peak memory of all processes", peak / MB, 300)
+    yield Size("First sync: database", stored / MB, 630 if bench.is_synthetic else None)
+    share = 100 * stored / bench.raw_bytes
+    yield Share("First sync: database, of the raw size", share, None if bench.is_synthetic else 45)
     yield Timing("Sync with nothing changed", bench.median_seconds("sync", *bench.sources), 0.05)
     yield Timing("The same with every other agent present", _idle_with_every_runtime(bench), 0.05)
-    appended = median(_sync_a_new_turn(bench, number) for number in range(bench.runs))
+    appended = one_more_turn(bench, bench.largest_file)
     yield Timing("Sync of one turn appended to the largest file", appended, 0.1)
 
 
 def check_totals(bench: Bench) -> None:
     for runtime, totals in json.loads((bench.history / "expected.json").read_bytes()).items():
-        for name, expected in totals.items():
-            [(found,)] = bench.rows(_TOTALS[name], runtime)
-            if found != expected:
-                raise BenchmarkError(f"{runtime}: {name} is {found}, but expected.json says {expected}.")
+        require_totals(bench, runtime, **totals)
+
+
+def require_totals(bench: Bench, runtime: str, **totals: int) -> None:
+    for name, expected in totals.items():
+        [(found,)] = bench.rows(_TOTALS[name], runtime)
+        if found != expected:
+            raise BenchmarkError(f"{runtime}: {name} is {found}, but {expected} were written.")
 
 
 def _idle_with_every_runtime(bench: Bench) -> float:
@@ -60,10 +72,14 @@ def _idle_with_every_runtime(bench: Bench) -> float:
     return median(idle)
 
 
-def _sync_a_new_turn(bench: Bench, number: int) -> float:
+def one_more_turn(bench: Bench, transcript: Path) -> float:
+    return median(_sync_a_new_turn(bench, transcript, number) for number in range(bench.runs))
+
+
+def _sync_a_new_turn(bench: Bench, transcript: Path, number: int) -> float:
     prompt = f"Run the tests once more, for benchmark round {number}."
-    append_turn(bench.largest_file, prompt)
+    append_turn(transcript, prompt)
     seconds = bench.sync().seconds
     if len(bench.rows("select 1 from items join turns using (turn_id) where text = ?", prompt)) != 1:
-        raise BenchmarkError(f"The turn appended to {bench.largest_file.name} was not stored exactly once.")
+        raise BenchmarkError(f"The turn appended to {transcript.name} was not stored exactly once.")
     return seconds

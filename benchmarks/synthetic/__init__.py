@@ -1,7 +1,7 @@
 """A synthetic history of a chosen size, with the totals that it must yield.
 
-It is for speed and memory only, and no reference for what the formats mean. File sizes are log-normal, with a
-median of 1 MB. Each runtime also has one file of a tenth of its share.
+It is for speed and memory only, and no reference for what the formats mean. Its shapes are those measured on
+real histories, which docs/performance.md compares it with. Each runtime also has one file of a tenth of its share.
 """
 
 import json
@@ -16,6 +16,10 @@ from .thread import Thread
 
 _BYTES_PER_MB = {"claude": 600_000, "codex": 400_000}
 _DAYS, _SEED = 150, 1
+_FILE_BYTES = {
+    "claude": (107_823, 308_144, 907_142, 1_958_829, 3_417_441, 4_061_189, 4_183_578),
+    "codex": (462_490, 612_616, 1_155_768, 2_220_726, 3_032_298, 4_000_000, 4_124_760),
+}
 
 
 def write_history(folder: Path, megabytes: int) -> None:
@@ -31,7 +35,6 @@ def write_history(folder: Path, megabytes: int) -> None:
 
 def _write_runtime(root: Path, budget: int, material: Material) -> Counter[str]:
     expected: Counter[str] = Counter()
-    session: Thread | None = None
     thread: Thread
     size = min(budget // 10, 140_000_000)
     while budget > 0:
@@ -42,13 +45,7 @@ def _write_runtime(root: Path, budget: int, material: Material) -> Counter[str]:
             path = root / f"sessions/{started:%Y/%m/%d}" / name
         else:
             thread = ClaudeThread(material, started, expected)
-            if session and material.rng.random() < 0.75:
-                thread.session, thread.agent = session.id, material.id("a")[:18].replace("_", "")
-                thread.cwd, thread.now = session.cwd, session.now - timedelta(minutes=1)
-                name = f"{session.id}/subagents/agent-{thread.agent}.jsonl"
-            else:
-                session, name = thread, f"{thread.id}.jsonl"
-            path = root / "projects" / thread.cwd.replace("/", "-") / name
+            path = root / "projects" / thread.cwd.replace("/", "-") / f"{thread.id}.jsonl"
         budget -= thread.fill(path, min(size, budget))
-        size = material.size(1_000_000, 1.2, 30_000_000)
+        size = material.draw(_FILE_BYTES[root.name])
     return expected

@@ -23,7 +23,9 @@ def write_repository(
         stream.append(_data(f"Change {number}"))
         for *_, path, diff in of_turn:
             added = [line[1:] + "\n" for line in diff.split("\n")[2:] if line.startswith("+")]
-            lines = (files.get(path) or material.code(_FIRST_SIZE)).splitlines(keepends=True)
+            lines = (files.get(path) or material.code(material.size(_FIRST_SIZE, 1.5, 60_000))).splitlines(
+                keepends=True
+            )
             place = material.rng.randrange(len(lines))
             lines[place : place + len(added) // 2] = added
             files[path] = "".join(lines)

@@ -5,14 +5,15 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
-from .material import Material
+from .material import Material, Spread
 
 Record = dict[str, Any]
 
 _PROJECTS = ["shop", "billing", "infra", "mobile", "docs", "search", "ledger", "gateway"]
 _COMMANDS = ["pytest -q {}", "git diff {}", "rg -n TODO {}", "cat {} | head -80", "ruff check {}"]
+_FILE = (3_500, 8_500, 18_500, 34_000, 44_000, 78_000, 130_000)
 _ERRORS = [
     "FileNotFoundError: [Errno 2] No such file or directory: '{path}'",
     "AssertionError: expected {n} rows in {path}, got 0",
@@ -22,19 +23,29 @@ _ERRORS = [
 
 
 class Thread(ABC):
+    steps: Spread
+    """Tool calls in a turn."""
+    reuse: float
+    """How often a call goes back to a file that the thread has seen, which is why text repeats."""
+
     def __init__(self, material: Material, started: datetime, expected: Counter[str]) -> None:
         self.material, self.rng, self.now, self.expected = material, material.rng, started, expected
         self.id, self.project = material.uuid(), material.rng.choice(_PROJECTS)
         self.cwd = f"/home/dev/projects/{self.project}"
-        self.written = self.lines = 0
+        self.files: dict[str, str] = {}
+        self.written = 0
         self.context = 15_000
 
-    def fill(self, path: Path, size: int) -> int:
+    def open(self, path: Path) -> TextIO:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("w", encoding="utf-8") as self.file:
+        self.path, self.file = path, path.open("w", encoding="utf-8")
+        return self.file
+
+    def fill(self, path: Path, size: int) -> int:
+        with self.open(path):
             self.begin()
             while self.written < size:
-                self.turn(self.material.size(6, 1.0, 80))
+                self.turn(self.material.draw(self.steps))
                 self.now += timedelta(seconds=self.material.size(60, 1.2, 3_000))
         self.expected["threads"] += 1
         return self.written
@@ -50,7 +61,6 @@ class Thread(ABC):
     def write(self, record: Record) -> None:
         line = json.dumps(record, separators=(",", ":"), ensure_ascii=False) + "\n"
         self.written += len(line.encode())
-        self.lines += 1
         self.file.write(line)
 
     def stamp(self) -> str:
@@ -67,10 +77,22 @@ class Thread(ABC):
         )
         return cached, fresh, output
 
-    def command(self) -> tuple[str, str, bool]:
+    def any_path(self) -> str:
+        return f"{self.cwd}/{self.rng.choice(self.material.paths)}"
+
+    def open_file(self, least: int = 0) -> tuple[str, str]:
+        """The path and content of a file of at least this size."""
+        recent = [each for each in list(self.files.items())[-12:] if len(each[1]) >= least]
+        if recent and self.material.chance(self.reuse):
+            return self.rng.choice(recent)
+        path = self.any_path()
+        self.files[path] = self.material.code(max(least, self.material.draw(_FILE)))
+        return path, self.files[path]
+
+    def command(self, length: int, failing: float) -> tuple[str, str, bool]:
         """Return a command, its output and whether it failed."""
-        path, failed = self.rng.choice(self.material.paths), self.rng.random() < 0.08
-        output = self.material.code(650)
+        (path, content), failed = self.open_file(length), self.material.chance(failing)
+        output = self.material.cut(content, length)
         if failed:
             error = self.rng.choice(_ERRORS).format(path=path, n=self.rng.randrange(2, 9000))
             output = f"{output[:300]}\n{error}"
