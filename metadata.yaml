@@ -734,6 +734,14 @@ databases:
           kind: How it descends from its parent (subagent, fork or continued).
           certainty: stated (the parent), traced (the nearest ancestor with a trace), ancestor (any) or hint (only if rows are shared).
           position: Of equal evidence, the highest position is the nearest ancestor.
+      archived_outputs:
+        description: The calls whose output `keep_tool_text` has moved from item_blobs to the archive.
+        hidden: true
+        columns:
+          item_id: The call.
+          thread_id: Its thread.
+          piece: The hash that names the file in which the output is.
+          piece_outputs: How many outputs that file holds.
       folders:
         description: The repository of each working folder, kept once known.
         hidden: true

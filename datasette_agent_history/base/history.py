@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from agent_history_ingest.archive.outputs import Outputs
 from agent_history_ingest.machine.config import Config, FollowedConfig, Redaction, load_config
 from agent_history_ingest.machine.database import open_to_read
 
@@ -82,6 +83,7 @@ class History(ExitStack):
 
 def prepare(db: sqlite3.Connection, path: Path, config: Callable[[], Config] = load_config) -> None:
     functions.register(db, config)
+    Outputs(path).lend_to(db)
     db.execute("pragma temp_store = memory")
     db.execute("pragma cache_size = -16000")
     attach(db, path)

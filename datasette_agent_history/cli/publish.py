@@ -70,6 +70,7 @@ def publish_command(
     if as_json:
         terminal.print_json(report)
         return
+    terminal.warn(*report["warnings"])
     print_totals(out / db.name, report["totals"])
     if removed := [[each["kind"], each["values"], each["replacements"]] for each in report["redactions"]]:
         terminal.print_table(["found", "values", "replacements"], removed)

@@ -2,7 +2,7 @@
 
 import click
 
-from ..base.formatting import local_time, size
+from ..base.formatting import compact, counted, local_time, size
 from ..base.history import History
 from ..base.records import Record
 from . import terminal
@@ -21,9 +21,19 @@ def status_command(found: Record, history: History) -> None:
     archive = found["archive"]
     sound = "" if archive["pieces_checked"] is None else f" {archive['pieces_checked']:,} pieces checked."
     click.echo(f"Archive: {size(archive['bytes'])}.{sound}" if archive["bytes"] else "There is no archive.")
+    if (text := found["tool_text"])["keep"] or text["archived_outputs"]:
+        click.echo(_tool_text(text))
     if found["sources"]:
         click.echo()
         _print_sources(_COLUMNS, found["sources"])
+
+
+def _tool_text(text: Record) -> str:
+    kept = f"Tool output is kept for {text['keep']}." if text["keep"] else "keep_tool_text is off."
+    if not text["archived_outputs"]:
+        return f"{kept} None has moved to the archive."
+    moved = f"{counted(text['archived_outputs'], 'output')} ({compact(text['characters'])} characters)"
+    return f"{kept} Only in the archive, and not searched: {moved}, up to {local_time(text['latest_at'])}."
 
 
 @command("sources")

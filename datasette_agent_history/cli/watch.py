@@ -44,7 +44,7 @@ def watch_command(db: Path, sources: Named, archive: bool | None, poll: bool, wi
         if hasattr(os, "nice"):
             os.nice(5)
         threading.Thread(target=_end_with_parent, daemon=True).start()
-    reporter = _Reporter(db, config.last_sound)
+    reporter = _Reporter(db, config.last_sound, archive)
 
     def renewed() -> Sync:
         reporter.adopt(now := config.now())
@@ -76,8 +76,8 @@ def _end_with_parent() -> None:
 
 
 class _Reporter:
-    def __init__(self, db: Path, config: Config) -> None:
-        self._db, self._config = db, config
+    def __init__(self, db: Path, config: Config, archive: bool | None = None) -> None:
+        self._db, self._config, self._archive = db, config, archive
         self._is_first = True
         self._warned: set[str] = set()
         self._pusher, self._detector = Pusher(self._opened, print_pushes), Detector()
@@ -104,7 +104,7 @@ class _Reporter:
         if self._is_first or report.changed_threads:
             self._pusher.is_behind = True
         with self._opened() as history:
-            refreshed = follow_up(history, report)
+            refreshed = follow_up(history, report, archive=self._archive)
             if self._is_first:
                 self._is_first = False
                 show_report(refreshed, history)

@@ -6,12 +6,13 @@ from ..base.capabilities import Capability, capability
 from ..base.history import History
 from ..base.parameters import On, Parameter
 from ..base.records import Record
-from .answers import ask, run_sql
+from .answers import ask, run_sql, values_for
 from .macros import dialect_of, expand, parameter_names
 from .plans import warnings_about
 from .question import Question
 from .registry import questions_in, registry_for
 from .summaries import described, ignored_filters
+from .unsearched import unsearched, unseen_by
 
 PAIRS = Parameter("pairs", "A parameter.", "pairs", cli=On("-p --param"), web=None, mcp=None)
 
@@ -42,6 +43,7 @@ def own_sql(history: History, sql: str, pairs: Mapping[str, str]) -> Record:
     sql = expand(sql, dialect_of(history.db))
     blank = dict.fromkeys(parameter_names(sql), "")
     warnings = [f"The query has no :{key}, so that was ignored." for key in pairs if key not in blank]
+    warnings += unseen_by(history.db, sql)
     return {"warnings": warnings} | run_sql(history.db, sql, {**blank, **pairs}, history.most_rows).document
 
 
@@ -49,6 +51,8 @@ def capability_of(question: Question) -> Capability:
     def answer(history: History, filters: Mapping[str, object]) -> Record:
         found = ask(history.db, question, filters, history.most_rows)
         doubts = warnings_about(history.config, history.db) if "plan_usd(" in question.body else []
+        if "as_search(" in question.body:
+            doubts += unsearched(history.db, values_for(history.db, question, filters))
         return {"warnings": ignored_filters(question, filters) + doubts} | found.document
 
     return Capability(

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from agent_history_ingest.archive.outputs import whole_output
 from agent_history_ingest.machine.config import Redaction
 
 from ..base.history import reading
@@ -18,7 +19,8 @@ _LARGE_BYTES = 50 * 1024**2
 _SLICES = 64
 _SLICE = f"""
     with last (id) as (select max(rowid) from item_blobs)
-    select cast(input as blob), cast(diff as blob), cast(output as blob) from last cross join item_blobs
+    select cast(input as blob), cast(diff as blob), cast({whole_output()} as blob)
+    from last cross join item_blobs
     where item_blobs.rowid between last.id * (:number - 1) / {_SLICES} + 1 and last.id * :number / {_SLICES}
 """
 

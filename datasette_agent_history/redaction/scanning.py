@@ -5,12 +5,15 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from agent_history_ingest.archive.outputs import whole_output
+
 from .redactor import CELL_BREAK
 
 SEPARATOR = f"char{tuple(CELL_BREAK)}"
 _LISTED = "(select value from json_each(:listed))"
 _WITHOUT_TEXT = (
     "anchors",
+    "archived_outputs",
     "lineage_claims",
     "usage_totals",
     "session_totals",
@@ -89,7 +92,7 @@ def text_columns(db: sqlite3.Connection, schema: str) -> dict[str, list[str]]:
 def every_text(db: sqlite3.Connection, schema: str) -> Iterator[Text]:
     """Tool output comes last, since a second process may be scanning it meanwhile."""
     for table, columns in sorted(text_columns(db, schema).items(), key=lambda each: each[0] == "item_blobs"):
-        yield from _texts(db, f"{schema}.{table}", table, columns)
+        yield from _texts(db, f"{schema}.{table}", table, columns, schema=schema)
     yield from _tags(db)
 
 
@@ -131,13 +134,14 @@ def _texts(
     columns: list[str],
     listed: list[str] | None = None,
     thread: str = "''",
+    schema: str = "main",
 ) -> Iterator[Text]:
     worded = [column for column in columns if column not in _CODES and not column.endswith(("_id", "_at"))]
     worded += ["turn_id"] * (table == "turns")  # It can be a hash of the turn's prompt.
     if table in _WITHOUT_TEXT or not worded:
         return
     # Each long cell alone, so that the redactor remembers it when it comes to be copied.
-    apart = [column for column in worded if column in _APART]
+    apart = [whole_output(schema) if column == "output" else column for column in worded if column in _APART]
     together = [column for column in worded if column not in _APART]
     cells = ", ".join(
         [*[joined(together)] * bool(together), *(f"cast({column} as blob)" for column in apart)]

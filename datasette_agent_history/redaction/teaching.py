@@ -16,6 +16,7 @@ from pathlib import Path
 
 import msgspec
 
+from agent_history_ingest.archive.outputs import Outputs, has_any
 from agent_history_ingest.machine import companions
 from agent_history_ingest.machine.config import Redaction
 from agent_history_ingest.machine.database import is_published
@@ -66,7 +67,9 @@ def redactor_for(history: History, kept_kinds: tuple[str, ...] = ()) -> Redactor
     db, path, settings = history.db, history.path.absolute(), history.redaction
     with _lock:
         rules = (_own_rules(), settings.patterns, settings.exceptions)
-        marks = {row[0]: _hash((rules, *row)) for row in db.execute(_MARKS)}
+        # A scan that was made while the archive was away has not seen all the text.
+        is_partial = has_any(db) and not Outputs(path).folder.exists()
+        marks = {row[0]: _hash((rules, is_partial, *row)) for row in db.execute(_MARKS)}
         outside = list(texts_outside_threads(db))
         state, key = _hash((marks, outside)), (path, settings, kept_kinds)
         if key not in _latest or _latest[key][0] != state:

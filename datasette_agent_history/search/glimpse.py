@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+from collections.abc import Iterator
 
 from agent_history_ingest.model.errors import BadInputError
 from agent_history_ingest.model.terms import DIALOGUE_KINDS
@@ -11,6 +12,7 @@ from ..base.history import Clean, History
 from ..base.parameters import ID, On, Parameter
 from ..base.query import Query, parse
 from ..base.records import Record
+from ..questions.unsearched import unsearched
 from ..sessions.excerpts import cut
 from ..sessions.selection import values_of
 from ..sessions.thread import DESCENDANTS, thread_record
@@ -95,7 +97,14 @@ def show(history: History, id: str, query: str, include_tools: bool, turns: bool
     _fit(messages, terms, words)
     thread["query_matched"] = bool(matches) if query else None
     truncated = len(chosen) < len(ids) or any(message["truncated"] for message in messages)
-    return {"record": thread, "messages": messages, "truncated": truncated}
+    found = {"record": thread, "messages": messages, "truncated": truncated}
+    if words and (warnings := unsearched(db, {}, _descendants(db, thread["id"]))):
+        found["warnings"] = warnings
+    return found
+
+
+def _descendants(db: sqlite3.Connection, thread_id: str) -> Iterator[str]:
+    yield from (each for (each,) in db.execute(DESCENDANTS, {"thread": thread_id}))
 
 
 def _matches(

@@ -14,6 +14,7 @@ from ..base.history import History
 from ..base.parameters import On, Parameter
 from ..base.query import parse
 from ..base.records import Record, records
+from ..questions.unsearched import unsearched
 from ..sessions.listing import described
 from ..sessions.selection import (
     HOW_MANY,
@@ -101,6 +102,7 @@ def search(
     if not query.terms:
         return found
     retrieval, neighbours = Retrieval(Scope(db, values, only), query), dict[str, Record]()
+    warnings += unsearched(db, values, retrieval.scope.lineages) if only != "dialogue" else []
 
     def listed(findings: Mapping[str, Finding]) -> list[Record]:
         sessions = _in_order(db, findings)

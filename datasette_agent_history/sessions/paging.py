@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from agent_history_ingest.archive.outputs import SHORT_CHARACTERS
 from agent_history_ingest.machine.database import COPIED
 from agent_history_ingest.model.errors import HistoryError, NotFoundError
 from agent_history_ingest.model.terms import DIALOGUE_KINDS
@@ -39,7 +40,14 @@ VIEWS = {
     "edits": _WITH_ITS_PROMPT.format(_IS_EDIT),
 }
 # The most characters of each text that come with a page. The rest is fetched on demand.
-_INLINE = {"dialogue": 8000, "text": 1500, "command": 1500, "input": 1500, "output": 1200, "diff": 5000}
+_INLINE = {
+    "dialogue": 8000,
+    "text": 1500,
+    "command": 1500,
+    "input": 1500,
+    "output": SHORT_CHARACTERS,
+    "diff": 5000,
+}
 PIECE_CHARACTERS, _TARGET_CHARACTERS = 30_000, 10_000
 _NO_CONTEXT = ("side_request", "turn")
 _PAGE_WEIGHT = 170_000

@@ -57,7 +57,7 @@ def item_ids(
 
 def load_items(db: sqlite3.Connection, ids: Sequence[int], tool_text: bool = True) -> list[Record]:
     blobs = "input, output, diff" if tool_text else "null as input, null as output, null as diff"
-    return records(
+    items = records(
         db,
         f"""
         select {_ITEM_COLUMNS}, {blobs} from json_each(?) as wanted
@@ -66,6 +66,12 @@ def load_items(db: sqlite3.Connection, ids: Sequence[int], tool_text: bool = Tru
         """,
         [json.dumps(list(ids))],
     )
+    # The target of a push has all its text.
+    for item in items if tool_text and isinstance(db, sqlite3.Connection) else ():
+        if item["output"] is None and item["output_chars"]:
+            sql = "select archived_output(piece, item_id) from archived_outputs where item_id = ?"
+            (item["output"],) = db.execute(sql, [item["item_id"]]).fetchone() or [None]
+    return items
 
 
 class Frame(NamedTuple):

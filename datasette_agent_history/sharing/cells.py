@@ -4,6 +4,7 @@ import sqlite3
 from collections import defaultdict
 from functools import lru_cache
 
+from agent_history_ingest.archive.outputs import whole_output
 from agent_history_ingest.machine.config import LEVELS
 from agent_history_ingest.machine.host import this_host
 from agent_history_ingest.model.repositories import folder_name
@@ -84,7 +85,8 @@ class Cells:
         }
 
     def _expression(self, table: str, column: str, policy: Policy, tainted: list[str]) -> str:
-        cell = self.as_id(column, f'"{column}"')
+        is_output = (table, column) == ("item_blobs", "output")
+        cell = whole_output(self._schema) if is_output else self.as_id(column, f'"{column}"')
         if policy.action == "drop" or LEVELS.index(self._level) < LEVELS.index(policy.level):
             return policy.otherwise
         if policy.action == "replace" or (self._anonymous and policy.stand_in in STAND_IN_KINDS):

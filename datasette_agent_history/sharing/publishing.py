@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from agent_history_ingest import __version__
+from agent_history_ingest.archive.outputs import REMEDY, Outputs
 from agent_history_ingest.machine.config import LEVELS, Redaction
 from agent_history_ingest.machine.database import in_todays_schema, is_published
 from agent_history_ingest.machine.locations import write_private_file
@@ -48,6 +49,8 @@ def publish(
         if is_published(original):
             raise BadInputError(f"{history} is itself a published copy. Publish from the original.")
         threads, period = selection.threads(original), selection.period
+        outputs = Outputs(history)
+        losses = outputs.losses(original, threads) if level == "full" else []
     scanning = ExitStack()
     redactor = scanning.enter_context(counting_redactor(history, settings))
     with scanning, destination.staged(out) as folder:
@@ -59,6 +62,7 @@ def publish(
                     f"attach ? as {ORIGINAL}", [f"{in_todays_schema(history).absolute().as_uri()}?mode=ro"]
                 )
                 attach(db, history)
+                outputs.lend_to(db)
                 # One transaction, so that what is copied is what was scanned.
                 db.execute("begin")
                 cells = Cells(db, redactor, level, ORIGINAL)
@@ -99,7 +103,7 @@ def publish(
             scanning.close()  # Its second process holds memory that the site needs.
             report["site"] = build_site(copy, report, redactor, own_text)
             write_private_file(folder / destination.REPORT, json.dumps(report, indent=2).encode())
-    return report
+    return report | {"warnings": [f"{loss} The copy says so in their place. {REMEDY}" for loss in losses]}
 
 
 def _counts(redactor: Redactor) -> list[Record]:

@@ -16,6 +16,7 @@ from agent_history_ingest.syncing.sources import Paths
 from ..base.history import History
 from ..base.records import Record
 from ..commits import checkouts
+from .aging import age
 
 
 class Refreshed(NamedTuple):
@@ -35,15 +36,19 @@ class Refreshed(NamedTuple):
 
 def refresh(history: History, sources: Mapping[str, Paths], push: bool = False, **choices: Any) -> Refreshed:
     """`choices` are those of `sync`. A push takes seconds, so only the caller knows whether it is time for one."""
-    return follow_up(history, sync(history.path, sources, **choices), push)
+    return follow_up(history, sync(history.path, sources, **choices), push, choices.get("archive"))
 
 
-def follow_up(history: History, report: SyncReport, push: bool = False) -> Refreshed:
+def follow_up(
+    history: History, report: SyncReport, push: bool = False, archive: bool | None = None
+) -> Refreshed:
+    """`archive` is what the sync was told, if that was not left to the config file."""
     checks = _checks(history, report) if report.units_read or report.units_gone else []
     if history.config.link:
         _link(history, report)
     if (report.units_read or report.units_gone) and VECTORS.beside(history.path).exists():
         _embed(history, report)
+    _age(history, report, history.config.archive if archive is None else archive)
     return Refreshed(report, checks, push_all(history, history.config.push) if push else [])
 
 
@@ -66,6 +71,15 @@ def _embed(history: History, report: SyncReport) -> None:
         catch_up(history)
     except HistoryError as error:
         report.warnings.append(f"The new work was not embedded. {error}")
+
+
+def _age(history: History, report: SyncReport, is_archiving: bool) -> None:
+    try:
+        report.warnings += age(history, report.changed_threads, is_archiving)
+    except LockedError:
+        pass  # It is still due at the next refresh.
+    except (HistoryError, sqlite3.DatabaseError) as error:
+        report.warnings.append(f"keep_tool_text could not finish, and no text was lost: {error}")
 
 
 def _checks(history: History, report: SyncReport) -> list[Record]:

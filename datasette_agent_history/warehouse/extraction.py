@@ -12,7 +12,9 @@ from typing import Any
 import pyarrow
 
 from agent_history_ingest import __version__
+from agent_history_ingest.archive.outputs import REMEDY, Outputs
 from agent_history_ingest.machine.host import this_host
+from agent_history_ingest.model.errors import HistoryError
 from agent_history_ingest.model.rules import PUBLIC_SETTINGS
 from agent_history_ingest.store.tables import SHARED, facts
 
@@ -167,6 +169,11 @@ class Extraction:
             for table, rows in self._source_rows[partition.source_id].items():
                 yield table, iter([as_arrow(table, rows)] if rows else [])
             return
+        # The target may have the only other copy, which a note of the loss must not replace.
+        if self._level == "full" and (
+            lost := Outputs(self._history.path).losses(self._db, self._threads[partition])
+        ):
+            raise HistoryError(f"Cannot push tool output: {lost[0]} {REMEDY}")
         for table in (each for each in tables() if each not in (*_OF_SOURCE, "archive_pieces")):
             if table not in ("item_blobs", "logs") or self._level == "full":
                 yield table, self._pieces(table, self._select(table, partition))

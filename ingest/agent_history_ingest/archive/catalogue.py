@@ -10,12 +10,11 @@ from pathlib import Path
 from typing import Any, Literal
 
 from ..machine.companions import ARCHIVE
-from ..machine.locations import as_text, flush, make_private_file, make_private_folder, write_private_file
+from ..machine.locations import as_text, make_private_file, make_private_folder, write_private_file
 from ..model.errors import HistoryError
 from .pieces import HASH, DamagedArchiveError, Pieces
 
 FORMAT = 1
-_FLUSHES_AT_ONCE = 16
 Kind = Literal["bytes", "records", "rows"]
 
 
@@ -172,15 +171,7 @@ class Archive:
             self._unflushed.add(path)
 
     def flush(self) -> None:
-        """Wait until what was added is on the disk. Asked for together, the file system does it in few writes."""
-        if not self._unflushed:
-            return
-        from concurrent.futures import ThreadPoolExecutor
-
-        folders = {above for path in self._unflushed for above in path.parents[:4]}
-        with ThreadPoolExecutor(_FLUSHES_AT_ONCE) as pool:
-            list(pool.map(flush, [*self._unflushed, *folders]))
-        self._unflushed.clear()
+        self.pieces.flush()
 
     def replace(self, old: Manifest, new: Manifest | None) -> None:
         """Put a manifest that is not just a longer one, or none, in place of another."""

@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from ..machine.locations import write_private_file
+from ..machine.locations import flush, write_private_file
 from ..model.errors import HistoryError
 
 PIECE_BYTES = 4 * 1024**2
 HASH = re.compile("[0-9a-f]{64}")
 _LEVEL = 1
+_FLUSHES_AT_ONCE = 16
 
 
 class DamagedArchiveError(HistoryError):
@@ -39,6 +40,17 @@ class Pieces:
             write_private_file(self.path(name), compressed, durable=False)
         self.unflushed.add(self.path(name))
         return name
+
+    def flush(self) -> None:
+        """Wait until what was added is on the disk. Asked for together, the file system does it in few writes."""
+        if not self.unflushed:
+            return
+        from concurrent.futures import ThreadPoolExecutor
+
+        folders = {above for path in self.unflushed for above in path.parents[:4]}
+        with ThreadPoolExecutor(_FLUSHES_AT_ONCE) as pool:
+            list(pool.map(flush, [*self.unflushed, *folders]))
+        self.unflushed.clear()
 
     def stored(self, name: str) -> bytes:
         """Still compressed."""

@@ -1,1 +1,1 @@
-"""Changing a history by other means than a sync: forget and merge."""
+"""Changing a history by other means than a sync: forget, merge, and moving old tool output out."""

@@ -20,6 +20,7 @@ from ..store.writer import Writer
 from ..withholding import record
 from ..withholding.record import Forgotten
 from . import archives, inputs, purging, reach, staging
+from .lost_outputs import LostOutputs
 
 _SOURCES = """
     insert or replace into main.provenance select * from other.provenance where source_id in fresher
@@ -76,6 +77,8 @@ def merge(
                     forgotten, subjects = given.leave_out(forgotten)
                     report.forgotten_subjects |= subjects
                     forgotten |= _forget_here(db, path, forgotten, report)
+                lost = LostOutputs(db, given, with_archives)
+                report.warnings += lost.warnings
                 db.execute("attach ? as other", [given.uri])
                 with transaction(db):
                     pricing.take_in_rates()
@@ -83,6 +86,7 @@ def merge(
                 taken, damage = archives.take_in(db, archive, given, forgotten) if with_archives else ([], [])
                 for number, group in enumerate(staging.thread_groups(db)):
                     staging.stage(db, group, not number, host_id, pricing.version)
+                    lost.before_writing()
                     writer.write()
                 with transaction(db):
                     archives.count(db, taken)

@@ -16,13 +16,14 @@ from ..machine.locations import as_text
 from ..machine.scratch import clear_abandoned
 from ..model.errors import HistoryError, LockedError
 from ..readers import all_readers
-from ..store import search_index
 from ..store.connection import transaction
+from ..store.shrinking import shrink
 from ..withholding import record
 from ..withholding.record import Forgotten
 from . import reach
 from .reach import Units
 from .remainder import remainders
+from .shedding import purge_outputs
 
 _INCOMPLETE = (
     "update ingest_ledger set archived = 0, rewritten = max(rewritten, ?) where (source_id, path) = (?, ?)"
@@ -55,6 +56,7 @@ def purge(db: sqlite3.Connection, database: Path) -> list[str]:
         for reader in all_readers().values():
             reader.forget(database, forgotten.threads)
         clear_abandoned()
+        purge_outputs(db, database)
         warnings = _clean_archive(db, archive, forgotten, touched)
     except OSError as error:
         raise HistoryError(
@@ -147,14 +149,7 @@ def _clean_archive(
 
 
 def _wipe(db: sqlite3.Connection, database: Path) -> None:
-    """Deleted text stays in the index's segments, in free pages and in the log until each is rewritten."""
-    for index in search_index.NAMES:
-        db.execute(f"insert into {index} ({index}) values ('optimize')")
-    db.execute("pragma temp_store = file")
-    db.execute("vacuum")
-    db.execute("pragma temp_store = memory")
-    db.execute("pragma busy_timeout = 20000")
-    if db.execute("pragma wal_checkpoint(truncate)").fetchone()[0]:
+    if not shrink(db, wait_seconds=20):
         raise LockedError(
             f"The rows are gone, but a long read of {database} keeps their old pages alive. Close that program, "
             "and run `agent-history sync` to finish."

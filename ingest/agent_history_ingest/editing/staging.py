@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterator, Sequence
 
+from ..archive.outputs import whole_output
 from ..pricing.book import COST_COLUMNS
 from ..store.search_index import STORED_PARTS
 from ..store.statements import choose, column
@@ -13,6 +14,10 @@ _ITEMS_IN_A_BATCH = 6000
 # Who owns a copied row is settled again, now that its producer may be known.
 _THREADS_ORIGIN = "(select origin from other.threads where thread_id = row.thread_id)"
 _OWN_ORIGIN = f"iif(origin = 'copied-context', {_THREADS_ORIGIN}, origin)"
+_WHOLE_ITEMS = f"""(
+    select items.*, input, diff, {whole_output("other")} as output
+    from other.items left join other.item_blobs using (item_id)
+)"""
 
 
 def thread_groups(db: sqlite3.Connection) -> Iterator[list[str]]:
@@ -48,11 +53,7 @@ def stage(
             key = table.same(table.key, "row", "ours")
             is_new = f"not exists (select 1 from main.{table.name} as ours where {key})"
             where = f"({where}) and (source_id in fresher or {is_new})"
-        rows = (
-            "(select * from other.items left join other.item_blobs using (item_id))"
-            if table is ITEMS
-            else f"other.{table.name}"
-        )
+        rows = _WHOLE_ITEMS if table is ITEMS else f"other.{table.name}"
         values = ", ".join(_value(table, name) for name in table.staged)
         db.execute(
             f"insert into batch.{table.name} ({', '.join(table.staged)}) "

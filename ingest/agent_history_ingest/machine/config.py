@@ -62,6 +62,7 @@ class Config:
     writers: list[str] = field(default_factory=list)
     trace_origins: list[str] = field(default_factory=list)
     archive: bool = True
+    keep_tool_text: str | None = None
     link: bool = True
     exclude: list[Path] = field(default_factory=list)
     questions: list[Path] = field(default_factory=list)

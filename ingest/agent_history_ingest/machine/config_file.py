@@ -4,6 +4,7 @@ msgspec is not used: importing it would add a tenth to the time of a search or a
 """
 
 import os
+import re
 import shlex
 from dataclasses import fields, is_dataclass
 from pathlib import Path
@@ -13,6 +14,7 @@ from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_ori
 from ..model.errors import BadInputError
 
 _WANTED = {str: "text (put it in quotes)", bool: "true or false", dict: "a mapping of names to values"}
+_PERIOD = "[0-9]{1,5}d|[0-9]{1,4}(w|mo)|[0-9]{1,3}y"
 
 
 class ConfigFile(NamedTuple):
@@ -24,6 +26,8 @@ class ConfigFile(NamedTuple):
         shape, parts = get_origin(kind), get_args(kind)
         if key == "notify":
             return self._command(key, value)
+        if key == "keep_tool_text" and not re.fullmatch(_PERIOD, str(value)):
+            raise self._wrong(key, "a period such as 90d, 12w, 6mo or 1y")
         if is_dataclass(kind):
             return self._section(key, value, kind)
         if shape in (list, tuple):

@@ -106,7 +106,11 @@ class ItemBlob:
     item_id: str
     input: Annotated[Text, "The call's arguments.", FULL]
     diff: Annotated[Text, "The diff of all the files that the call changed.", FULL]
-    output: Annotated[Text, "The call's result, without terminal colours or base64.", FULL]
+    output: Annotated[
+        Text,
+        "The call's result, without terminal colours or base64. Null while it is in archived_outputs.",
+        FULL,
+    ]
 
 
 class ForkEdge(Stamp):

@@ -103,6 +103,15 @@ class KnownFolder:
     evidence: Annotated[str, "How it is known: git, origin (the transcript) or pull request."]
 
 
+class ArchivedOutput:
+    """The calls whose output `keep_tool_text` has moved from item_blobs to the archive."""
+
+    item_id: Annotated[str, "The call."]
+    thread_id: Annotated[str, "Its thread."]
+    piece: Annotated[str, "The hash that names the file in which the output is."]
+    piece_outputs: Annotated[int, "How many outputs that file holds."]
+
+
 class Setting:
     """Facts about this file, such as the version of its prices."""
 

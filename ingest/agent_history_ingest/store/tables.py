@@ -115,6 +115,7 @@ _DECLARED = (
         wins=_no_less("lineage_claims", "{}.position"),
         hidden=True,
     ),
+    Table("archived_outputs", provenance.ArchivedOutput, hidden=True),
     Table("folders", provenance.KnownFolder, hidden=True),
     Table("checkouts", commits.Checkout, hidden=True),
     LEDGER := Table("ingest_ledger", provenance.UnitProgress, key="source_id path", hidden=True),
