@@ -369,7 +369,7 @@ databases:
           item_id: The tool call.
           input: The call's arguments.
           diff: The diff of all the files that the call changed.
-          output: The call's result, without terminal colours or base64.
+          output: The call's result, without terminal colours or base64. Null while it is in archived_outputs.
       file_touches:
         description: One row per file that a tool call read or wrote.
         columns:

@@ -305,8 +305,8 @@ def test_a_session_that_is_resumed_or_read_again_keeps_its_text(history, old, ke
     old.run("make", printed("stoat"))
     for flags in ([], ["--full"]):
         assert keep("90d", *flags) == []
-        assert held(history) == ["stoat", "otter"]
         assert shown(history, old) == [printed("walrus"), printed("stoat")]
+    assert held(history) == ["stoat", "otter"]
 
 
 def test_the_text_does_not_depend_on_todays_reader(history, old, keep, monkeypatch):

@@ -1,6 +1,6 @@
 create table archived_outputs (
-  item_id text primary key references items (item_id),
-  thread_id text not null references threads (thread_id),
+  item_id text primary key,
+  thread_id text not null,
   piece text not null,
   piece_outputs integer not null
 ) without rowid;
