@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from datetime import date, datetime, tzinfo
 from typing import Any
 
+from .uncounted import uncounted_by
+
 UNKNOWN = "–"
 _LABELS = ("exit_code", "number", "hour", "id", "seq", "line", "offset", "position")
 _HEADINGS = {
@@ -180,7 +182,7 @@ def as_given(value: object) -> str:
 
 
 def shortfall(row: Mapping[str, Any]) -> str:
-    """What to say of a total that lacks input, or whose output or dollars are more than 1% too low. Otherwise empty."""
+    """What to say of a total that lacks a kind of token, or is more than 1% too low. Otherwise empty."""
     tokens, dollars, said = row.get("missing_output_tokens") or 0, row.get("missing_usd") or 0, []
     if tokens * 100 > (row.get("output_tokens") or 0) or dollars * 100 > (row.get("usd") or 0):
         said.append(f"about {compact(tokens)} more out{f' ({money(dollars)})' if dollars else ''}")
@@ -188,4 +190,8 @@ def shortfall(row: Mapping[str, Any]) -> str:
         said.append("input")
     elif sessions := row.get("sessions_without_input"):
         said.append(f"the input of {counted(sessions, 'session')}")
+    if "uncounted" in row:
+        said += row["uncounted"]
+    elif row.get("runtime") and row.get("output_tokens"):
+        said += uncounted_by([row["runtime"]], has_caveat=True)
     return f"{' and '.join(said)} not recorded" if said else ""

@@ -102,7 +102,7 @@ def recent_command(found: Record, history: History) -> None:
         is_part = any(round(row["period_usd"] or 0, 6) != round(row["usd"] or 0, 6) for row in rows)
         costs = ("period_usd", "usd") if is_part else ("usd",)
         columns = ("id", "updated_at", "project", "runtime", "prompts", *costs, "title")
-        is_low = any(map(shortfall, rows))
+        is_low = any(row["missing_usd"] and shortfall(row) for row in rows)
         terminal.print_records((*columns[:-1], *["missing_usd"] * is_low, "title"), rows, _zone(found))
     else:
         click.echo("No session matches.", err=True)

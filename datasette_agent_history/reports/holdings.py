@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from agent_history_ingest.machine.database import setting
 
 from ..base.records import Record, record, records
+from ..base.uncounted import BILLED_RUNTIMES, with_uncounted
 
-_TOTALS = """
+_TOTALS = f"""
     select
         count(*) as sessions, coalesce(sum(thread_count), 0) as threads, coalesce(sum(prompts), 0) as prompts,
         coalesce(sum(response_count), 0) as responses, coalesce(sum(tool_calls), 0) as tool_calls,
@@ -15,6 +16,7 @@ _TOTALS = """
         coalesce(sum(unpriced_responses), 0) as unpriced_responses,
         sum(missing_output_tokens) as missing_output_tokens, sum(missing_usd) as missing_usd,
         count(*) filter (where input_tokens is null and usd > 0) as sessions_without_input,
+        {BILLED_RUNTIMES.format("sessions")},
         min(started_at) as first_at, max(updated_at) as last_at
     from sessions
 """
@@ -39,7 +41,7 @@ def totals(db: sqlite3.Connection) -> Record:
     unpriced = [
         model for (model,) in db.execute("select model from model_rates where priced_as is null order by 1")
     ]
-    return (record(db, _TOTALS) or {}) | {
+    return with_uncounted(record(db, _TOTALS) or {}) | {
         "unpriced_models": unpriced,
         "pricing_version": setting(db, "pricing_version"),
     }

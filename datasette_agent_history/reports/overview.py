@@ -10,6 +10,7 @@ from ..base.capabilities import capability
 from ..base.history import History
 from ..base.parameters import FILTERS, Parameter, checked
 from ..base.records import Record, record, records
+from ..base.uncounted import BILLED_RUNTIMES, with_uncounted
 from ..notes.tags import PIN, annotate
 from ..questions.answers import ask
 from ..questions.macros import expand
@@ -27,6 +28,7 @@ from .limits import open_limits
 CALENDAR_WEEKS = 26
 # Advice on more responses than this would take longer than the rest of the page.
 _FEW_RESPONSES = 5_000
+_SPENT = f"{BILLED_RUNTIMES.format('used')}, {SPENT}"
 _WORK = f"""
     select count(distinct lineage_id) as sessions, coalesce(sum((
         select sum(turns.prompts) from turns
@@ -109,11 +111,13 @@ def overview(history: History, filters: Mapping[str, str], period: str, advise: 
 
 
 def _totals(db: sqlite3.Connection, filters: Mapping[str, str]) -> Record:
-    return (record(db, expand(f"select {SPENT}"), filters) or {}) | (record(db, expand(_WORK), filters) or {})
+    spent = with_uncounted(record(db, expand(f"select {_SPENT}"), filters) or {})
+    return spent | (record(db, expand(_WORK), filters) or {})
 
 
 def _grouped(db: sqlite3.Connection, filters: Mapping[str, str], columns: str, groups: str) -> list[Record]:
-    return records(db, expand(f"select {columns}, {SPENT} group by {groups}"), filters)
+    sql = expand(f"select {columns}, {_SPENT} group by {groups}")
+    return [with_uncounted(row) for row in records(db, sql, filters)]
 
 
 def _pinned(db: sqlite3.Connection) -> list[Record]:

@@ -52,6 +52,8 @@ def as_markdown(report: Record, filters: Mapping[str, str], detail: str, zone: t
         notes.append(
             f"About {to_the_cent(total['missing_usd'])} more was spent that the agent did not record."
         )
+    if total["uncounted"]:
+        notes.append(f"{' and '.join(total['uncounted'])} were not recorded.")
     return "\n\n".join([*blocks, f"_{' '.join(notes)}_"]) + "\n"
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from agent_history_ingest.model.periods import moment, time_zone
 
 from ...base.records import Record, records
+from ...base.uncounted import uncounted_by
 from ...questions.macros import expand
 from ...sessions.spending import COST_FIGURES, SPENT, WORKED, known_sum
 from . import active_time
@@ -119,6 +120,7 @@ def figures(works: list[Work]) -> Record:
         else summed_ms,
         "summed_ms": summed_ms,
         **{name: known_sum(thread[name] for thread in threads) for name in COST_FIGURES},
+        "uncounted": uncounted_by({thread["runtime"] for thread in threads if thread["output_tokens"]}),
         "commits": len({commit["sha"] for work in works for commit in work.commits}),
         "pull_requests": len(
             {(work.project, each["number"]) for work in works for each in work.pull_requests}

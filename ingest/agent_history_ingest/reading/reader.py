@@ -66,6 +66,8 @@ class Reader(ABC):
     """What this runtime's store does not record."""
     usage_caveat: ClassVar[str] = ""
     """A few words to stand beside each session's tokens and cost, if they are not what they seem."""
+    uncounted: ClassVar[str] = ""
+    """What its counts leave out, such as `reasoning tokens`. A total that includes them is marked as too low."""
     is_restorable: ClassVar[bool] = True
     """False if the archive keeps what its files say and never the files, so that `restore` has none to put back."""
     described: ClassVar[Described] = Described()

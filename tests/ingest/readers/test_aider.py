@@ -1,12 +1,14 @@
 import json
 import re
 import subprocess
+from html import unescape
 from urllib.parse import quote
 
 import duckdb
 import pytest
 
 import reader_checks as checks
+from ingest.readers.test_cline import write_task
 from reader_checks import MARKER, said_in
 from support import run
 
@@ -177,3 +179,24 @@ async def test_the_reply_that_changed_a_file_is_among_a_sessions_edits(history, 
 
     assert "newer" in page
     assert "its quotation" not in page
+
+
+async def test_totals_name_the_agents_that_leave_tokens_out(history, project):
+    write_task(history.folder / "cline")
+    history.claude.session().prompt("Go")
+    history.save()
+    history.sync({"cline": history.folder / "cline", "claude": history.folder / "claude"})
+    client = (await history.serve()).client
+    words = "Aider's exact tokens and Cline's reasoning tokens not recorded"
+
+    async def overview(runtime):
+        page = await client.get(f"/-/history/history/?period=all&runtime={runtime}", follow_redirects=True)
+        return unescape(page.text)
+
+    assert words in history.run("status").stdout
+    assert "Cline's reasoning tokens were not recorded" in history.run("report", "--period", "all").stdout
+    assert f'{words}">+' in await overview("")
+    assert "Cline's reasoning" in (page := await overview("cline")) and "Aider's exact" not in page
+    assert "Too low:" not in await overview("claude")
+    assert "Cline's reasoning tokens not recorded" in history.run("show", "one").stdout
+    assert "not recorded" not in history.run("show", f"{project}@2026").stdout

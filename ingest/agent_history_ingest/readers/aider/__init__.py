@@ -50,6 +50,7 @@ class AiderReader(Reader):
         "messages, the output of commands, or how long a turn took."
     )
     usage_caveat = "estimated by Aider"
+    uncounted = "exact tokens"
     is_restorable = False
     described = Described(
         places="Projects in your home folder, up to three folders down; `$AIDER_CHAT_HISTORY_FILE`",

@@ -54,6 +54,7 @@ class ClineReader(Reader):
         "Reasoning tokens, which it leaves out of the output, or the spend on compactions. So its costs are too low. "
         "Nor time to first token or rate limits."
     )
+    uncounted = "reasoning tokens"
     is_restorable = False
     described = Described(
         places="`$CLINE_DATA_DIR`, `$CLINE_DIR/data`, `~/.cline/data`, `$CLINE_SESSION_DATA_DIR`, "

@@ -1,0 +1,25 @@
+"""What some agents always leave out of their counts, which a total that includes them must say."""
+
+from collections.abc import Iterable
+
+from .records import Record
+
+BILLED_RUNTIMES = "group_concat(distinct runtime) filter (where {}.output_tokens > 0) as uncounted"
+"""A column for `with_uncounted`. Format it with the name of the table that is summed."""
+
+
+def uncounted_by(runtimes: Iterable[str], has_caveat: bool = False) -> list[str]:
+    """With `has_caveat`, nothing of an agent whose own `usage_caveat` stands beside the figure."""
+    from agent_history_ingest.readers import all_readers, built_in_readers
+
+    readers = (built_in_readers().get(each) or all_readers().get(each) for each in sorted(runtimes))
+    return [
+        f"{reader.label}'s {reader.uncounted}"
+        for reader in readers
+        if reader and reader.uncounted and not (has_caveat and reader.usage_caveat)
+    ]
+
+
+def with_uncounted(total: Record) -> Record:
+    runtimes = total["uncounted"]
+    return total | {"uncounted": uncounted_by(runtimes.split(",")) if runtimes else []}
