@@ -28,6 +28,7 @@ from .reading import Reading
 
 IDLE_MS = 30 * 60 * 1000
 _MOST_OPEN_CALLS = 64
+_MOST_ROWS_HELD = 2000
 
 
 class Timeline(Struct, dict=True):
@@ -68,11 +69,22 @@ class Timeline(Struct, dict=True):
             reading.coverage.last_at = self.sighting.last_at
             reading.emit(self.take_rows())
 
-    def checkpoint(self, reading: Reading, state: object) -> None:
-        """Call it before a prompt is taken. None is made while a call is open: a `Toolbox` does not survive one."""
-        if self.turn and not self.open_calls:
+    def checkpoint(self, reading: Reading, state: object, is_prompt: bool) -> None:
+        """Call it before each line is taken. Reading can go on from a prompt, and a long turn is emitted in pieces.
+
+        A `Toolbox` does not survive a checkpoint, so none is made while a call of this turn may yet return. One that
+        an earlier turn left open never will.
+        """
+        if is_prompt and self.turn and all(call.turn_id != self.turn_id for call in self.open_calls.values()):
             self.flush(reading)
             reading.checkpoint(state)
+        elif self.is_full:
+            self.flush(reading)
+
+    @property
+    def is_full(self) -> bool:
+        """Whether its rows should be emitted before the turn ends."""
+        return len(self.rows) > _MOST_ROWS_HELD
 
     @property
     def turn_id(self) -> str | None:

@@ -1,3 +1,4 @@
+from agent_history_ingest.reading import timeline
 from reader_checks import said_in, write_lines
 
 USAGE = {"input": 10, "output": 5, "cacheRead": 100, "cacheWrite": 1}
@@ -19,7 +20,7 @@ def call(name, **arguments):
 def session(history, name, *lines, **header):
     path = history.folder / "pi" / f"2026-03-01T09-00-00-000Z_{name}.jsonl"
     write_lines(path, {"type": "session", "id": name, "cwd": "/work/shop"} | header, *lines)
-    history.sync({"pi": path.parent})
+    history.sync({"pi": path.parent}, workers=0)
     return str(path)
 
 
@@ -81,3 +82,18 @@ def test_responses_that_a_local_server_gave_one_id_are_each_billed(history):
     session(history, "one", line(1, "user", "Well?"), *replies)
 
     assert history.rows("select response_count, output_tokens from threads") == [(2, 10)]
+
+
+def test_a_turn_that_is_emitted_in_pieces_has_the_same_rows(history, monkeypatch):
+    monkeypatch.setattr(timeline, "_MOST_ROWS_HELD", 0)
+    session(
+        history,
+        "one",
+        line(1, "user", "Mend the till"),
+        reply(2, call("write", path="till.py", content="a\nb"), stop="toolUse"),
+        line(3, "toolResult", "Done", toolCallId="write"),
+        reply(4, {"type": "text", "text": "Mended"}),
+    )
+
+    assert history.rows("select status, lines_added from items where tool = 'write'") == [("ok", 2)]
+    assert history.rows("select status, response_count, output_tokens from turns") == [("completed", 2, 10)]

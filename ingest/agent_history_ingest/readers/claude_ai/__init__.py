@@ -24,6 +24,7 @@ class ClaudeAiReader(Reader):
     takes_files = True
     version = 3
     cannot_say = "Tokens, cost, the project, which branch was on screen, or (usually) the model."
+    is_restorable = False
     described = Described(
         tool_calls="With results",
         lineage="Branches, as undone turns",

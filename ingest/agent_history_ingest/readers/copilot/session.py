@@ -28,7 +28,6 @@ _LEFT_OUT = {
     "it is no text": "session.binary_asset session.canvas.recorded session.canvas.removed",
 }
 _REASONS = {kind: reason for reason, kinds in _LEFT_OUT.items() for kind in kinds.split()}
-_MOST_ROWS_HELD = 2000
 
 
 class _State(Struct):
@@ -73,7 +72,7 @@ class _Session:
             if kind == "user.message" and agent is state.main:
                 self.flush()
                 self._reading.checkpoint(state)
-            elif len(agent.timeline.rows) > _MOST_ROWS_HELD:
+            elif agent.timeline.is_full:
                 self.flush()
         if self._converse(state, agent, event) or self._keep_house(state, agent, event):
             sighting = agent.timeline.sighting

@@ -66,8 +66,7 @@ class _Wire:
 
     def take(self, line: Line) -> None:
         timeline, ts = self.timeline, times.from_epoch_ms(line.time)
-        if line.type == "turn.prompt":
-            timeline.checkpoint(self._reading, self._state)
+        timeline.checkpoint(self._reading, self._state, is_prompt=line.type == "turn.prompt")
         timeline.sighting.seen_at(ts)
         # Sub-agents are started together, at times with one brief.
         key = digest(self._agent, line.type, line.time, line.usage, line.event.uuid, line.input, line.message)

@@ -24,6 +24,7 @@ class PiReader(Reader):
     label = "Pi"
     takes = "the folder that holds sessions/, a folder of sessions, or one session"
     takes_files = True
+    version = 2
     place_variables = ("PI_CODING_AGENT_DIR", "PI_CODING_AGENT_SESSION_DIR")
     cannot_say = "The CLI's version, the git branch, time to first token, or rate limits."
     described = Described(

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from ...reader_api import Count, Integer
 
@@ -14,7 +14,7 @@ class Usage(Struct, rename="camel"):
     output: Count = 0
     cache_read: Count = 0
     cache_write: Count = 0
-    cache_write1h: Count | None = None
+    cache_write1h: Count | None = field(default=None, name="cacheWrite1h")
     reasoning: Count | None = None
 
 

@@ -86,8 +86,7 @@ class _Session:
             self._header(line, ts)
             return
         state, timeline = self._state, self.timeline
-        if said.role == "user":
-            timeline.checkpoint(self._reading, state)
+        timeline.checkpoint(self._reading, state, is_prompt=said.role == "user")
         key = digest(
             ts, line.type, said.timestamp, said.usage, said.tool_call_id, text_of(said.content)[:200]
         )

@@ -74,8 +74,7 @@ class _Chat:
 
     def take(self, line: Line) -> None:
         state, timeline, ts = self._state, self.timeline, times.normalised(line.timestamp)
-        if line.type == "user":
-            timeline.checkpoint(self._reading, state)
+        timeline.checkpoint(self._reading, state, is_prompt=line.type == "user")
         self._describe(line, ts)
         key = line.uuid or digest(line.type, ts)
         if line.type == "user":
@@ -202,7 +201,8 @@ class _Chat:
         ):
             self._reading.passed_over("system/ui_telemetry", "a copy of a call, or of a sub-agent's usage")
         elif is_dialogue:
-            self._bill_unanswered()
+            if (earlier := self._state.unanswered) and earlier.response_id != key:
+                self._bill_unanswered()
             self._state.unanswered = self._response(key, ts, event.model, event.usage)
             if timeline.turn and timeline.turn.first_token_ms is None:
                 timeline.turn.first_token_ms = event.ttft_ms
