@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import sqlite3
 from collections.abc import Callable
@@ -42,6 +43,18 @@ class Store:
     """The command that resumes the thread ID."""
     unpriced: tuple[str, ...] = ()
     """Models of the store that have no price."""
+    output: str | None = None
+    """The JSON key, as a regular expression, of a response's output tokens. None if it has none."""
+    splits: bool = False
+    """Whether the agent appends a response again as its output grows."""
+    stamps: str = ""
+    """SQL that dates a database's responses a moment earlier, where the agent dates each change."""
+    hour_cache: tuple[str, str] | None = None
+    """For `re.sub`: gives each response 1,000 cache writes, all for one hour. None if the format has no tiers."""
+    has_local_times: bool = False
+    """Whether its times name no zone, so that the machine's is taken."""
+    is_read_whole: str = ""
+    """Why a file that is appended to is read from its start each time, if it is."""
 
     @property
     def expected_file(self):
@@ -72,11 +85,14 @@ class Store:
             os.utime(path, (0, path.stat().st_mtime))
         return paths
 
+    def longest_transcript(self, root):
+        return max(sorted(root.glob(self.appended)), key=lambda each: each.stat().st_size)
+
     def add_odd_records(self, root):
         if self.spoil:
             self.spoil(root)
             return
-        path = max(root.glob(self.appended), key=lambda each: each.stat().st_size)
+        path = self.longest_transcript(root)
         lines = path.read_bytes().splitlines(keepends=True)
         lines.insert(len(lines) // 2, f'{self.unknown}\n{{"torn": "rec\n'.encode())
         rewrite(path, b"".join(lines))
@@ -98,20 +114,32 @@ def rewrite(path, content):
     os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
 
 
+def databases_of(root):
+    return [path for path in files_of(root) if path.read_bytes().startswith(_NOT_TEXT[0])]
+
+
 def replace_everywhere(root, old, new):
+    return substitute(root, re.escape(old), lambda _: new)
+
+
+def substitute(root, pattern, new):
+    """As `re.sub`, in every text file and every cell of text. Returns whether anything changed."""
+    pattern, changes = re.compile(pattern), 0
     for path, text in text_files(root):
-        if old in text:
-            rewrite(path, text.replace(old, new).encode())
+        if (changed := pattern.sub(new, text)) != text:
+            rewrite(path, changed.encode())
+            changes += 1
     columns = """
-        select t.name, c.name from sqlite_master t, pragma_table_info(t.name) c
-        where t.type = 'table' and t.name not glob '*fts*' and not c.pk
+        select t.name, c.name from pragma_table_list t, pragma_table_info(t.name) c
+        where t.type = 'table' and t.name not glob 'sqlite_*' and not c.pk
     """
-    for path in files_of(root):
-        if (content := path.read_bytes()).startswith(_NOT_TEXT[0]) and old.encode() in content:
+    for path in databases_of(root):
+        if pattern.search(path.read_bytes().decode("utf-8", "replace")):
             with closing(sqlite3.connect(path)) as db, db:
+                db.create_function("changed", 1, lambda text: pattern.sub(new, text))
                 for table, column in db.execute(columns).fetchall():
-                    db.execute(
-                        f'update "{table}" set "{column}" = replace("{column}", :old, :new) '
-                        f'where typeof("{column}") = \'text\' and instr("{column}", :old)',
-                        {"old": old, "new": new},
-                    )
+                    changes += db.execute(
+                        f'update "{table}" set "{column}" = changed("{column}") where case typeof("{column}") '
+                        f"""when 'text' then "{column}" <> changed("{column}") end"""
+                    ).rowcount
+    return changes > 0

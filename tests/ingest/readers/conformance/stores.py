@@ -12,6 +12,7 @@ from reader_checks import write_store
 
 # It has no files. test_codex_server.py holds it to the same against a scripted server.
 WITHOUT_A_STORE = {"codex-server"}
+FOR_AN_HOUR = '"cache_creation":{"ephemeral_5m_input_tokens":0,"ephemeral_1h_input_tokens":1000}'
 
 
 def in_an_editor(path):
@@ -64,6 +65,7 @@ STORES = [
         credentials=(".env", "credentials.json"),
         appended="*.jsonl",
         unknown='{"object": "hologram"}',
+        output="output_tokens",
     ),
     Store(
         "claude",
@@ -72,6 +74,12 @@ STORES = [
         {"CLAUDE_CONFIG_DIR": "."},
         credentials=(".credentials.json",),
         appended="projects/*/*.jsonl",
+        output="output_tokens",
+        splits=True,
+        hour_cache=(
+            r'"cache_creation_input_tokens":\d+(.*?)"cache_creation":\{.*?\}',
+            rf'"cache_creation_input_tokens":1000\1{FOR_AN_HOUR}',
+        ),
     ),
     Store(
         "claude-ai",
@@ -86,6 +94,7 @@ STORES = [
         {"CODEX_HOME": ".", "CODEX_SQLITE_HOME": "."},
         credentials=("auth.json", "config.toml"),
         appended="sessions/**/*.jsonl",
+        output="output_tokens",
     ),
     Store(
         "conductor",
@@ -93,6 +102,7 @@ STORES = [
         "{app}/com.conductor.app",
         spoil=spoil_conductor,
         systems=("darwin",),
+        hour_cache=('(?="output_tokens")', f'"cache_creation_input_tokens":1000,{FOR_AN_HOUR},'),
     ),
     Store(
         "copilot",
@@ -102,6 +112,7 @@ STORES = [
         credentials=("config.json", "mcp-config.json", "mcp-oauth-config/server.json"),
         appended="session-state/*/events.jsonl",
         resumes="copilot --resume=ID",
+        output="outputTokens",
     ),
     Store(
         "copilot-chat",
@@ -116,6 +127,8 @@ STORES = [
         ),
         appended="workspaceStorage/*/chatSessions/*.jsonl",
         unknown='{"kind": "hologram"}',
+        is_read_whole="any line of the log may change any earlier turn",
+        output="completionTokens",
     ),
     Store(
         "cursor",
@@ -139,6 +152,8 @@ STORES = [
         resumes="gemini --resume ID",
         appended="tmp/*/chats/**/*.jsonl",
         unknown='{"id": "new", "type": "hologram"}',
+        output="output",
+        splits=True,
     ),
     Store(
         "kilo",
@@ -149,6 +164,8 @@ STORES = [
         unpriced=("local/qwen3-coder",),
         credentials=("auth.json", "mcp-auth.json"),
         spoil=spoil_opencode,
+        stamps="update message set time_updated = time_updated - 1",
+        output="output",
     ),
     Store(
         "opencode",
@@ -158,6 +175,8 @@ STORES = [
         resumes="opencode --session ID",
         credentials=("auth.json", "mcp-auth.json"),
         spoil=spoil_opencode,
+        stamps="update message set time_updated = time_updated - 1",
+        output="output",
     ),
     Store(
         "kimi",
@@ -168,6 +187,7 @@ STORES = [
         appended="sessions/**/wire.jsonl",
         resumes="kimi --session ID",
         unpriced=("kimi-k2",),
+        output="output",
     ),
     Store(
         "pi",
@@ -178,6 +198,11 @@ STORES = [
         appended="sessions/*/*.jsonl",
         resumes="pi --session ID",
         unpriced=("local/gpt-4.1",),
+        output="output",
+        hour_cache=(
+            r'"cacheWrite1h":\d+|"cacheWrite":\d+(?=[^{}]*"totalTokens")',
+            '"cacheWrite":1000,"cacheWrite1h":1000',
+        ),
     ),
     Store(
         "qwen",
@@ -188,6 +213,7 @@ STORES = [
         appended="projects/**/*.jsonl",
         resumes="qwen --resume ID",
         unpriced=("qwen3-coder-plus",),
+        output="candidatesTokenCount|output_token_count",
     ),
     Store(
         "vibe",
@@ -198,6 +224,7 @@ STORES = [
         spoil=spoil_vibe,
         resumes="vibe --resume ID",
         unpriced=("devstral-2",),
+        output="outputTokens",
     ),
     Store(
         "aider",
@@ -207,6 +234,8 @@ STORES = [
         credentials=(".env", ".aider.conf.yml"),
         appended=".aider.chat.history.md",
         unknown="",
+        has_local_times=True,
+        is_read_whole="its prompts get their times from a second file",
         unpriced=("openai/local-coder",),
     ),
     Store(
@@ -219,6 +248,7 @@ STORES = [
         spoil=spoil_cline,
         resumes="cline --id ID",
         unpriced=("qwen3-coder",),
+        output="outputTokens",
     ),
     Store(
         "roo",
@@ -227,5 +257,6 @@ STORES = [
         below=in_an_editor("globalStorage/rooveterinaryinc.roo-cline"),
         credentials=("settings/mcp_settings.json",),
         spoil=lambda root: cline.write_task(root, {"say": "hologram"}, 7),
+        output="tokensOut",
     ),
 ]

@@ -1,4 +1,4 @@
-"""What every reader is held to. Each store of stores.py is synced once, and then again as a changed copy."""
+"""What every reader is held to: finding its store, understanding it, and whatever may befall its files."""
 
 import json
 import os
@@ -7,97 +7,30 @@ import re
 import shutil
 import sys
 from fnmatch import fnmatchcase
-from types import SimpleNamespace
 from urllib.parse import quote
 
 import pytest
 
 import reader_checks as checks
 from agent_history_ingest.readers import Folder, built_in_readers, reader_for
-from ingest.readers.conformance.store import files_of, replace_everywhere, rewrite, text_files
+from ingest.readers.conformance.outcomes import (
+    A_PROMPT,
+    RECORDED_FOLDER,
+    SAID,
+    THREADS,
+    billed_and_said,
+    found,
+    prompt_in,
+    rows_of,
+    sync,
+)
+from ingest.readers.conformance.store import files_of, replace_everywhere, rewrite, substitute, text_files
 from ingest.readers.conformance.stores import STORES, WITHOUT_A_STORE
-from isolation import isolate
 from reader_checks import MARKUP
 from recordings import departures
-from snapshots import differences, snapshot
-from support import History
+from snapshots import differences
 
-# These say where a store lies and how its bytes fall. The search indexes follow from `items`.
-OF_THE_FILES = ("source_id", "host_id", "provenance", "ingest_ledger", "coverage", "settings", "source_gone")
-INDEXES = ("items_fts", "prose_fts", "titles_fts")
-THREADS = "select thread_id from threads order by 1"
-BILL = "select count(*), sum(input_tokens), sum(output_tokens) from usage_events"
-SAID = "select thread_id, kind, text, status from items where origin <> 'copied-context'"
-A_PROMPT = """
-    select thread_id, items.text from items join threads using (thread_id)
-    where kind = 'prompt' and items.origin <> 'copied-context' and parent_thread_id is null
-        and items.text glob '*[a-z] [a-z]*'
-    order by thread_id in (select lineage_id from threads where lineage_depth), thread_id, seq
-"""
-NAMING_FOLDERS = "select distinct cwd from threads where thread_id like cwd || '@%'"
-RECORDED_FOLDER = "/home/dev/lighthouse"
 SEEDS = range(int(os.environ.get("GROWTH_SEEDS", "1")))
-
-
-def unplaced(history, rows):
-    """Where a thread is named by the folder that its store lies in, a copy elsewhere has other names."""
-    text = json.dumps(rows, ensure_ascii=False, default=repr)
-    for folder in history.column(NAMING_FOLDERS):
-        text = text.replace(json.dumps(folder, ensure_ascii=False)[1:-1], RECORDED_FOLDER)
-    return json.loads(text)
-
-
-def rows_of(history):
-    tables = snapshot(history.db, OF_THE_FILES + INDEXES)
-    if not history.column(NAMING_FOLDERS):
-        return tables
-    tables = unplaced(history, tables)
-    # Such a store is found as one file, and given as its folder.
-    for row in tables["sightings"]:
-        if dict(row)["thread_id"].startswith(RECORDED_FOLDER):
-            row[:] = [cell for cell in row if cell[0] != "path"]
-    return {name: [tuple(map(tuple, row)) for row in rows] for name, rows in tables.items()}
-
-
-def billed_and_said(history):
-    return history.rows(BILL), sorted(unplaced(history, history.rows(SAID)), key=repr)
-
-
-def sync(history, store, root, **options):
-    report = history.sync({store.runtime: root}, workers=0, **options)
-    assert report.problems == []
-    return report
-
-
-def found(history, *arguments):
-    return bool(history.json("search", *arguments)["results"])
-
-
-@pytest.fixture(scope="module", params=STORES, ids=lambda store: store.runtime)
-def store(request):
-    return request.param
-
-
-@pytest.fixture(scope="module")
-def first(store, tmp_path_factory):
-    """The store in a home of its own, with credentials beside it. Where it has a place, it is synced with no flag."""
-    history = History(tmp_path_factory.mktemp(store.runtime))
-    root = store.root_in(history.folder, sys.platform)
-    store.write(root)
-    pristine = shutil.copytree(root, history.folder / "pristine" / root.name)
-    credentials = store.plant_credentials(root)
-    with pytest.MonkeyPatch.context() as patch:
-        isolate(patch, history.folder)
-        is_found = store.place and sys.platform in store.systems
-        report = history.sync({} if is_found else {store.runtime: root}, workers=0)
-    rows = rows_of(history)
-    return SimpleNamespace(history=history, report=report, rows=rows, root=pristine, credentials=credentials)
-
-
-@pytest.fixture
-def root(first, tmp_path):
-    """A copy to change."""
-    return shutil.copytree(first.root, tmp_path / "Zoë's café" / first.root.name)
 
 
 def test_every_built_in_reader_has_an_entry():
@@ -242,9 +175,7 @@ def test_a_store_in_two_places_counts_once_and_stays_when_it_is_deleted(store, f
 async def test_a_new_model_is_unpriced_and_odd_text_is_found_shown_as_text_and_forgotten(
     store, first, history, root
 ):
-    thread_id, prompt = first.history.rows(A_PROMPT)[0]
-    thread_id = thread_id.replace(str(store.root_in(first.history.folder)), str(root))
-    words = re.search(r"[A-Za-z]+ [A-Za-z]+", prompt)[0]
+    thread_id, words = prompt_in(first, store, root)
     replace_everywhere(root, words, f"{words} \u2028 この設定を読む café parseHeronFile C++ {MARKUP}")
     for model in first.history.column(
         "select model from usage_events where usd is not null order by 1 limit 1"
@@ -275,3 +206,22 @@ def test_an_excluded_folder_is_kept_out(store, first, history, root):
     sync(history, store, root, config=config)
 
     assert history.rows(SAID) == []
+
+
+def test_a_windows_folder_names_the_project(store, first, history, root):
+    folders = first.history.column(
+        "select cwd from threads where cwd is not null and repo is null order by 1"
+    )
+
+    def spelt(found):
+        """As a cell, as a JSON string, or as one within another."""
+        quote = found[1]
+        return quote + r"C:\work\my-app".replace("\\", "\\" * (2 * len(quote) or 1))
+
+    if not folders or not substitute(root, rf'(\A|\\?"){re.escape(folders[0])}(?=\\?"|\Z)', spelt):
+        pytest.skip("no field of its store is just a working folder, or a remote names its projects")
+    sync(history, store, root)
+
+    assert history.column("select distinct project from threads where cwd = ?", r"C:\work\my-app") == [
+        "my-app"
+    ]
