@@ -9,6 +9,7 @@ from functools import cache
 
 # Kana, Han and half-width katakana: scripts written without spaces.
 UNSPACED = "\u3005-\u3007\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\uff66-\uff9f"
+_UNSPACED_LEADS = b"\xe3\xe4\xe5\xe6\xe7\xe8\xe9\xef"  # The first byte of each of them, in UTF-8.
 DIALOGUE_KINDS = ("prompt", "brief", "message", "unknown")
 PROSE_KINDS = (*DIALOGUE_KINDS, "reasoning")
 
@@ -24,6 +25,11 @@ def _unspaced_run() -> re.Pattern[str]:
     return re.compile(f"([{UNSPACED}]+)([A-Za-z0-9_\u00c0-\u024f]*)")
 
 
+def _may_be_unspaced(text: str) -> bool:
+    """Far quicker than the pattern. One arrow or emoji makes a long output not ASCII."""
+    return not text.isascii() and any(map(text.encode(errors="replace").__contains__, _UNSPACED_LEADS))
+
+
 def parts(worded: str | None, *bulk: str | None) -> str | None:
     """camelCase suffixes of `worded`, and each Chinese or Japanese character of every text as a word.
 
@@ -31,6 +37,6 @@ def parts(worded: str | None, *bulk: str | None) -> str | None:
     """
     found = [first + rest for first, rest in _HUMP.findall(worded)] if worded else []
     for text in (worded, *bulk):
-        if text and not text.isascii():
+        if text and _may_be_unspaced(text):
             found += [f"{' '.join(run)} {word}" for run, word in _unspaced_run().findall(text)]
     return " ".join(found) or None

@@ -236,8 +236,8 @@ class _Transcript:
         sighting.originator = line.entrypoint or sighting.originator
         if conversation.in_subagent:
             return
-        if line.uuid and not line.entrypoint:
-            # Builds without `entrypoint` write titles elsewhere, addressed to any line of the thread.
+        if line.uuid and not line.entrypoint and line.type != "progress":
+            # Builds without `entrypoint` write titles elsewhere, addressed to any message of the thread.
             self.rows.append(Anchor(line.uuid, thread_id, self.reading.coverage.lines))
         for evidence, other in (
             ("requestSessionId", line.request_session_id),
