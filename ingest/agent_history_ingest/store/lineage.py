@@ -2,14 +2,14 @@
 
 import heapq
 import sqlite3
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from .overlaps import Overlaps
 from .statements import choose, column
 
-KEYED_TABLES = ("turns", "responses", "events")
 _KINDS = ("subagent", "continued", "fork")
 _CERTAINTIES = ("stated", "traced", "ancestor", "hint")
 _SHARED_EVIDENCE = "shared rows"
@@ -20,23 +20,15 @@ _RELATIVES = """
     union select parent_thread_id from threads where thread_id in chosen and parent_thread_id is not null
     union select thread_id from threads where parent_thread_id in chosen
 """
-# A copy that starts with an answer opens a turn keyed by that answer. Two such copies share it; the original has none.
-_NOT_MADE_BY_COPYING = "and not exists (select 1 from main.responses where copy_key = own.copy_key)"
-_SHARED = " union all ".join(
-    f"""
-    select own.thread_id, other.thread_id, count(*)
-    from main.{table} as own
-    join main.{table} as other on other.copy_key = own.copy_key and other.thread_id <> own.thread_id
-    where own.thread_id in chosen {_NOT_MADE_BY_COPYING if table == "turns" else ""} group by 1, 2
-    """
-    for table in KEYED_TABLES
-)
 _FIRST_UNSHARED = """
     select min(julianday(started_at)) from main.turns as own
     where thread_id = ? and not exists (
         select 1 from main.turns where copy_key = own.copy_key and thread_id <> own.thread_id
     )
 """
+
+
+Standing = tuple[bool, float]
 
 
 class Claim(NamedTuple):
@@ -69,6 +61,11 @@ class Family:
     """The place of each stored thread, as it is stored now."""
     rank: dict[str, int] = field(default_factory=dict)
     moved: set[str] = field(default_factory=set)
+
+    @property
+    def apart(self) -> set[str]:
+        """The stored threads that have no key in common with another."""
+        return {thread for thread in self.seen if not self.shared.get(thread)}
 
     def sharing_in_order(self, also: set[str]) -> list[str]:
         """Threads that hold a row which another holds too, producers before those that copied them."""
@@ -131,15 +128,12 @@ class Family:
 
 
 def family_of(db: sqlite3.Connection, thread_ids: Iterable[str]) -> Family:
-    family, new = Family(), set(thread_ids)
+    family, overlaps, new = Family(), Overlaps(), set(thread_ids)
     while new:
         family.members |= new
         choose(db, new)
-        found = column(db, _RELATIVES)
-        for thread, other, count in db.execute(_SHARED):
-            family.shared[thread][other] = family.shared[thread].get(other, 0) + count
-            found.add(other)
-        new = found - family.members
+        new = (column(db, _RELATIVES) | overlaps.take_in_chosen(db)) - family.members
+    family.shared = overlaps.counts()
     choose(db, family.members)
     for thread, *place in db.execute(
         "select thread_id, parent_thread_id, relation, lineage_id, lineage_depth from threads where thread_id in chosen"
@@ -158,27 +152,32 @@ def family_of(db: sqlite3.Connection, thread_ids: Iterable[str]) -> Family:
     return family
 
 
+def standing_of(db: sqlite3.Connection, thread: str) -> Standing:
+    """Of two files that open alike, the fork is the one that first went its own way: it was made then."""
+    if parted := db.execute(_FIRST_UNSHARED, [thread]).fetchone()[0]:
+        return True, -parted
+    return False, db.execute("select count(*) from main.responses where thread_id = ?", [thread]).fetchone()[
+        0
+    ]
+
+
 def _seniority(db: sqlite3.Connection, family: Family) -> dict[str, tuple[object, ...]]:
     """How to order threads of which no claim says which came first. Those never seen go first."""
     opened = dict(
         db.execute("select thread_id, min(opened_at) from sightings where thread_id in chosen group by 1")
     )
-    keys: dict[str, tuple[object, ...]] = {}
-    for thread in family.members:
-        parted = None
-        if family.shared.get(thread):
-            parted = db.execute(_FIRST_UNSHARED, [thread]).fetchone()[0]
-        # Of two files that open alike, the fork is the one that first went its own way: it was made then.
-        size = db.execute("select count(*) from main.responses where thread_id = ?", [thread]).fetchone()[0]
-        keys[thread] = (
+    alike = Counter(opened.values())
+    return {
+        thread: (
             thread in family.seen,
             opened.get(thread) or "",
-            parted is not None,
-            -(parted or 0),
-            size,
+            standing_of(db, thread)
+            if family.shared.get(thread) and alike[opened.get(thread)] > 1
+            else (False, 0),
             thread,
         )
-    return keys
+        for thread in family.members
+    }
 
 
 def _ranked(family: Family, seniority: dict[str, tuple[object, ...]]) -> dict[str, int]:

@@ -1,10 +1,13 @@
 """Writing a batch. Each is one transaction that ends settled, so a reader never sees half a thread."""
 
+import json
 import sqlite3
 from collections.abc import Collection, Iterable
 
-from . import removal, search_index
+from . import extending, removal, search_index
 from .connection import transaction
+from .lineage import standing_of
+from .packing import in_filling_order
 from .settling import settle
 from .statements import choose, column
 from .table import Table
@@ -12,6 +15,9 @@ from .tables import BLOB_COLUMNS, ITEMS, STAGED, STAMP, facts
 
 _ITEM_COLUMNS = [name for name in ITEMS.staged if name in ITEMS.columns]
 _OF_A_THREAD = [table for table in STAGED if "thread_id" in table.staged]
+_BLOB_SIZES = "select rowid, {} from batch.items where kind = 'tool_call' or diff is not null".format(
+    " + ".join(f"coalesce(length(cast({name} as blob)), 0)" for name in ("item_id", *BLOB_COLUMNS))
+)
 # A file that comes back as it was changes no row, yet its threads are no longer gone.
 _RETURNED = """
     select thread_id from batch.ingest_ledger as staged
@@ -54,8 +60,13 @@ class Writer:
             renewed |= self._settle_stand_ins()
             self._drop_what_is_stored()
             threads = renewed | self._staged_threads() | column(db, _RETURNED)
+            before = {
+                each: standing_of(db, each) for each in extending.known_as_before(db, threads - renewed)
+            }
             self._copy(last_id)
-            self.changed |= settle(db, threads, self._host_id, indexed_up_to=last_id)
+            extended = extending.sharing_nothing_new(db, set(before))
+            in_place = {each for each in extended if standing_of(db, each) == before[each]}
+            self.changed |= settle(db, threads, self._host_id, last_id, in_place)
             # The stored origin is the settled one.
             db.execute(
                 """
@@ -119,9 +130,12 @@ class Writer:
         db.execute(
             f"insert into main.items (id, {columns}) select ? + rowid, {columns} from batch.items", [last_id]
         )
+        (page_bytes,) = db.execute("pragma main.page_size").fetchone()
+        order = in_filling_order(db.execute(_BLOB_SIZES).fetchall(), page_bytes)
         db.execute(
-            f"insert into main.item_blobs (item_id, {blobs}) select item_id, {blobs} from batch.items "
-            "where kind = 'tool_call' or diff is not null"
+            f"insert into main.item_blobs (item_id, {blobs}) select item_id, {blobs} "
+            "from json_each(?) as chosen cross join batch.items on items.rowid = chosen.value",
+            [json.dumps(list(order))],
         )
 
     def settle(self, thread_ids: Collection[str]) -> None:

@@ -59,3 +59,20 @@ def test_a_new_column_must_say_what_it_holds():
 
     with pytest.raises(TypeError, match="Say what the column 'mood' holds"):
         columns_of(Row)
+
+
+def test_long_outputs_fill_their_pages(history):
+    session = history.claude.session()
+    session.prompt("Read them all")
+    sizes = [20_000] * 20 + [12_000] * 20
+    for number, size in enumerate(sizes):
+        session.run(f"cat {number}", "x" * size)
+    history.sync()
+
+    # In the order of the conversation they would take 20 pages and then 10.
+    pages = "select count(*) from dbstat where name = 'item_blobs' and pagetype = 'leaf'"
+    if not history.value("select sqlite_compileoption_used('ENABLE_DBSTAT_VTAB')"):
+        pytest.skip("this SQLite cannot count a table's pages")
+    assert history.value(pages) == 20
+    outputs = "select length(output) from items join item_blobs using (item_id) order by seq"
+    assert history.column(outputs) == sizes
