@@ -13,7 +13,7 @@ from ..model import limits
 from . import lenient
 from .compressed import BUFFER_BYTES, GAP, ZSTD_MAGIC, as_file, zstd_pieces
 from .lenient import Record
-from .reading import Reading
+from .reading import Reading, UnreadableError
 
 _Reader: TypeAlias = "io.BufferedReader[Any]"
 _PIECE_BYTES = 1 << 14
@@ -41,9 +41,16 @@ def open_utf8(path: Path, damaged: Callable[[str], None] = lambda reason: None) 
             yield as_file(map(str.encode, text))
 
 
+def _whole(path: Path, damaged: Callable[[str], None] = lambda reason: None) -> bytes:
+    with open_utf8(path, damaged) as file:
+        content = file.read(limits.LINE_BYTES + 1)
+    if len(content) > limits.LINE_BYTES:
+        raise UnreadableError(f"{path.name} is longer than the limit of {limits.LINE_BYTES >> 20} MB")
+    return content
+
+
 def whole_text(path: Path) -> str:
-    with open_utf8(path) as file:
-        return file.read(limits.LINE_BYTES).decode("utf-8-sig", "replace")
+    return _whole(path).decode("utf-8-sig", "replace")
 
 
 def whole_json(path: Path | None) -> Any:
@@ -53,8 +60,7 @@ def whole_json(path: Path | None) -> Any:
 
 def read_document(reading: Reading, kind: type[Record]) -> Record | None:
     """A file that is one small JSON object."""
-    with open_utf8(reading.path, reading.damaged) as file:
-        content = file.read(limits.LINE_BYTES).removesuffix(GAP)
+    content = _whole(reading.path, reading.damaged).removesuffix(GAP)
     if not content.strip():
         return None
     reading.coverage.lines = 1

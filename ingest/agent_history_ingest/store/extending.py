@@ -57,8 +57,9 @@ _ENTANGLED = f"""
     cross join main.threads as holder using (thread_id)
     cross join main.threads as relative on relative.lineage_id = holder.lineage_id
     where own.thread_id in chosen and (
-        relative.thread_id <> own.thread_id
-            and exists (select 1 from main.responses where (thread_id, response_id) = (relative.thread_id, own.response_id))
+        relative.thread_id <> own.thread_id and exists (
+            select 1 from main.responses where thread_id = relative.thread_id and response_id = own.response_id
+        )
         or own.basis = 'counter' and exists (
             select 1 from main.lineage_claims cross join main.sightings using (thread_id)
             where thread_id = relative.thread_id and kind = 'fork'

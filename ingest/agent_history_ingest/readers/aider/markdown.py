@@ -10,7 +10,7 @@ from typing import Literal
 
 import msgspec
 
-from ...reader_api import UnreadableError, limits, times, whole_text
+from ...reader_api import times, whole_text
 from . import INPUTS
 
 _START = re.compile(r"^# aider chat started at (\d{4}-\d\d-\d\d) (\d\d:\d\d:\d\d) *$", re.M)
@@ -43,10 +43,6 @@ def _lines_of(path: Path) -> str:
     """Without a last line that is still being written."""
     if not path.is_file():
         return ""
-    if path.stat().st_size > limits.LINE_BYTES:
-        raise UnreadableError(
-            f"{path.name} is longer than the limit of {limits.LINE_BYTES >> 20} MB. Move its older part to another file"
-        )
     return "".join(whole_text(path).replace("\r\n", "\n").rpartition("\n")[:2])
 
 
