@@ -686,6 +686,26 @@ databases:
           git_branch: The git branch that was checked out when it was made.
           missing_output_tokens: An estimate of the output that the agent failed to count. Null if none.
           missing_usd: What missing_output_tokens would add to usd.
+      call_totals:
+        description: The tool calls of a thread that made many, summed by tool and program. Other threads have no rows here.
+        hidden: true
+        columns:
+          thread_id: The thread it belongs to.
+          tool: The tool, as the agent names it.
+          mcp_server: The MCP server that provides the tool.
+          skill: The skill that was invoked.
+          action: What the call does (read, edit, run, search, web, delegate, wait, plan, skill, mcp or other).
+          command_program: The command's main program, without wrappers such as sudo.
+          first_at: When the first was made (UTC). Null if one of them has no time.
+          last_at: When the last was made (UTC).
+          calls: How many calls.
+          commands: 'How many of them ran a shell command: all or none.'
+          repeats: How many ran the very same command again within one turn.
+          finished: How many have ended.
+          errors: How many failed, were denied or were aborted.
+          truncated: How many outputs the model was shown only in part.
+          total_ms: Their summed duration, in milliseconds.
+          durations: The duration of each, in milliseconds, separated by commas.
       settings:
         description: Facts about this file, such as the version of its prices.
         hidden: true

@@ -1,6 +1,8 @@
 """The SQL functions that expanded questions call."""
 
+import json
 import sqlite3
+from bisect import bisect_left
 from collections.abc import Callable
 from datetime import datetime
 from functools import lru_cache, partial
@@ -19,6 +21,16 @@ def local_time(utc: str | None, zone: str | None) -> str | None:
     except (ValueError, OverflowError, OSError):
         return None
     return point.replace(tzinfo=None).isoformat(" ", "seconds")
+
+
+def _percentile_of_times(listed: str | None, percent: int) -> int | None:
+    """Of milliseconds separated by commas: the longest that is shown as the same time as the percentile."""
+    if not listed:
+        return None
+    ordered: list[int] = sorted(json.loads(f"[{listed}]"))
+    exact = ordered[-(-len(ordered) * percent // 100) - 1]
+    step = 1 if exact < 1000 else 100 if exact < 10_000 else 1000
+    return ordered[bisect_left(ordered, exact - exact % step + step) - 1]
 
 
 def _search_expression(text: str) -> str:
@@ -46,4 +58,5 @@ def register(db: sqlite3.Connection, config: Callable[[], Config] = load_config)
     # SQLite's own lower() knows only ASCII.
     db.create_function("lower_case", 1, lambda text: text and str(text).lower(), deterministic=True)
     db.create_function("local_time", 2, local_time, deterministic=True)
+    db.create_function("percentile_of_times", 2, _percentile_of_times, deterministic=True)
     db.create_function("search_expression", 1, _search_expression, deterministic=True)

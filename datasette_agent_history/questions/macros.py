@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from agent_history_ingest.machine.database import SCHEMA_VERSION
+from agent_history_ingest.store.totals import CALL_SUMS
 
 from ..base.parameters import NONE, Parameter
 
@@ -35,12 +36,16 @@ _MODEL = f":model in ('', coalesce({{0}}.model, '{NONE}'))"
 _BRANCH = f":branch in ('', coalesce(nullif({{0}}.git_branch, ''), '{NONE}'))"
 _IS_CHOSEN = f"({_MODEL} and {_BRANCH})"
 _IS_ANY_USAGE = "(:model = '' and :branch = '')"
+_IN_PERIOD = (
+    "((:since = '' or {0} >= since_time(:since, :tz)) and (:until = '' or {0} < until_time(:until, :tz)))"
+)
 IN_PROJECT = f"""(:project in ('', coalesce(nullif(project, ''), '{NONE}')) or (
       :project = substr(project, instr(project, '/') + 1)
       and not exists (select 1 from threads as other where other.project = :project)
     ))"""
+_ALL_COLUMNS = "threads.*, hostname, os_user, labels"
 _CHOSEN = f"""chosen as materialized (
-  select threads.*, hostname, os_user, labels
+  select {_ALL_COLUMNS}
   from threads left join provenance on provenance.source_id = threads.source_id
   where :runtime in ('', threads.runtime)
     and {IN_PROJECT}
@@ -80,14 +85,33 @@ _COMMIT_SHARES = """(
     )
     where is_paid and responses > 0
   )"""
-_SUBQUERIES = {"commit_shares": _COMMIT_SHARES}
-"""The same in every dialect, since they are written with the other words."""
+_WANTED_CALLS = "in_period(ts) and items.thread_id in (select thread_id from chosen{})"
+CALLS_FROM_ITEMS = f"({CALL_SUMS.format(_WANTED_CALLS.format(''))})"
+# Stored totals stand in for the threads whose calls all lie within the period.
+_SUMMED_CALLS = f"""(
+    with whole as materialized (
+      select thread_id from call_totals group by 1
+      having count(*) filter (where in_period(first_at) and in_period(last_at)) = count(*)
+    )
+    select * from call_totals where thread_id in (select thread_id from chosen where thread_id in whole)
+    union all {CALL_SUMS.format(_WANTED_CALLS.format(" where thread_id not in whole"))})"""
+# Times are told apart only as finely as they are shown. base/functions.py does the same, faster.
+PERCENTILE = """(
+    select min(longest) from (
+      select max(value) as longest, sum(count(*)) over (order by max(value)) as so_far, sum(count(*)) over () as timed
+      from NUMBERS
+      group by value - value % case when value < 1000 then 1 when value < 10000 then 100 else 1000 end
+    )
+    where so_far * 100 >= timed * {1}
+  )"""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dialect:
     macros: Mapping[str, str]
     chosen: str
+    tables: Mapping[str, str]
+    """Macros that are written with the other words."""
 
 
 def _calendar(local_time: str) -> dict[str, str]:
@@ -118,9 +142,10 @@ def _plain_bound(name: str, seconds_before: int) -> str:
 SQLITE = Dialect(
     {
         **_calendar("local_time(substr({0}, 1, 16), :tz)"),
-        "in_period": (
-            "((:since = '' or {0} >= since_time(:since, :tz)) and (:until = '' or {0} < until_time(:until, :tz)))"
-        ),
+        "in_period": _IN_PERIOD,
+        "may_have_spent": f"""((:since = '' and :until = '') or {{0}} in (
+          select thread_id from usage_totals where {_IN_PERIOD.format("ts")}
+        ))""",
         "is_chosen": _IS_CHOSEN,
         "is_any_usage": _IS_ANY_USAGE,
         "ms_between": "cast(round((julianday({1}) - julianday({0})) * 86400000) as integer)",
@@ -132,10 +157,12 @@ SQLITE = Dialect(
         ),
         "folded": "lower_case({0})",
         "as_search": "search_expression({0})",
+        "percentile_ms": "percentile_of_times({0}, {1})",
         "in_scope": "true",
         "known_schema": str(SCHEMA_VERSION),
     },
     f"{_TAGGED},\n{_CHOSEN}",
+    {"commit_shares": _COMMIT_SHARES, "summed_calls": _SUMMED_CALLS},
 )
 SCOPED = replace(SQLITE, macros={**SQLITE.macros, "in_scope": "{0} in (select value from json_each(:scope))"})
 """For checking only some threads: `:scope` is a JSON array of their ids."""
@@ -148,13 +175,22 @@ WITHOUT_PLUGIN = Dialect(
             f"((:since = '' or {{0}} >= {_plain_bound('since', 0)}) "
             f"and (:until = '' or {{0}} < {_plain_bound('until', 1)} || '~'))"
         ),
+        # These bounds need not fall on a quarter hour.
+        "may_have_spent": "true",
         "plan_usd": "null",
         "billing_day": "null",
         "folded": "lower({0})",
+        "percentile_ms": PERCENTILE.replace("NUMBERS", "json_each('[' || {0} || ']')"),
         "as_search": """'"' || replace({0}, '"', ' ') || '"*'""",
     },
     f"tagged (thread_id) as (select thread_id from threads where false),\n{_CHOSEN}",
+    SQLITE.tables,
 )
+
+
+def with_columns(columns: str) -> Dialect:
+    """`chosen` has only these. It is copied for each statement, which tells on a page of many."""
+    return replace(SQLITE, chosen=SQLITE.chosen.replace(_ALL_COLUMNS, columns))
 
 
 def dialect_of(db: object) -> Dialect:
@@ -170,7 +206,7 @@ def expand(body: str, dialect: Dialect = SQLITE, declared: Iterable[Parameter] =
             return match[0]
         return template.format(*(word.strip() for word in match[2].split(",")), "")
 
-    sql = _CALL.sub(lambda match: _SUBQUERIES.get(match[1], match[0]), body)
+    sql = _CALL.sub(lambda match: dialect.tables.get(match[1], match[0]), body)
     sql = _PARAMETER.sub(lambda match: typed.get(match[1], match[0]), _CALL.sub(macro, sql))
     if not _USES_CHOSEN.search(sql):
         return sql

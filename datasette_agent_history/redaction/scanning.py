@@ -16,6 +16,7 @@ _WITHOUT_TEXT = (
     "archived_outputs",
     "lineage_claims",
     "usage_totals",
+    "call_totals",
     "session_totals",
     "ingest_ledger",
     "prices",

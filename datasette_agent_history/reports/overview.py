@@ -1,10 +1,11 @@
 """The overview: a period's spend against the one before, and what needs a look."""
 
+import json
 import sqlite3
 from collections.abc import Mapping
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 
-from agent_history_ingest.model.periods import time_zone
+from agent_history_ingest.model.periods import moment, time_zone
 
 from ..base.capabilities import capability
 from ..base.history import History
@@ -17,10 +18,11 @@ from ..questions.macros import expand
 from ..questions.plans import this_month
 from ..questions.registry import built_in
 from ..sessions.activity import revision
-from ..sessions.listing import described, list_sessions
+from ..sessions.listing import LEAN, described, newest
 from ..sessions.spending import SPENT, WORKED
 from . import holdings
 from .advice import entries
+from .breakdowns import breakdowns
 from .chosen_period import PERIOD, chosen_period
 from .comparing import period_before
 from .limits import open_limits
@@ -30,26 +32,32 @@ CALENDAR_WEEKS = 26
 _FEW_RESPONSES = 5_000
 _SPENT = f"{BILLED_RUNTIMES.format('used')}, {SPENT}"
 _WORK = f"""
-    select count(distinct lineage_id) as sessions, coalesce(sum((
-        select sum(turns.prompts) from turns
-        where turns.thread_id = chosen.thread_id and turns.origin <> 'copied-context' and in_period(turns.started_at)
-    )), 0) as prompts
+    select count(distinct lineage_id) as sessions, (
+        select coalesce(sum(prompts), 0) from turns
+        where prompts > 0 and origin <> 'copied-context' and in_period(turns.started_at)
+            and +thread_id in (select thread_id from chosen where {WORKED})
+    ) as prompts
     from chosen where {WORKED}
 """
 _RESPONSES = "select total(response_count) from usage_totals where in_period(ts)"
 _CALENDAR = """
-    select local_day(turns.started_at) as day, count(*) as turns
-    from turns join chosen using (thread_id)
-    where turns.origin <> 'copied-context' and role = 'main' and in_period(turns.started_at) group by 1 order by 1
+    select key as day, (
+        select count(*) from turns indexed by turns_started
+        where started_at >= json_extract(value, '$[0]') and started_at < json_extract(value, '$[1]')
+            and origin <> 'copied-context' and thread_id in (select thread_id from chosen where role = 'main')
+    ) as turns
+    from json_each(:days)
 """
 _FAILING = """
     select tool, error_class, count(*) as failures, max(ts) as last_at, item_id
-    from items indexed by items_not_ok cross join chosen using (thread_id)
-    where status <> 'ok' and status in ('failed', 'denied') and items.origin <> 'copied-context' and in_period(ts)
-    group by 1, 2 order by failures desc, 1, 2 limit 6
+    from items indexed by items_not_ok
+    where status <> 'ok' and status in ('failed', 'denied') and origin <> 'copied-context' and in_period(ts)
+        and thread_id in (select thread_id from chosen)
+    group by quote(tool) || quote(error_class) order by failures desc, 1, 2 limit 6
 """
 _RUNNING = """
-    select thread_id, title, project, updated_at from chosen
+    select thread_id, (select title from threads where thread_id = chosen.thread_id) as title, project, updated_at
+    from chosen
     where updated_at >= minutes_ago(5) and role = 'main' and exists (
         select 1 from turns
         where turns.thread_id = chosen.thread_id and status = 'running' and ended_at >= minutes_ago(5)
@@ -77,47 +85,53 @@ def overview(history: History, filters: Mapping[str, str], period: str, advise: 
     calendar_start = calendar_end - timedelta(days=calendar_end.weekday() + 7 * (CALENDAR_WEEKS - 1))
     calendar = {"since": calendar_start.isoformat(), "until": calendar_end.isoformat()}
     findings = ask(db, built_in()["detectors"], untimed, 20).records
-    running = records(db, expand(_RUNNING), untimed | {"now": ""})
+    running = records(db, expand(_RUNNING, LEAN), untimed | {"now": ""})
     annotate(db, running, "thread", "thread_id")
-    current = _totals(db, now)
+    spent = breakdowns(db, now)
+    current = spent.pop("whole")[0] | _work(db, now)
     responses = db.execute(expand(_RESPONSES), now).fetchone()[0]
     is_advised = advise == "yes" or (not advise and responses <= _FEW_RESPONSES)
-    recent = list_sessions(history, now if current["sessions"] else untimed, "recent", 8, 1)
+    recent, recent_spent = newest(db, now if current["sessions"] else untimed, 8)
     return {
         "period": chosen.document,
         "current": current,
         "previous": before and _totals(db, filters | before),
-        "by_day": _grouped(db, now, "local_day(used.ts) as day, runtime", "1, 2 order by 1, 2"),
-        "by_project": _grouped(db, now, "project", "1 order by usd desc, 1"),
-        "by_model": _grouped(db, now, "used.model", "1 order by usd desc, 1"),
-        "by_branch": _grouped(db, now, "project, used.git_branch as branch", "1, 2 order by usd desc, 1, 2"),
-        "calendar": calendar | {"days": records(db, expand(_CALENDAR), filters | calendar)},
-        "recent": recent["results"],
+        **spent,
+        "calendar": calendar | {"days": _turns_by_day(db, untimed, calendar_start, calendar_end)},
+        "recent": recent,
         "pinned": _pinned(db),
         "running": running,
         "limits": open_limits(db, filters),
         "plans": this_month(db, filters) if history.config.plans else [],
         "advice": entries(db, now, current["usd"])[:1] if is_advised else None,
         "findings": findings,
-        "failing_tools": records(db, expand(_FAILING), now),
+        "failing_tools": records(db, expand(_FAILING, LEAN), now),
         "everything": everything,
         "health": holdings.problems(db),
         "last_sync": holdings.last_sync(db),
         "_revision": revision(db),
-        "_recent_spent": recent["_spent_by_id"],
+        "_recent_spent": recent_spent,
         "_scope": {key: value for key, value in now.items() if value},
         "_before": before and filters | before,
     }
 
 
 def _totals(db: sqlite3.Connection, filters: Mapping[str, str]) -> Record:
-    spent = with_uncounted(record(db, expand(f"select {_SPENT}"), filters) or {})
-    return spent | (record(db, expand(_WORK), filters) or {})
+    return with_uncounted(record(db, expand(f"select {_SPENT}", LEAN), filters) or {}) | _work(db, filters)
 
 
-def _grouped(db: sqlite3.Connection, filters: Mapping[str, str], columns: str, groups: str) -> list[Record]:
-    sql = expand(f"select {columns}, {_SPENT} group by {groups}")
-    return [with_uncounted(row) for row in records(db, sql, filters)]
+def _work(db: sqlite3.Connection, filters: Mapping[str, str]) -> Record:
+    return record(db, expand(_WORK, LEAN), filters) or {}
+
+
+def _turns_by_day(
+    db: sqlite3.Connection, filters: Mapping[str, str], first: date, last: date
+) -> list[Record]:
+    zone = time_zone(filters["tz"])
+    days = (str(first + timedelta(days=number)) for number in range((last - first).days + 1))
+    bounds = {day: [moment(day, zone, name) for name in ("since", "until")] for day in days}
+    found = records(db, expand(_CALENDAR, LEAN), {**filters, "days": json.dumps(bounds)})
+    return [day for day in found if day["turns"]]
 
 
 def _pinned(db: sqlite3.Connection) -> list[Record]:

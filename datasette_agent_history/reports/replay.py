@@ -26,6 +26,7 @@ _OUTPUTS = f"""
     from items
     where output_chars >= {_LEAST_REPEAT_CHARS} and enclosing_item_id is null and origin <> 'copied-context'
         and (file is not null or output_chars > {_HUGE_CHARS}) and in_period(ts)
+        and thread_id in (select thread_id from chosen where may_have_spent(thread_id))
 """
 _THREADS = """
     select thread_id, role = 'main' from chosen

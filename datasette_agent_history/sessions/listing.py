@@ -2,14 +2,14 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from ..base.capabilities import capability
 from ..base.history import History
 from ..base.parameters import Parameter
 from ..base.records import Record, records
 from ..notes.tags import TITLE, annotate_sessions
-from ..questions.macros import expand
+from ..questions.macros import expand, with_columns
 from . import selection
 from .selection import PARAMETERS, SELECTED, current_threads, values_of, warnings_about, without_duplicates
 from .spending import COST_FIGURES, SPENT, WORKED, known_sum
@@ -63,6 +63,17 @@ _MATCHING = f"""
     )
     order by {{}}, lineage_id
 """
+_NEWEST = f"""
+    select lineage_id from sessions where +lineage_id in (select lineage_id from chosen where {WORKED})
+    order by {SORTS["recent"]}, lineage_id limit :limit
+"""
+_SPENT_BY_SOME = f"""
+    select chosen.lineage_id as id, {SPENT} and chosen.lineage_id in (select value from json_each(:ids)) group by 1
+"""
+LEAN = with_columns(
+    "thread_id, lineage_id, threads.runtime, project, role, started_at, updated_at, response_count, input_tokens"
+)
+"""Enough for `SPENT` and `WORKED`."""
 
 
 def suggestions(db: sqlite3.Connection) -> dict[str, list[str]]:
@@ -82,6 +93,15 @@ def described(db: sqlite3.Connection, lineage_ids: Iterable[str]) -> list[Record
 def _with_period_cost(db: sqlite3.Connection, sessions: list[Record]) -> list[Record]:
     costs = {session["id"]: known_sum([session["usd"]]) for session in sessions}
     return [session | {"period_usd": costs[session["id"]]} for session in described(db, costs)]
+
+
+def newest(db: sqlite3.Connection, filters: Mapping[str, str], limit: int) -> tuple[list[Record], Record]:
+    """The first few of the list, and what each spent, without working that out for the others."""
+    ids = [lineage_id for (lineage_id,) in db.execute(expand(_NEWEST, LEAN), {**filters, "limit": limit})]
+    spent = {lineage_id: {"id": lineage_id} | dict.fromkeys(COST_FIGURES) for lineage_id in ids}
+    for row in records(db, expand(_SPENT_BY_SOME, LEAN), {**filters, "ids": json.dumps(ids)}):
+        spent[row["id"]] = row
+    return _with_period_cost(db, list(spent.values())), spent
 
 
 @capability(

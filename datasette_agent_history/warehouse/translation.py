@@ -16,7 +16,7 @@ from agent_history_ingest.model.errors import CannotRunError
 from agent_history_ingest.model.periods import moment, time_zone
 
 from ..base.functions import PLAN_FUNCTIONS
-from ..questions.macros import PLACEHOLDER, SQLITE
+from ..questions.macros import CALLS_FROM_ITEMS, PERCENTILE, PLACEHOLDER, SQLITE
 from .layout import quoted
 
 # Functions that only DuckDB has, or that are worked out here, pass through sqlglot under names of our own.
@@ -28,12 +28,16 @@ DUCKDB = replace(
         "local_weekday": "weekday_of(local_time(substr({0}, 1, 16), :tz))",
         "ms_between": "(stored_ms({1}) - stored_ms({0}))",
         "minutes_ago": "minutes_before(:now, {0})",
+        "may_have_spent": "true",
+        "percentile_ms": PERCENTILE.replace("NUMBERS", "(select each_number({0}) as value)"),
     },
+    tables={**SQLITE.tables, "summed_calls": CALLS_FROM_ITEMS},
 )
 _TEMPLATES = {
     "week_of": "strftime(date_trunc('week', cast({0} as timestamp)), '%Y-%m-%d')",
     "weekday_of": "isodow(cast({0} as timestamp))",
     "stored_ms": "epoch_ms(cast({0} as timestamp))",
+    "each_number": "cast(unnest(string_split({0}, ',')) as bigint)",
     "lower_case": "lower({0})",
     "total": "cast(coalesce(sum({0}), 0) as double)",
 }

@@ -1,5 +1,10 @@
 import pytest
 
+from datasette_agent_history.base.history import reading
+from datasette_agent_history.questions.answers import run_sql, values_for
+from datasette_agent_history.questions.macros import WITHOUT_PLUGIN
+from datasette_agent_history.questions.registry import built_in
+
 TUESDAY = "2026-12-01T10:00:00Z"
 NEXT_TUESDAY = "2026-12-08T10:00:00Z"
 
@@ -32,6 +37,33 @@ def test_tool_calls_leave_an_open_call_out_of_times_and_failures(history, sessio
         ("Skill", 1, 0, 1000, 1000, None, "release"),
         ("mcp__linear__get_issue", 1, 0, 3000, 3000, "linear", None),
     ]
+
+
+@pytest.mark.parametrize(
+    ("given", "calls", "median_ms", "repeats"),
+    [({}, 25, 3000, 21), ({"since": "2026-12-01"}, 25, 3000, 21), ({"since": "2026-12-02"}, 13, 12_900, 10)],
+)
+def test_a_thread_of_many_calls_is_summed_once_and_cut_at_a_period(
+    history, session, given, calls, median_ms, repeats
+):
+    for _ in range(12):
+        session.run("make", seconds=2)
+    history.sync()
+    session.wait(86_400)
+    session.prompt("Go on")
+    for seconds in [12.1] * 10 + [12.9]:
+        session.run("make", seconds=seconds)
+    session.run("make lint", exit_code=1, seconds=3)
+    session.fork().run("make docs", seconds=3)
+    history.sync()
+
+    assert history.rows("select thread_id, calls from call_totals") == [(session.id, 24)]
+    assert picked(history.ask("tool_calls", **given), "calls errors median_ms") == [(calls, 1, median_ms)]
+    assert picked(history.ask("command_patterns", **given), "runs repeats") == [(calls, repeats)]
+    question = built_in()["tool_calls"]
+    with reading(history.db) as db:
+        plainly = run_sql(db, question.sql(WITHOUT_PLUGIN), values_for(db, question, given)).rows
+    assert [row[4:6] for row in plainly] == [(median_ms, 12_900)]
 
 
 def test_command_outcomes_know_zero_durations_only_where_reported(history, session):

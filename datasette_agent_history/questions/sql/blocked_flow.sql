@@ -10,8 +10,8 @@
 with calls as materialized (
   select thread_id, chosen.project, ts, tool, status, duration_ms, command
   from items
-  join chosen using (thread_id)
-  where items.origin <> 'copied-context' and (
+  cross join chosen using (thread_id)
+  where kind = 'tool_call' and items.origin <> 'copied-context' and (
     status = 'denied'
     or tool in ('AskUserQuestion', 'ExitPlanMode', 'exit_plan_mode', 'request_user_input')
     or instr(command, 'gh pr merge') > 0

@@ -17,6 +17,7 @@ with candidates as (
   from usage_events as used
   where 2 * cached_input_tokens < previous_input_tokens and 2 * cached_input_tokens < input_tokens
     and basis not in ('side_request', 'turn') and in_period(ts) and is_chosen(used)
+    and thread_id in (select thread_id from chosen where may_have_spent(thread_id))
 ),
 misses as materialized (
   select

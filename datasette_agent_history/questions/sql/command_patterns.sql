@@ -10,15 +10,14 @@
 with programs as (
   select
     command_program as program,
-    count(*) as runs,
-    count(*) - count(distinct coalesce(turn_id, item_id) || ' ' || command) as repeats,
-    count(*) filter (where status <> 'running') as finished,
-    count(*) filter (where status in ('failed', 'denied', 'aborted')) as errors,
-    sum(output_truncated) as truncated,
-    sum(duration_ms) as total_ms
-  from items
-  join chosen using (thread_id)
-  where command is not null and items.origin <> 'copied-context' and in_period(ts)
+    sum(commands) as runs,
+    sum(repeats) as repeats,
+    sum(finished) as finished,
+    sum(errors) as errors,
+    sum(truncated) as truncated,
+    sum(total_ms) as total_ms
+  from summed_calls()
+  where commands > 0
   group by 1
 )
 select

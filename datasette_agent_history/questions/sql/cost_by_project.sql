@@ -10,11 +10,17 @@
 --   pricing_version text, missing_usd number
 
 with commands as (
-  select items.turn_id, git_branch, count(*) as commands, count(*) filter (where status = 'failed') as failed
+  select
+    turn_id, cast(null as text) as git_branch, count(*) as commands,
+    count(*) filter (where status = 'failed') as failed
   from items
-  left join responses on (:split = 'branch' or not is_any_usage()) and responses.thread_id = items.thread_id
-    and responses.response_id = items.response_id
-  where command is not null and items.origin <> 'copied-context'
+  where :split <> 'branch' and is_any_usage() and command is not null and origin <> 'copied-context'
+  group by 1
+  union all
+  select items.turn_id, git_branch, count(*), count(*) filter (where status = 'failed')
+  from items
+  left join responses on responses.thread_id = items.thread_id and responses.response_id = items.response_id
+  where (:split = 'branch' or not is_any_usage()) and command is not null and items.origin <> 'copied-context'
   group by 1, 2
 ),
 facts as (

@@ -18,9 +18,10 @@ with measured as (
     avg(used.input_tokens - used.previous_input_tokens)
       filter (where used.input_tokens >= used.previous_input_tokens) as growth_tokens,
     1.0 * (count(*) - count(used.usd)) / count(*) as unpriced_share
-  from usage_events as used
-  join chosen using (thread_id)
-  where used.basis not in ('side_request', 'turn') and in_period(used.ts) and is_chosen(used)
+  from chosen
+  cross join usage_events as used using (thread_id)
+  where may_have_spent(chosen.thread_id) and used.basis not in ('side_request', 'turn')
+    and in_period(used.ts) and is_chosen(used)
   group by 1, 2
 ),
 costed as (

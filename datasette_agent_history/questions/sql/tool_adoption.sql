@@ -10,7 +10,7 @@
 with candidates as materialized (
   select ts, ' ' || replace(replace(replace(command, char(10), ' '), ';', ' '), '|', ' | ') || ' ' as line
   from items
-  join chosen using (thread_id)
+  cross join chosen using (thread_id)
   where command is not null and (instr(command, :pattern) > 0 or instr(command, :against) > 0)
     and items.origin <> 'copied-context' and in_period(ts)
 ),

@@ -16,7 +16,7 @@ select
   count(distinct thread_id) as threads,
   min(item_id) as item_id
 from items
-join chosen using (thread_id)
+cross join chosen using (thread_id)
 where status <> 'ok' and status <> 'running' and lower(:tool) in ('', lower(tool))
   and items.origin <> 'copied-context' and in_period(ts)
 group by 1, 2, 3

@@ -81,6 +81,27 @@ class UsageTotals(Spend):
     git_branch: Text
 
 
+class CallTotals:
+    """The tool calls of a thread that made many, summed by tool and program. Other threads have no rows here."""
+
+    thread_id: str
+    tool: Text
+    mcp_server: Text
+    skill: Text
+    action: Text
+    command_program: Text
+    first_at: Annotated[Time, "When the first was made (UTC). Null if one of them has no time."]
+    last_at: Annotated[Time, "When the last was made (UTC)."]
+    calls: Annotated[int, "How many calls."]
+    commands: Annotated[int, "How many of them ran a shell command: all or none."]
+    repeats: Annotated[int, "How many ran the very same command again within one turn."]
+    finished: Annotated[int, "How many have ended."]
+    errors: Annotated[int, "How many failed, were denied or were aborted."]
+    truncated: Annotated[Count, "How many outputs the model was shown only in part."]
+    total_ms: Annotated[Count, "Their summed duration, in milliseconds."]
+    durations: Annotated[Text, "The duration of each, in milliseconds, separated by commas."]
+
+
 class Priced:
     pricing_version: str
 

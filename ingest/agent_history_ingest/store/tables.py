@@ -97,6 +97,7 @@ _DECLARED = (
     Table("model_rates", derived.ModelRate, like=Rate, shared=True, hidden=True),
     Table("session_totals", derived.SessionTotals, hidden=True),
     Table("usage_totals", derived.UsageTotals, like=rows.Response, hidden=True),
+    Table("call_totals", derived.CallTotals, like=rows.ToolCall, hidden=True),
     Table("settings", provenance.Setting, shared=True, hidden=True),
     SIGHTINGS := Table(
         "sightings",
