@@ -59,13 +59,17 @@ def assert_same_as_one_sync(history, sources):
     assert differences(snapshot(history.db), snapshot(fresh.db)) == []
 
 
+def archived_pieces(history):
+    packed = files_in(history.db.with_suffix(".archive")).values()
+    pieces = (each for each in packed if each.startswith(b"\x28\xb5\x2f\xfd"))
+    return [zstandard.ZstdDecompressor().decompressobj().decompress(each) for each in pieces]
+
+
 def assert_marker_is_nowhere(history):
     assert MARKER not in repr(snapshot(history.db))
-    files = [path for path in history.db.with_suffix(".archive").rglob("*") if path.is_file()]
-    contents = [path.read_bytes() for path in files]
-    pieces = [each for each in contents if each.startswith(b"\x28\xb5\x2f\xfd")]
+    pieces = archived_pieces(history)
     assert pieces
-    contents += [zstandard.ZstdDecompressor().decompressobj().decompress(each) for each in pieces]
+    contents = [*files_in(history.db.with_suffix(".archive")).values(), *pieces]
     assert not any(
         form in each for each in contents for form in (MARKER.encode(), MARKER.encode().hex().encode())
     )

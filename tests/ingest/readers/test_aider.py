@@ -200,3 +200,26 @@ async def test_totals_name_the_agents_that_leave_tokens_out(history, project):
     assert "Too low:" not in await overview("claude")
     assert "Cline's reasoning tokens not recorded" in history.run("show", "one").stdout
     assert "not recorded" not in history.run("show", f"{project}@2026").stdout
+
+
+@pytest.mark.parametrize(
+    "opening",
+    [
+        f"> /usr/bin/aider till.py --api-key {MARKER}¶\n> Warning: no such model¶\n> Aider v0.86.2¶",
+        f"> Option settings:\n  - api_key: {MARKER}¶\n> aider -v¶\n> Aider v0.86.2¶",
+        f"> aider -m Mend\nthe till --api-key {MARKER}¶\n> Warning: no such model¶\n> Aider v0.86.2¶",
+        rf"> C:\Users\Pat Lee\Scripts\aider.exe till.py --api-key {MARKER}¶",
+    ],
+    ids=["a warning follows", "verbose", "two lines", "no version follows"],
+)
+def test_no_form_of_the_command_line_is_archived(history, opening):
+    chat = f"# aider chat started at 2026-03-01 09:00:00\n\n{opening}\n\n#### Mend it¶\n"
+    (path := history.folder / ".aider.chat.history.md").write_text(chat.replace("¶", "  "))
+    history.sync({"aider": path})
+
+    assert said_in(history) == [("prompt", None, "Mend it")]
+    checks.assert_marker_is_nowhere(history)
+
+
+def test_how_long_a_turn_took_is_not_known(history, project):
+    assert history.rows("select duration_ms, active_ms from turns") == [(None, None)]

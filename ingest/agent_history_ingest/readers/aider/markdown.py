@@ -15,8 +15,13 @@ from . import INPUTS
 
 _START = re.compile(r"^# aider chat started at (\d{4}-\d\d-\d\d) (\d\d:\d\d:\d\d) *$", re.M)
 _INPUT = re.compile(r"^# (\d{4}-\d\d-\d\d [\d:.]{8,15})\n((?:\+.*\n)+)", re.M)
-# The command line comes just before the version, and can hold a key.
-_COMMAND_LINE = re.compile(r"^> .*\n(?=> Aider v)|^> \S*aider(?:\.exe|/__main__\.py)? --.*\n", re.M)
+# The command line can hold a key, and so can the settings that --verbose prints. Both come before the version.
+_BEFORE_THE_VERSION = re.compile(r"\A(?:(?!#### ).*\n)*?(?=> Aider v)")
+# Some releases write it after the version, and a run may end before it has one.
+_COMMAND_LINE = re.compile(
+    r"^> (?:\S*|(?:/|[A-Za-z]:\\).*[/\\])aider(?:\.exe|[/\\]__main__\.py)? (?:.* )?-.*\n|^> .*\n(?=> Aider v)",
+    re.M,
+)
 
 
 class Entry(msgspec.Struct, array_like=True):
@@ -55,7 +60,7 @@ def runs(path: Path) -> Iterator[tuple[str, str]]:
     starts = [f"{day} {clock}" for day, clock in zip(pieces[::3], pieces[1::3], strict=True)]
     seen: Counter[str] = Counter()
     for start, end, text in zip(starts, [*starts[1:], "~"], pieces[2::3], strict=False):
-        entries = list(_entries(_COMMAND_LINE.sub("", text)))
+        entries = list(_entries(_COMMAND_LINE.sub("", _BEFORE_THE_VERSION.sub("", text))))
         for entry in entries:
             moments = typed_at[" ".join(entry.text.split())] if entry.by == "person" else deque()
             while moments and moments[0] < start:

@@ -84,7 +84,8 @@ class _Thread:
         """After /ask and the like, the question is written again by itself."""
         timeline, command = self.timeline, _COMMAND.match(text)
         if not command and text.strip() not in ("", "<blank>"):
-            timeline.next_turn(name, ts, "person", key)
+            turn = timeline.next_turn(name, ts, "person", key)
+            turn.duration_ms = turn.active_ms = None
             timeline.say(name, ts, "prompt", text, key)
         elif command and command[1] in (None, "run"):
             timeline.say(name, ts, "prompt", f"! {text[command.end() :].strip()}", key, "shell")
