@@ -221,3 +221,12 @@ def test_a_title_is_text_whatever_it_looks_like_and_an_unused_session_is_none(hi
     copilot.path.with_name("workspace.yaml").write_text(f"id: {MAIN}\nname: 1.10\nuser_named: true\n")
     copilot.sync()
     assert history.rows("select title, project, git_branch from threads") == [("1.10", "app", "main")]
+
+
+def test_an_excluded_session_without_a_title_leaves_nothing_in_the_archive(history, copilot):
+    copilot.sync()
+    copilot.path.with_name("workspace.yaml").write_text(f"id: {MAIN}\ncwd: /work/hidden\nbranch: merger\n")
+    (config := history.folder / "config.yaml").write_text("exclude: [/work/hidden]")
+    history.sync({"copilot": copilot.path.parents[2]}, config=config)
+
+    assert b"merger" not in b"".join(checks.archived_pieces(history))

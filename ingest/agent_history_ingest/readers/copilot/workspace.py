@@ -17,9 +17,10 @@ def read(reading: Reading) -> None:
     except (yaml.YAMLError, RecursionError):
         reading.bad_line("not valid YAML")
         return
+    thread_id = first_text(fields, "id") or PurePosixPath(reading.unit.path).parent.name
+    # Even without a title, its folder keeps an excluded one out of the archive.
+    sighting = Sighting(thread_id, cwd=first_text(fields, "cwd"))
     if title := first_text(fields, "name", "summary"):
-        thread_id = first_text(fields, "id") or PurePosixPath(reading.unit.path).parent.name
-        sighting = Sighting(thread_id, title=title.encode("utf-8", "replace").decode())
+        sighting.title = title.encode("utf-8", "replace").decode()
         sighting.title_source = "custom" if first_text(fields, "user_named") == "true" else "generated"
-        sighting.cwd = first_text(fields, "cwd")
-        reading.emit([sighting])
+    reading.emit([sighting])

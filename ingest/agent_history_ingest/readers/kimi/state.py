@@ -34,8 +34,9 @@ class State(Struct, rename="camel"):
 
 
 def read(reading: Reading) -> None:
-    """It is read as a side file of its agents' histories."""
-    read_document(reading, State)
+    """Its agents' histories read it as a side file. Naming its folder keeps an excluded one out of the archive."""
+    if state := read_document(reading, State):
+        reading.emit([Sighting(reading.unit.path.split("/")[-2], cwd=state.cwd or state.work_dir)])
 
 
 def described(reading: Reading, folder: str, session_id: str, agent: str) -> tuple[Sighting, list[Row]]:

@@ -206,6 +206,8 @@ def test_an_excluded_folder_is_kept_out(store, first, history, root):
     sync(history, store, root, config=config)
 
     assert history.rows(SAID) == []
+    of_the_folder = b"".join(each for each in checks.archived_pieces(history) if folders[0].encode() in each)
+    assert [each for each in first.history.column(THREADS) if each.encode() in of_the_folder] == []
 
 
 def test_a_windows_folder_names_the_project(store, first, history, root):
