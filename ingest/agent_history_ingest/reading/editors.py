@@ -17,6 +17,7 @@ _EDITIONS = {
     "VSCodium": None,
 }
 _FORKS = {"Cursor": ".cursor-server", "Windsurf": None}
+_IN_A_CODESPACE = ".vscode-remote"
 
 
 def user_folders(with_forks: bool = True) -> Iterator[Path]:
@@ -29,5 +30,5 @@ def user_folders(with_forks: bool = True) -> Iterator[Path]:
         if moved:
             yield Path(moved, name, "User")
         yield application_folder(name) / "User"
-    for server in filter(None, editors.values()):
+    for server in (*filter(None, editors.values()), _IN_A_CODESPACE):
         yield Path.home() / server / "data/User"

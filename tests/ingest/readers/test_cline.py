@@ -32,7 +32,7 @@ def write_task(root, *more):
         say("command", "make check"),
         say("command_output", "1 failed"),
         request("Exit code: 2"),
-        say("completion_result", "Mended"),
+        say("completion_result", "MendedHAS_CHANGES"),
     ]
     timed = [each | {"ts": START + 1000 * n} for n, each in enumerate(messages)]
     write_lines(root / "tasks/one/ui_messages.json", [*timed, *more])
@@ -127,3 +127,55 @@ def test_an_extensions_task_may_not_count_the_cache_and_is_not_resumed_by_a_comm
 
     assert history.rows("select input_tokens, cached_input_tokens from responses") == [(9, None)]
     assert "No command resumes" in run("resume", str(START), "--db", history.db).output
+
+
+def sync_task(history, *messages):
+    timed = [each | {"ts": START + n} for n, each in enumerate([say("text", "Go"), *messages])]
+    write_lines(history.folder / "roo/tasks/one/ui_messages.json", timed)
+    history.sync({"roo": history.folder / "roo"})
+
+
+def test_an_outcome_is_read_after_a_long_heading_and_not_from_the_output(history):
+    sync_task(
+        history,
+        say("command", "a long script"),
+        request(f"[execute_command for '{'echo; ' * 99}'] Result:\n\nThe user denied this operation."),
+        say("command", "cat log"),
+        request('[execute_command] Result:\nCommand executed.\nOutput:\n{"status":"error"} exit code 3'),
+        say("tool", {"tool": "readFile", "path": "a.py"}),
+        request("[read_file for 'a.py'] Result:\nprint('Error executing the job')"),
+        say("use_mcp_server", {"serverName": "till", "toolName": "open"}),
+        request("[use_mcp_tool for 'till'] Result:\n\nError:\nIt is shut"),
+    )
+
+    assert history.column("select status from items where tool <> '' order by seq") == [
+        "denied",
+        "ok",
+        "ok",
+        "failed",
+    ]
+
+
+def test_one_call_of_roos_can_read_or_edit_several_files(history):
+    edits = [{"path": "a", "content": "@@ -1 +1 @@\n-x\n+y"}, {"path": "b", "content": DIFF}]
+    sync_task(
+        history,
+        request(),
+        say("tool", {"tool": "readFile", "batchFiles": [{"path": "a"}, {"path": "b"}]}),
+        say("tool", {"tool": "appliedDiff", "batchDiffs": edits}),
+        request(),
+    )
+
+    assert history.rows("select access, path, lines_added from file_touches order by 1, 2") == [
+        ("read", "/work/shop/a", None),
+        ("read", "/work/shop/b", None),
+        ("write", "/work/shop/a", 1),
+        ("write", "/work/shop/b", 2),
+    ]
+
+
+def test_a_task_in_a_codespace_is_found(history, home):
+    write_task(home / ".vscode-remote/data/User/globalStorage/saoudrizwan.claude-dev")
+    history.run("sync")
+
+    assert history.rows("select runtime, title from threads") == [("cline", "Mend the till")]

@@ -414,3 +414,10 @@ def test_an_export_gives_way_to_the_database_and_other_json_beside_it_stays_shut
 def test_an_export_that_was_cut_short_says_so(history):
     (file := history.folder / "cut.json").write_text(json.dumps(exported(1))[:-20])
     assert "Export the session again" in history.run("sync", "--opencode", file).output
+
+
+def test_the_fork_of_an_untitled_session_is_named_by_its_prompt(history, store):
+    store.session("ses_a", title="New session - 2026-03-01T09:00:00.000Z (fork #1)")
+    store.exchange("ses_a", 1)
+    history.sync(store.sources)
+    assert history.column("select title from threads") == ["Fix the rounding"]

@@ -62,7 +62,7 @@ class ClineReader(Reader):
         tokens="Each response, without its reasoning",
         tool_calls="With results and diffs",
         lineage="Both",
-        checked="A recording with a known bill; the extension was not recorded, only two real files",
+        checked="A recording with a known bill; the extension was not recorded, only real files",
     )
 
     def standard_places(self) -> Iterator[Path]:

@@ -170,6 +170,8 @@ class _Task:
             choices = (*exchanges.listed(given, "options"), *exchanges.listed(given, "suggest"))
             lines = (f"- {first_text(each, 'answer') or each}" for each in choices)
             text = "\n".join([first_text(given, "question", "response") or "", *lines])
+        elif kind == "completion_result":
+            text = text.removesuffix("HAS_CHANGES")  # Cline's note to itself, to draw a button.
         self._is_asking = kind == "followup"
         if text.strip():
             said: MessageKind = "reasoning" if kind == "reasoning" else "message"
@@ -206,5 +208,5 @@ class _Task:
                 self._remark.form = "refusal"
             status = "failed" if is_last and self._has_failed and status == "ok" else status
             output = "\n".join(printed).strip() or told * is_last
-            self._tools.finish(call, ts, status, output or None, task_tools.diff_of(arguments))
+            task_tools.finish(self._tools, self.timeline, call, arguments, ts, status, output or None)
         self._open, self._has_failed, self._is_asking, self._remark = [], False, False, None

@@ -3,7 +3,17 @@
 import re
 from typing import Any
 
-from ...reader_api import Action, CallStatus, diffs, exchanges, first_text, lenient
+from ...reader_api import (
+    Action,
+    CallStatus,
+    Timeline,
+    Toolbox,
+    ToolCall,
+    diffs,
+    exchanges,
+    first_text,
+    lenient,
+)
 
 TOOLS: dict[Action, str] = {
     "read": "readFile",
@@ -21,8 +31,9 @@ _BLOCK = re.compile(
     r"^[-<]{3,} SEARCH>?\n(?::(?:start|end)_line:.*\n)*(?:-{7}\n)?((?:.*\n)*?)={3,}\n((?:.*\n)*?)[+>]{3,} REPLACE",
     re.M,
 )
-_DENIED = re.compile(r'The user denied this operation|"status": ?"denied"')
-_FAILED = re.compile(r'The tool execution failed|"status": ?"error"|Error executing')
+_HEADING = re.compile(r"\A\s*(?:\[.*?\] Result:\s*)?", re.S)
+_DENIED = re.compile(r'The user denied this operation|\{"status": ?"denied"')
+_FAILED = re.compile(r'The tool execution failed|\{"status": ?"error"|Error executing|Error:\n')
 _EXIT_CODE = re.compile(r"[Ee]xit code:? (-?\d{1,10})")
 
 
@@ -48,7 +59,7 @@ def described(kind: str, text: str) -> tuple[str, dict[str, Any]]:
     return name, ({"path": first_text(batch[0], "path")} if batch else {}) | arguments
 
 
-def diff_of(arguments: dict[str, Any]) -> str | None:
+def _diff_of(arguments: Any) -> str | None:
     """None for a whole file's text."""
     given = (first_text(arguments, name) or "" for name in ("content", "diff"))
     for text in (each.replace("\r\n", "\n") for each in given):
@@ -59,10 +70,34 @@ def diff_of(arguments: dict[str, Any]) -> str | None:
     return None
 
 
+def finish(
+    tools: Toolbox,
+    timeline: Timeline,
+    call: ToolCall,
+    arguments: dict[str, Any],
+    ts: str | None,
+    status: CallStatus,
+    output: str | None,
+) -> None:
+    """One call of Roo Code's can read or edit several files."""
+    tools.finish(call, ts, status, output, _diff_of(arguments))
+    if status != "ok":
+        return
+    for path, _ in _batch(arguments, "batchFiles", timeline)[1:]:
+        timeline.read_file(call, path)
+    edited = _batch(arguments, "batchDiffs", timeline)
+    timeline.change_files(call, [diffs.from_unified(path, _diff_of(each) or "") for path, each in edited])
+
+
+def _batch(arguments: dict[str, Any], name: str, timeline: Timeline) -> list[tuple[str, Any]]:
+    named = ((first_text(each, "path"), each) for each in exchanges.listed(arguments, name))
+    return [(diffs.absolute(path, timeline.sighting.cwd), each) for path, each in named if path]
+
+
 def outcome(request: str, is_command: bool) -> tuple[CallStatus, int | None]:
-    """From the start of what the model was told. Many releases do not say how a command exited."""
-    opening = request[:400]
+    """From how the result opens, not from what a file or a command says. Many releases give no exit code."""
+    opening = _HEADING.sub("", request)[:400].partition("\nOutput:")[0]
     code = int(found[1]) if is_command and (found := _EXIT_CODE.search(opening)) else None
-    return "denied" if _DENIED.search(opening) else "failed" if code or _FAILED.search(
-        opening
-    ) else "ok", code
+    if _DENIED.match(opening):
+        return "denied", code
+    return "failed" if code or _FAILED.match(opening) else "ok", code

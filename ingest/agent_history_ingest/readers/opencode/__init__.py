@@ -36,7 +36,7 @@ class OpenCodeReader(Reader):
         tokens="Each response",
         tool_calls="With results and diffs",
         lineage="Both",
-        checked="Recordings with a known bill",
+        checked="Recordings with a known bill; exports were not recorded",
     )
 
     def data_places(self, variable: str) -> Iterator[Path]:

@@ -36,7 +36,7 @@ _KNOWN_PARTS = frozenset(
     "text reasoning tool file patch compaction step-start step-finish subtask snapshot agent retry".split()  # noqa: SIM905
 )
 _OUTCOMES: dict[str | None, TurnStatus] = {"succeeded": "completed", "failed": "failed"}
-_PLACEHOLDER_TITLE = re.compile(r"(?:New|Child) session - \d{4}-\d\d-\d\dT[\d:.]+Z")
+_PLACEHOLDER_TITLE = re.compile(r"(?:New|Child) session - \d{4}-\d\d-\d\dT[\d:.]+Z(?: \(fork #\d+\))?")
 _NO_ROW = {"step-finish": "a copy of its message's usage", "patch": "a copy of a call's changes"}
 _BY_THE_PERSON = "The following tool was executed by the user"
 _BRIEF_OPENING = "You are a subagent spawned by another session.\n"
