@@ -5,7 +5,7 @@ import json
 import os
 import shutil
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
@@ -166,7 +166,7 @@ class Archive:
         path = self.manifest_path(manifest.source_id, manifest.path)
         if replaces := path.exists():
             self.flush()
-        write_private_file(path, json.dumps(asdict(manifest), indent=1).encode(), durable=replaces)
+        write_private_file(path, json.dumps(manifest, default=vars, indent=1).encode(), durable=replaces)
         if not replaces:
             self._unflushed.add(path)
 

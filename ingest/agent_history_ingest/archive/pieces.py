@@ -36,9 +36,10 @@ class Pieces:
 
     def put_compressed(self, compressed: bytes) -> str:
         name = hashlib.sha256(compressed).hexdigest()
-        if not self.is_sound(name):
-            write_private_file(self.path(name), compressed, durable=False)
-        self.unflushed.add(self.path(name))
+        path = self.path(name)
+        if not (path.exists() and self.is_sound(name)):
+            write_private_file(path, compressed, durable=False)
+        self.unflushed.add(path)
         return name
 
     def flush(self) -> None:
@@ -47,7 +48,8 @@ class Pieces:
             return
         from concurrent.futures import ThreadPoolExecutor
 
-        folders = {above for path in self.unflushed for above in path.parents[:4]}
+        parents = {path.parent for path in self.unflushed}
+        folders = parents.union(*(parent.parents[:3] for parent in parents))
         with ThreadPoolExecutor(_FLUSHES_AT_ONCE) as pool:
             list(pool.map(flush, [*self.unflushed, *folders]))
         self.unflushed.clear()

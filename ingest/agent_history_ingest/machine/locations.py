@@ -74,16 +74,18 @@ def write_private_file(path: Path, content: bytes, durable: bool = True) -> None
     Only a `durable` write also survives a power cut.
     """
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    make_private_file(partial)
+    make_private_folder(path.parent)
     try:
-        partial.write_bytes(content)
+        with open(partial, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            file.write(content)
         if durable:
             flush(partial)
         partial.replace(path)
-        if durable:
-            flush(path.parent)
-    finally:
+    except BaseException:
         partial.unlink(missing_ok=True)
+        raise
+    if durable:
+        flush(path.parent)
 
 
 def as_text(path: Path | str) -> str:

@@ -58,6 +58,11 @@ def _insert(
     return table.upsert("main", f"values ({', '.join(values)})", [*bound, *fixed])
 
 
+@cache
+def _put(table: Table) -> str:
+    return table.upsert("main", f"values ({', '.join('?' * len(table.staged))})")
+
+
 class Batch:
     """Rows wait in Python until there are many, or until their unit is recorded: each call to SQLite is dear."""
 
@@ -160,7 +165,7 @@ class Batch:
 
     def put(self, table: Table, values: Sequence[object]) -> None:
         self._stage()
-        self._db.execute(table.upsert("main", f"values ({', '.join('?' * len(values))})"), values)
+        self._db.execute(_put(table), values)
 
     def keep_unit(self) -> None:
         self._stage()

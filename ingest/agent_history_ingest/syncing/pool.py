@@ -16,6 +16,7 @@ from .tasks import Outcome, Setup, Task
 
 _MOST_WORKERS = 2  # More would only wait for the one writer.
 _LEAST_BYTES_FOR_WORKERS = 8 * 1024**2
+_BYTES_LIKE_A_UNIT = 24 * 1024  # Opening and archiving a file costs as much as reading this many.
 _PIPE_BYTES = 1024**2
 
 Receive = Callable[[Outcome, list[bytes]], None]
@@ -24,7 +25,8 @@ Receive = Callable[[Outcome, list[bytes]], None]
 
 def run_tasks(tasks: Sequence[Task], setup: Setup, workers: int | None, receive: Receive) -> None:
     if workers is None:
-        worthwhile = sum(task.size for task in tasks) >= _LEAST_BYTES_FOR_WORKERS and bool(sys.executable)
+        work = sum(task.size + _BYTES_LIKE_A_UNIT * len(task.jobs) for task in tasks)
+        worthwhile = work >= _LEAST_BYTES_FOR_WORKERS and bool(sys.executable)
         workers = min(_MOST_WORKERS, os.cpu_count() or 1) if worthwhile else 0
     if workers:
         _Pool(tasks, setup, receive).run(min(workers, len(tasks)))
