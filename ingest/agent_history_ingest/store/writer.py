@@ -1,4 +1,4 @@
-"""Writing a batch. Each is one transaction that ends settled, so a reader never sees half a thread."""
+"""Writing a batch. Each is one transaction that ends settled, but for the totals of a very long file in mid-read."""
 
 import json
 import sqlite3
@@ -18,12 +18,23 @@ _OF_A_THREAD = [table for table in STAGED if "thread_id" in table.staged]
 _BLOB_SIZES = "select rowid, {} from batch.items where kind = 'tool_call' or diff is not null".format(
     " + ".join(f"coalesce(length(cast({name} as blob)), 0)" for name in ("item_id", *BLOB_COLUMNS))
 )
-# A file that comes back as it was changes no row, yet its threads are no longer gone.
-_RETURNED = """
+# A file that comes back as it was, or whose last piece is read, may change no row. Its threads change all the same.
+_RETURNED_OR_ENDED = """
     select thread_id from batch.ingest_ledger as staged
     cross join main.ingest_ledger as before using (source_id, path)
     cross join main.sightings using (source_id, path)
     where (before.state = 'gone') <> (staged.state = 'gone')
+        or (before.state = 'partial' and staged.state <> 'partial')
+"""
+# Settling takes time with a thread's length, so a long one waits for the end of its file. The ledger remembers that.
+LONG_THREAD_RESPONSES = 2000
+_STILL_COMING = """
+    select thread_id from batch.ingest_ledger
+    cross join main.sightings using (source_id, path) cross join main.threads using (thread_id)
+    where state = 'partial' and response_count >= ? and not exists (
+        select 1 from main.fork_edges
+        where (child_thread_id = threads.thread_id or parent_thread_id = threads.thread_id) and kind <> 'subagent'
+    )
 """
 _FULLY_SIGHTED = """
     select thread_id from batch.sightings as staged where holds and not exists (
@@ -48,7 +59,7 @@ class Writer:
     def load(self, batch: bytes) -> None:
         self._db.deserialize(batch, name="batch")
 
-    def write(self) -> None:
+    def write(self, more_follows: bool = False) -> None:
         """Store what is in the `batch` schema."""
         db = self._db
         with transaction(db):
@@ -59,14 +70,13 @@ class Writer:
                 self._renewable -= renewed
             renewed |= self._settle_stand_ins()
             self._drop_what_is_stored()
-            threads = renewed | self._staged_threads() | column(db, _RETURNED)
-            before = {
-                each: standing_of(db, each) for each in extending.known_as_before(db, threads - renewed)
-            }
+            put_off = column(db, _STILL_COMING, LONG_THREAD_RESPONSES) if more_follows else set()
+            anew, added_to = renewed | column(db, _RETURNED_OR_ENDED), self._staged_threads() - put_off
+            before = {each: standing_of(db, each) for each in extending.known_as_before(db, added_to - anew)}
             self._copy(last_id)
             extended = extending.sharing_nothing_new(db, set(before))
             in_place = {each for each in extended if standing_of(db, each) == before[each]}
-            self.changed |= settle(db, threads, self._host_id, last_id, in_place)
+            self.changed |= settle(db, anew | added_to, self._host_id, last_id, in_place)
             # The stored origin is the settled one.
             db.execute(
                 """

@@ -167,7 +167,7 @@ class Sync:
             nonlocal done
             if batch:
                 writer.load(batch.pop())
-                writer.write()
+                writer.write(more_follows=not outcome.ends_task)
             done += outcome.bytes_done
             self._unfinished |= outcome.must_replay
             report.units_read += outcome.units_read

@@ -11,7 +11,8 @@ import pytest
 from agent_history_ingest import sync
 from agent_history_ingest.archive import pieces, replaying
 from agent_history_ingest.readers import reader_for
-from agent_history_ingest.syncing import tasks
+from agent_history_ingest.store import writer
+from agent_history_ingest.syncing import parsing, tasks
 from snapshots import differences, snapshot
 from support import ROOT
 
@@ -60,6 +61,32 @@ def test_an_interrupted_first_sync_resumes(history, busy, monkeypatch):
 
     assert history.sync(save=False).units_read == 2
     assert unlike_a_clean_run(history) == []
+
+
+@pytest.mark.parametrize("is_deleted", [False, True])
+def test_a_long_file_whose_totals_were_put_off_gets_them_after_an_interruption(
+    history, monkeypatch, is_deleted
+):
+    def interrupt(done, total):
+        if done > total * 0.7:
+            raise KeyboardInterrupt
+
+    session = history.claude.session()
+    for number in range(10):
+        session.prompt(f"Step {number}")
+        session.reply("Done.", output=100)
+    monkeypatch.setattr(writer, "LONG_THREAD_RESPONSES", 2)
+    monkeypatch.setattr(parsing, "BATCH_BYTES", 0)
+    with pytest.raises(KeyboardInterrupt):
+        history.sync(progress=interrupt, archive=False)
+    assert history.value("select output_tokens from threads") == 200 < history.value(BILL) < 1000
+
+    if is_deleted:
+        session.path.unlink()
+    history.sync(save=False, archive=False)
+
+    assert history.value("select output_tokens from threads") == history.value(BILL)
+    assert is_deleted or unlike_a_clean_run(history) == []
 
 
 @posix

@@ -7,6 +7,7 @@ import shutil
 import pytest
 
 from agent_history_ingest import sync
+from agent_history_ingest.store import writer
 from agent_history_ingest.syncing import parsing
 from snapshots import differences, snapshot
 
@@ -71,6 +72,7 @@ def grow_and_compare(original, runtime, folder, seed, monkeypatch, in_workers):
             steps[step].append((root / path.relative_to(original), content[:size]))
     with monkeypatch.context() as patch:
         patch.setattr(parsing, "BATCH_BYTES", chance.choice([2_000, 20_000]))
+        patch.setattr(writer, "LONG_THREAD_RESPONSES", seed % 2 * 100)
         in_workers(f"import {parsing.__name__} as parsing; parsing.BATCH_BYTES = {parsing.BATCH_BYTES}")
         with_workers = chance.randrange(ROUNDS)
         for number, step in enumerate(steps):
