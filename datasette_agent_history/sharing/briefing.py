@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Iterator
 from functools import cache
 
+from agent_history_ingest.archive.outputs import REMEDY, Outputs
 from agent_history_ingest.model.errors import NotFoundError
 
 from ..base.capabilities import capability
@@ -98,6 +99,8 @@ def brief(history: History, id: str, tokens: int) -> Record:
     thread = thread_record(db, _chosen(history, id, warnings))
     if tokens < _FEWEST_TOKENS:
         warnings.append(f"A brief takes at least {_FEWEST_TOKENS} tokens, so that many were used.")
+    for loss in Outputs(history.path).losses(db, [thread["id"]]):
+        warnings.append(f"{loss} Failures that only those show are left out. {REMEDY}")
     writer = _Writer(
         db, thread, cache(redactor_for(history).clean if history.clean is str else history.clean)
     )

@@ -7,10 +7,14 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 import zstandard
+from msgspec.structs import replace
 
 from agent_history_ingest.archive.outputs import MISSING, Outputs
 from agent_history_ingest.editing import shedding
+from agent_history_ingest.model.rows import ToolCall
+from agent_history_ingest.readers import reader_for
 from agent_history_ingest.store import shrinking
+from agent_history_ingest.store.batch import Batch
 from datasette_agent_history.base.capabilities import named
 from datasette_agent_history.base.history import History as Opened
 from datasette_agent_history.mcp import tools
@@ -93,9 +97,7 @@ def test_old_output_leaves_and_comes_back_as_if_it_never_had(history, old, keep,
 
 def test_the_file_shrinks(history, old, keep):
     for number in range(20):
-        old.run(
-            "cat data", " ".join(noise(25_000, seed=str(number))[at : at + 8] for at in range(0, 80, 8)) * 300
-        )
+        old.run("cat data", f"{noise(8, seed=str(number))} " * 3000)
     keep(None)
     history.rows("vacuum")
     before = history.db.stat().st_size
@@ -262,6 +264,7 @@ def test_lost_output_is_said_to_be_and_is_read_again_from_the_transcripts(histor
     shutil.rmtree(Outputs(history.db).folder)
     shutil.rmtree(history.claude.folder / "projects/-work-p200")
     assert shown(history, old) == [MISSING]
+    assert "has lost 1" in history.json("brief", old.id)["warnings"][0]
     assert "has lost 2 of the outputs" in history.run("status", "--verify").stderr
     assert "has lost 2" in history.json("publish", tmp_path / "copy", "--level", "full")["warnings"][0]
     assert MISSING in History(tmp_path / "copy").column("select output from item_blobs")
@@ -309,12 +312,19 @@ def test_a_session_that_is_resumed_or_read_again_keeps_its_text(history, old, ke
     assert held(history) == ["stoat", "otter"]
 
 
-def test_the_text_does_not_depend_on_todays_reader(history, old, keep, monkeypatch):
-    from agent_history_ingest.readers import reader_for
+def test_a_later_reader_has_the_last_word_and_leaves_no_piece_behind(history, old, keep, monkeypatch):
+    def reworded(batch, rows, *rest):
+        rows = (replace(row, output=row.output.upper()) if type(row) is ToolCall else row for row in rows)
+        add(batch, rows, *rest)
 
     keep("90d")
-    monkeypatch.setattr(type(reader_for("claude")), "read", None)
+    add, reader = Batch.add, type(reader_for("claude"))
+    monkeypatch.setattr(Batch, "add", reworded)
+    monkeypatch.setattr(reader, "version", reader.version + 1)
     assert shown(history, old) == [printed("walrus")]
+    keep("90d", "--workers=0")
+    assert shown(history, old) == [printed("walrus").upper()]
+    assert (b"WALRUS" in in_pieces(history), b"walrus" in in_pieces(history)) == (True, False)
 
 
 def test_forgetting_reaches_the_output_that_left_and_a_forks_copy_of_it(history, old, keep):
