@@ -223,3 +223,10 @@ def test_no_form_of_the_command_line_is_archived(history, opening):
 
 def test_how_long_a_turn_took_is_not_known(history, project):
     assert history.rows("select duration_ms, active_ms from turns") == [(None, None)]
+
+
+def test_carriage_returns_alone_end_lines(history):
+    (path := history.folder / ".aider.chat.history.md").write_text(CHAT, newline="\r")
+    history.sync({"aider": path})
+
+    assert said_in(history)[0] == ("prompt", None, "Mend the till\nand the door")

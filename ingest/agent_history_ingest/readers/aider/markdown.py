@@ -48,7 +48,7 @@ def _lines_of(path: Path) -> str:
     """Without a last line that is still being written."""
     if not path.is_file():
         return ""
-    return "".join(whole_text(path).replace("\r\n", "\n").rpartition("\n")[:2])
+    return "".join(re.sub("\r\n?", "\n", whole_text(path)).rpartition("\n")[:2])
 
 
 def runs(path: Path) -> Iterator[tuple[str, str]]:
