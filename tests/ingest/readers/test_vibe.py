@@ -18,8 +18,8 @@ def snapshot(tokens):
     return {"session": {"tokenUsage": {"inputTokens": tokens, "outputTokens": 5}}}
 
 
-def session(history, entries, *changes):
-    folder = history.folder / "vibe/logs/session/unified/one"
+def session(history, entries, *changes, name="one", parent=None):
+    folder = history.folder / "vibe/logs/session/unified" / name
     manifest = {
         "projection_state": {"chunks": ["a"]},
         "recovery_journal_segment": {"path": "journal/2.jsonl"},
@@ -33,12 +33,13 @@ def session(history, entries, *changes):
         "generations/1/projection-state.json": {"snapshot": snapshot(100)},
         "generations/1/runtime-state.json": {
             "session_metadata": {"cwd": "/work/shop"},
+            "identity": {"parent_session_id": parent},
             "core_settings": MARKER,
         },
     }
-    for name, value in files.items():
-        if not (folder / name).exists():
-            write_lines(folder / name, value)
+    for path, value in files.items():
+        if not (folder / path).exists():
+            write_lines(folder / path, value)
     write_lines(folder / "journal/2.jsonl", *({"payload": {"delta": [each]}} for each in changes))
     history.sync(sources := {"vibe": history.folder / "vibe"})
     return sources
@@ -75,3 +76,16 @@ def test_what_a_fork_copied_is_no_prompt(history):
     session(history, [*copies, message("ask", "Again")])
 
     assert [kind for kind, *_ in said_in(history)] == ["context", "context", "prompt"]
+
+
+def test_a_fork_loses_what_it_copied_from_a_forgotten_session(history):
+    session(history, [message("ask", MARKER), message("reply", "Built", "assistant")])
+    copies = [message("imported-1", MARKER, source="harness", turn=None)]
+    copies.append(message("imported-2", "Built", "assistant", "harness", turn=None))
+    own = [message("ask", "Again"), message("reply", "Built", "assistant")]
+    sources = session(history, [*copies, *own], name="two", parent="one")
+    history.run("forget", "one", "--yes")
+    history.sync(sources)
+
+    assert said_in(history) == [("prompt", None, "Again"), ("message", None, "Built")]
+    checks.assert_marker_is_nowhere(history)

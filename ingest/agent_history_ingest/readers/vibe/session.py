@@ -1,5 +1,6 @@
 """One Vibe session's entries as turns. Its usage is one running total, which stands with its first turn."""
 
+from collections import Counter
 from pathlib import PurePosixPath
 
 from ...reader_api import (
@@ -15,6 +16,7 @@ from ...reader_api import (
     Timeline,
     Toolbox,
     Visit,
+    digest,
     exchanges,
     first_text,
     input_text,
@@ -67,6 +69,7 @@ class _Session:
         )
         self.timeline = Timeline(sighting)
         self._tools = Toolbox(self.timeline, _TOOLS)
+        self._times_said = Counter[str]()
         if about.parent:
             claim = Claim(thread_id, about.parent, "subagent" if self._is_subagent else "fork", "identity")
             self.timeline.rows.append(claim)
@@ -85,15 +88,18 @@ class _Session:
             timeline.say(name, ts, "reasoning", entry.text)
         elif is_typed:
             form: Form | None = "queued" if entry.source == "turn_steer" and not self._is_subagent else None
+            key = self._key(timeline.thread_id, entry)
             timeline.say(
-                name, ts, "brief" if self._is_subagent else "prompt", text_of(entry.content), form=form
+                name, ts, "brief" if self._is_subagent else "prompt", text_of(entry.content), key, form
             )
         elif entry.role == "assistant" and not name.startswith("imported-"):
-            timeline.say(name, ts, "message", text_of(entry.content))
+            timeline.say(name, ts, "message", text_of(entry.content), self._key(timeline.thread_id, entry))
             timeline.advance(times.from_epoch_ms(entry.updated_at) or ts, "completed")
         elif entry.type == "message":
-            # A fork's copies have new ids and times, so nothing ties them to their originals.
-            timeline.say(name, ts, "context", plain(text_of(entry.content)))
+            parent = self._about.parent if name.startswith("imported-") else None
+            timeline.say(
+                name, ts, "context", plain(text_of(entry.content)), parent and self._key(parent, entry)
+            )
         elif entry.kind == "compaction":
             timeline.event(name, ts, "compaction").cause = first_text(entry.details, "trigger")
         elif entry.type == "notice":
@@ -102,6 +108,12 @@ class _Session:
             self._visit.passed_over(entry.type, "a request for approval, or the CLI's own state")
         else:
             self._visit.unknown(entry.type)
+
+    def _key(self, said_in: str, entry: Entry) -> str:
+        """A fork's copies have new ids and times, so only their words tie them to the originals."""
+        words = digest(said_in, entry.role, text_of(entry.content))
+        self._times_said[words] += 1
+        return f"{words}:{self._times_said[words]}"
 
     def _bill(self, ts: str | None) -> None:
         timeline, usage = self.timeline, self._about.usage
