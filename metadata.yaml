@@ -696,8 +696,8 @@ databases:
           skill: The skill that was invoked.
           action: What the call does (read, edit, run, search, web, delegate, wait, plan, skill, mcp or other).
           command_program: The command's main program, without wrappers such as sudo.
-          first_at: When the first was made (UTC). Null if one of them has no time.
-          last_at: When the last was made (UTC).
+          first_at: The time of the first (UTC). Null if one of them has no time.
+          last_at: The time of the last (UTC).
           calls: How many calls.
           commands: 'How many of them ran a shell command: all or none.'
           repeats: How many ran the very same command again within one turn.
@@ -706,6 +706,42 @@ databases:
           truncated: How many outputs the model was shown only in part.
           total_ms: Their summed duration, in milliseconds.
           durations: The duration of each, in milliseconds, separated by commas.
+      command_totals:
+        description: The shell commands of a thread that made many calls, by turn and outcome. Other threads have no rows here.
+        hidden: true
+        columns:
+          thread_id: The thread it belongs to.
+          turn_id: The turn it belongs to.
+          status: How the call ended (ok, failed, denied or aborted), or running if it has no result.
+          exit_code: The command's exit status.
+          first_at: The time of the first (UTC). Null if one of them has no time.
+          last_at: The time of the last (UTC).
+          commands: How many commands.
+          with_reported_duration: How many of them the agent timed itself.
+          zero_duration: How many of them it timed at zero.
+      step_totals:
+        description: The responses of a thread that had many, by model, action and place. Other threads have no rows here.
+        hidden: true
+        columns:
+          thread_id: The thread it belongs to.
+          model: The model, as the agent names it.
+          action: The action of its first tool call, passing over planning. talk if it made none.
+          is_start: 1 if no response came before them.
+          from_position: Their range of `turn_position` starts here. 0 if unknown, null for side requests and whole turns.
+          first_at: The time of the first (UTC). Null if one of them has no time.
+          last_at: The time of the last (UTC).
+          responses: How many responses.
+          priced: How many of them have a price.
+          usd: Dollars at API list prices. Null when unpriced.
+          missing_usd: What missing_output_tokens would add to usd.
+          input_tokens: All input tokens, cache reads and writes included.
+          cached_input_tokens: Input tokens read from the cache.
+          output_tokens: All output tokens, reasoning included.
+          with_input: How many of them counted their input.
+          uncached_tokens: The input that was not read from the cache, where both were counted.
+          with_uncached: How many of them counted both.
+          growth_tokens: How much the input grew over that of the response before, where it did not shrink.
+          with_growth: For how many of them it did not shrink.
       settings:
         description: Facts about this file, such as the version of its prices.
         hidden: true

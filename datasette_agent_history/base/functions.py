@@ -1,8 +1,7 @@
 """The SQL functions that expanded questions call."""
 
-import json
 import sqlite3
-from bisect import bisect_left
+from collections import Counter
 from collections.abc import Callable
 from datetime import datetime
 from functools import lru_cache, partial
@@ -23,14 +22,19 @@ def local_time(utc: str | None, zone: str | None) -> str | None:
     return point.replace(tzinfo=None).isoformat(" ", "seconds")
 
 
+@lru_cache(maxsize=1)
+def _time_bins(listed: str) -> list[tuple[int, int]]:
+    """Of the times that are shown alike: the longest, and how many there are up to it."""
+    bins, so_far = {}, 0
+    for ms, count in sorted((int(text), count) for text, count in Counter(listed.split(",")).items()):
+        so_far += count
+        bins[ms - ms % (1 if ms < 1000 else 100 if ms < 10_000 else 1000)] = ms, so_far
+    return list(bins.values())
+
+
 def _percentile_of_times(listed: str | None, percent: int) -> int | None:
-    """Of milliseconds separated by commas: the longest that is shown as the same time as the percentile."""
-    if not listed:
-        return None
-    ordered: list[int] = sorted(json.loads(f"[{listed}]"))
-    exact = ordered[-(-len(ordered) * percent // 100) - 1]
-    step = 1 if exact < 1000 else 100 if exact < 10_000 else 1000
-    return ordered[bisect_left(ordered, exact - exact % step + step) - 1]
+    bins = _time_bins(listed) if listed else []
+    return next((longest for longest, so_far in bins if so_far * 100 >= bins[-1][1] * percent), None)
 
 
 def _search_expression(text: str) -> str:

@@ -10,7 +10,7 @@ from agent_history_ingest.model.errors import BadInputError
 from ..base.identifiers import candidates, require_one
 from ..base.parameters import checked
 from ..base.records import Record
-from .macros import dialect_of
+from .macros import Dialect, dialect_of
 from .question import Question
 
 _READING = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE}
@@ -53,9 +53,13 @@ def values_for(db: sqlite3.Connection, question: Question, given: Mapping[str, o
 
 
 def ask(
-    db: sqlite3.Connection, question: Question, given: Mapping[str, object] = {}, limit: int | None = None
+    db: sqlite3.Connection,
+    question: Question,
+    given: Mapping[str, object] = {},
+    limit: int | None = None,
+    dialect: Dialect | None = None,
 ) -> Answer:
-    return run_sql(db, question.sql(dialect_of(db)), values_for(db, question, given), limit)
+    return run_sql(db, question.sql(dialect or dialect_of(db)), values_for(db, question, given), limit)
 
 
 def run_sql(

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from agent_history_ingest.machine.database import SCHEMA_VERSION
-from agent_history_ingest.store.totals import CALL_SUMS
+from agent_history_ingest.store.thread_sums import CALLS, COMMANDS, STEPS, Sums
 
 from ..base.parameters import NONE, Parameter
 
@@ -43,9 +43,8 @@ IN_PROJECT = f"""(:project in ('', coalesce(nullif(project, ''), '{NONE}')) or (
       :project = substr(project, instr(project, '/') + 1)
       and not exists (select 1 from threads as other where other.project = :project)
     ))"""
-_ALL_COLUMNS = "threads.*, hostname, os_user, labels"
 _CHOSEN = f"""chosen as materialized (
-  select {_ALL_COLUMNS}
+  select threads.*, hostname, os_user, labels
   from threads left join provenance on provenance.source_id = threads.source_id
   where :runtime in ('', threads.runtime)
     and {IN_PROJECT}
@@ -65,7 +64,13 @@ _CHOSEN = f"""chosen as materialized (
     and (:tag = '' or thread_id in (select thread_id from tagged))
 )"""
 # A turn's bill and its commits meet in a window, since SQLite would join them without an index.
+# With no period, the turns' own totals serve for a thread whose responses all belong to a turn.
 _COMMIT_SHARES = """(
+    with by_turns as materialized (
+      select thread_id from chosen
+      where :since = '' and :until = '' and is_any_usage()
+        and response_count = (select sum(response_count) from turns where turns.thread_id = chosen.thread_id)
+    )
     select thread_id, sha, usd, responses, priced from (
       select
         thread_id, sha, share * sum(usd) over turn as usd, sum(responses) over turn as responses,
@@ -75,8 +80,14 @@ _COMMIT_SHARES = """(
           thread_id, turn_id, cast(null as text) as sha, 1.0 as share, sum(usd) as usd, count(*) as responses,
           count(usd) as priced
         from usage_events as used
-        where in_period(ts) and is_chosen(used)
+        where in_period(ts) and is_chosen(used) and thread_id in (
+          select thread_id from chosen
+          where may_have_spent(thread_id) and thread_id not in (select thread_id from by_turns)
+        )
         group by 1, 2
+        union all
+        select thread_id, turn_id, null, 1.0, usd, response_count, response_count - unpriced_responses
+        from turns where response_count > 0 and thread_id in (select thread_id from by_turns)
         union all
         select thread_id, turn_id, sha, share, null, null, null from turn_commits where is_counted = 1
       )
@@ -85,16 +96,7 @@ _COMMIT_SHARES = """(
     )
     where is_paid and responses > 0
   )"""
-_WANTED_CALLS = "in_period(ts) and items.thread_id in (select thread_id from chosen{})"
-CALLS_FROM_ITEMS = f"({CALL_SUMS.format(_WANTED_CALLS.format(''))})"
-# Stored totals stand in for the threads whose calls all lie within the period.
-_SUMMED_CALLS = f"""(
-    with whole as materialized (
-      select thread_id from call_totals group by 1
-      having count(*) filter (where in_period(first_at) and in_period(last_at)) = count(*)
-    )
-    select * from call_totals where thread_id in (select thread_id from chosen where thread_id in whole)
-    union all {CALL_SUMS.format(_WANTED_CALLS.format(" where thread_id not in whole"))})"""
+_SUMS = {"summed_calls": CALLS, "summed_commands": COMMANDS, "summed_steps": STEPS}
 # Times are told apart only as finely as they are shown. base/functions.py does the same, faster.
 PERCENTILE = """(
     select min(longest) from (
@@ -104,6 +106,33 @@ PERCENTILE = """(
     )
     where so_far * 100 >= timed * {1}
   )"""
+
+
+def _from_rows(sums: Sums, threads: str = "chosen") -> str:
+    if sums is STEPS:
+        threads = f"(select thread_id from {threads}) as rest where may_have_spent(thread_id)"
+    wanted = f"in_period(ts) and thread_id in (select thread_id from {threads})"
+    return sums.select.format(f"{wanted} and is_chosen(used)" if sums is STEPS else wanted)
+
+
+def _mostly_stored(sums: Sums) -> str:
+    """Stored sums stand in for a thread whose rows all lie within the period."""
+    return f"""(
+    with whole as materialized (
+      select thread_id from chosen
+      where {"is_any_usage() and " * (sums is STEPS)}thread_id in (select thread_id from {sums.table}) and (
+        (:since = '' and :until = '') or not exists (
+          select 1 from {sums.table} as stored
+          where stored.thread_id = chosen.thread_id
+            and case when in_period(first_at) and in_period(last_at) then false else true end
+        )
+      )
+    )
+    select * from {sums.table} where thread_id in whole
+    union all {_from_rows(sums, "chosen where thread_id not in whole")})"""
+
+
+SUMS_FROM_ROWS = {name: f"({_from_rows(sums)})" for name, sums in _SUMS.items()}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -147,6 +176,9 @@ SQLITE = Dialect(
           select thread_id from usage_totals where {_IN_PERIOD.format("ts")}
         ))""",
         "is_chosen": _IS_CHOSEN,
+        "is_of_chosen": (
+            "((select count(*) from chosen) = (select count(*) from threads) or {0} in (select thread_id from chosen))"
+        ),
         "is_any_usage": _IS_ANY_USAGE,
         "ms_between": "cast(round((julianday({1}) - julianday({0})) * 86400000) as integer)",
         "minutes_ago": "strftime('%Y-%m-%dT%H:%M:%fZ', coalesce(nullif(:now, ''), 'now'), -({0}) || ' minutes')",
@@ -162,7 +194,7 @@ SQLITE = Dialect(
         "known_schema": str(SCHEMA_VERSION),
     },
     f"{_TAGGED},\n{_CHOSEN}",
-    {"commit_shares": _COMMIT_SHARES, "summed_calls": _SUMMED_CALLS},
+    {"commit_shares": _COMMIT_SHARES, **{name: _mostly_stored(sums) for name, sums in _SUMS.items()}},
 )
 SCOPED = replace(SQLITE, macros={**SQLITE.macros, "in_scope": "{0} in (select value from json_each(:scope))"})
 """For checking only some threads: `:scope` is a JSON array of their ids."""
@@ -186,11 +218,19 @@ WITHOUT_PLUGIN = Dialect(
     f"tagged (thread_id) as (select thread_id from threads where false),\n{_CHOSEN}",
     SQLITE.tables,
 )
+_OF_SOURCE = "(select {0} from provenance where provenance.source_id = threads.source_id) as {0}"
+_EVERY_THREAD = replace(
+    SQLITE,
+    macros={**SQLITE.macros, "is_of_chosen": "true"},
+    chosen=f"""chosen as not materialized (
+      select threads.*, {", ".join(map(_OF_SOURCE.format, ("hostname", "os_user", "labels")))} from threads
+    )""",
+)
 
 
-def with_columns(columns: str) -> Dialect:
-    """`chosen` has only these. It is copied for each statement, which tells on a page of many."""
-    return replace(SQLITE, chosen=SQLITE.chosen.replace(_ALL_COLUMNS, columns))
+def dialect_for(filters: Mapping[str, object]) -> Dialect:
+    """Where no filter narrows `chosen`, it is not copied for each statement, which tells on a page of many."""
+    return SQLITE if any(filters.get(name) for name in parameter_names(SQLITE.chosen)) else _EVERY_THREAD
 
 
 def dialect_of(db: object) -> Dialect:

@@ -17,6 +17,8 @@ _WITHOUT_TEXT = (
     "lineage_claims",
     "usage_totals",
     "call_totals",
+    "command_totals",
+    "step_totals",
     "session_totals",
     "ingest_ledger",
     "prices",

@@ -12,7 +12,7 @@ from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import NamedTuple
 
-from ..questions.macros import expand
+from ..questions.macros import dialect_for, expand
 
 # One window's reset is reported some seconds earlier or later from one response to the next.
 _JITTER = timedelta(minutes=2)
@@ -123,7 +123,7 @@ class Account:
 
 def accounts(db: sqlite3.Connection, values: Mapping[str, str]) -> list[Account]:
     """`values` has the filters, and the stored times `from` and `now`."""
-    rows = db.execute(expand(_SAMPLES), values).fetchall()
+    rows = db.execute(expand(_SAMPLES, dialect_for(values)), values).fetchall()
     # Codex leaves the plan out of some of a thread's samples.
     plans = {row[4]: row[3] for row in rows if row[3]}
     samples = []

@@ -14,11 +14,11 @@ from ..base.records import Record, record, records
 from ..base.uncounted import BILLED_RUNTIMES, with_uncounted
 from ..notes.tags import PIN, annotate
 from ..questions.answers import ask
-from ..questions.macros import expand
+from ..questions.macros import dialect_for, expand
 from ..questions.plans import this_month
 from ..questions.registry import built_in
 from ..sessions.activity import revision
-from ..sessions.listing import LEAN, described, newest
+from ..sessions.listing import described, newest
 from ..sessions.spending import SPENT, WORKED
 from . import holdings
 from .advice import entries
@@ -35,7 +35,8 @@ _WORK = f"""
     select count(distinct lineage_id) as sessions, (
         select coalesce(sum(prompts), 0) from turns
         where prompts > 0 and origin <> 'copied-context' and in_period(turns.started_at)
-            and +thread_id in (select thread_id from chosen where {WORKED})
+            and is_of_chosen(thread_id)
+            and (is_any_usage() or thread_id in (select thread_id from chosen where {WORKED}))
     ) as prompts
     from chosen where {WORKED}
 """
@@ -44,7 +45,8 @@ _CALENDAR = """
     select key as day, (
         select count(*) from turns indexed by turns_started
         where started_at >= json_extract(value, '$[0]') and started_at < json_extract(value, '$[1]')
-            and origin <> 'copied-context' and thread_id in (select thread_id from chosen where role = 'main')
+            and origin <> 'copied-context' and is_of_chosen(thread_id)
+            and thread_id not in (select thread_id from threads where role <> 'main')
     ) as turns
     from json_each(:days)
 """
@@ -52,12 +54,11 @@ _FAILING = """
     select tool, error_class, count(*) as failures, max(ts) as last_at, item_id
     from items indexed by items_not_ok
     where status <> 'ok' and status in ('failed', 'denied') and origin <> 'copied-context' and in_period(ts)
-        and thread_id in (select thread_id from chosen)
-    group by quote(tool) || quote(error_class) order by failures desc, 1, 2 limit 6
+        and is_of_chosen(thread_id)
+    group by 1, 2 order by failures desc, 1, 2 limit 6
 """
 _RUNNING = """
-    select thread_id, (select title from threads where thread_id = chosen.thread_id) as title, project, updated_at
-    from chosen
+    select thread_id, title, project, updated_at from chosen
     where updated_at >= minutes_ago(5) and role = 'main' and exists (
         select 1 from turns
         where turns.thread_id = chosen.thread_id and status = 'running' and ended_at >= minutes_ago(5)
@@ -84,8 +85,8 @@ def overview(history: History, filters: Mapping[str, str], period: str, advise: 
     calendar_end = min(today, last)
     calendar_start = calendar_end - timedelta(days=calendar_end.weekday() + 7 * (CALENDAR_WEEKS - 1))
     calendar = {"since": calendar_start.isoformat(), "until": calendar_end.isoformat()}
-    findings = ask(db, built_in()["detectors"], untimed, 20).records
-    running = records(db, expand(_RUNNING, LEAN), untimed | {"now": ""})
+    findings = ask(db, built_in()["detectors"], untimed, 20, dialect_for(filters)).records
+    running = records(db, expand(_RUNNING, dialect_for(filters)), untimed | {"now": ""})
     annotate(db, running, "thread", "thread_id")
     spent = breakdowns(db, now)
     current = spent.pop("whole")[0] | _work(db, now)
@@ -105,7 +106,7 @@ def overview(history: History, filters: Mapping[str, str], period: str, advise: 
         "plans": this_month(db, filters) if history.config.plans else [],
         "advice": entries(db, now, current["usd"])[:1] if is_advised else None,
         "findings": findings,
-        "failing_tools": records(db, expand(_FAILING, LEAN), now),
+        "failing_tools": records(db, expand(_FAILING, dialect_for(filters)), now),
         "everything": everything,
         "health": holdings.problems(db),
         "last_sync": holdings.last_sync(db),
@@ -117,11 +118,13 @@ def overview(history: History, filters: Mapping[str, str], period: str, advise: 
 
 
 def _totals(db: sqlite3.Connection, filters: Mapping[str, str]) -> Record:
-    return with_uncounted(record(db, expand(f"select {_SPENT}", LEAN), filters) or {}) | _work(db, filters)
+    return with_uncounted(
+        record(db, expand(f"select {_SPENT}", dialect_for(filters)), filters) or {}
+    ) | _work(db, filters)
 
 
 def _work(db: sqlite3.Connection, filters: Mapping[str, str]) -> Record:
-    return record(db, expand(_WORK, LEAN), filters) or {}
+    return record(db, expand(_WORK, dialect_for(filters)), filters) or {}
 
 
 def _turns_by_day(
@@ -130,7 +133,7 @@ def _turns_by_day(
     zone = time_zone(filters["tz"])
     days = (str(first + timedelta(days=number)) for number in range((last - first).days + 1))
     bounds = {day: [moment(day, zone, name) for name in ("since", "until")] for day in days}
-    found = records(db, expand(_CALENDAR, LEAN), {**filters, "days": json.dumps(bounds)})
+    found = records(db, expand(_CALENDAR, dialect_for(filters)), {**filters, "days": json.dumps(bounds)})
     return [day for day in found if day["turns"]]
 
 

@@ -9,7 +9,7 @@ from ..base.history import History
 from ..base.parameters import Parameter
 from ..base.records import Record, records
 from ..notes.tags import TITLE, annotate_sessions
-from ..questions.macros import expand, with_columns
+from ..questions.macros import dialect_for, expand
 from . import selection
 from .selection import PARAMETERS, SELECTED, current_threads, values_of, warnings_about, without_duplicates
 from .spending import COST_FIGURES, SPENT, WORKED, known_sum
@@ -64,16 +64,13 @@ _MATCHING = f"""
     order by {{}}, lineage_id
 """
 _NEWEST = f"""
-    select lineage_id from sessions where +lineage_id in (select lineage_id from chosen where {WORKED})
+    select lineage_id from sessions
+    where exists (select 1 from chosen where chosen.lineage_id = sessions.lineage_id and {WORKED})
     order by {SORTS["recent"]}, lineage_id limit :limit
 """
 _SPENT_BY_SOME = f"""
     select chosen.lineage_id as id, {SPENT} and chosen.lineage_id in (select value from json_each(:ids)) group by 1
 """
-LEAN = with_columns(
-    "thread_id, lineage_id, threads.runtime, project, role, started_at, updated_at, response_count, input_tokens"
-)
-"""Enough for `SPENT` and `WORKED`."""
 
 
 def suggestions(db: sqlite3.Connection) -> dict[str, list[str]]:
@@ -97,9 +94,12 @@ def _with_period_cost(db: sqlite3.Connection, sessions: list[Record]) -> list[Re
 
 def newest(db: sqlite3.Connection, filters: Mapping[str, str], limit: int) -> tuple[list[Record], Record]:
     """The first few of the list, and what each spent, without working that out for the others."""
-    ids = [lineage_id for (lineage_id,) in db.execute(expand(_NEWEST, LEAN), {**filters, "limit": limit})]
+    ids = [
+        lineage_id
+        for (lineage_id,) in db.execute(expand(_NEWEST, dialect_for(filters)), {**filters, "limit": limit})
+    ]
     spent = {lineage_id: {"id": lineage_id} | dict.fromkeys(COST_FIGURES) for lineage_id in ids}
-    for row in records(db, expand(_SPENT_BY_SOME, LEAN), {**filters, "ids": json.dumps(ids)}):
+    for row in records(db, expand(_SPENT_BY_SOME, dialect_for(filters)), {**filters, "ids": json.dumps(ids)}):
         spent[row["id"]] = row
     return _with_period_cost(db, list(spent.values())), spent
 

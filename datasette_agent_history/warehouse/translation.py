@@ -16,7 +16,7 @@ from agent_history_ingest.model.errors import CannotRunError
 from agent_history_ingest.model.periods import moment, time_zone
 
 from ..base.functions import PLAN_FUNCTIONS
-from ..questions.macros import CALLS_FROM_ITEMS, PERCENTILE, PLACEHOLDER, SQLITE
+from ..questions.macros import PERCENTILE, PLACEHOLDER, SQLITE, SUMS_FROM_ROWS
 from .layout import quoted
 
 # Functions that only DuckDB has, or that are worked out here, pass through sqlglot under names of our own.
@@ -31,7 +31,7 @@ DUCKDB = replace(
         "may_have_spent": "true",
         "percentile_ms": PERCENTILE.replace("NUMBERS", "(select each_number({0}) as value)"),
     },
-    tables={**SQLITE.tables, "summed_calls": CALLS_FROM_ITEMS},
+    tables={**SQLITE.tables, **SUMS_FROM_ROWS},
 )
 _TEMPLATES = {
     "week_of": "strftime(date_trunc('week', cast({0} as timestamp)), '%Y-%m-%d')",
@@ -108,7 +108,7 @@ def _rewritten(node: Any) -> Any:
         return _raw(f"({node.left.sql('duckdb')} // nullif({node.right.sql('duckdb')}, 0))")
     if isinstance(node, exp.Cast) and node.to.is_type(*exp.DataType.INTEGER_TYPES):
         return _raw(f"cast(trunc(cast({node.this.sql('duckdb')} as double)) as bigint)")
-    if isinstance(node, exp.Limit) and not (count := node.expression.sql("duckdb")).isdigit():
+    if isinstance(node, exp.Limit) and not re.fullmatch(r"\d+|ALL", count := node.expression.sql("duckdb")):
         return exp.Limit(expression=_raw(f"(select if({count} < 0, null, {count}))"))
     return None
 

@@ -3,7 +3,7 @@ import pytest
 from datasette_agent_history.base.history import reading
 from datasette_agent_history.questions.answers import run_sql, values_for
 from datasette_agent_history.questions.macros import WITHOUT_PLUGIN
-from datasette_agent_history.questions.registry import built_in
+from datasette_agent_history.questions.registry import built_in, questions_in
 
 TUESDAY = "2026-12-01T10:00:00Z"
 NEXT_TUESDAY = "2026-12-08T10:00:00Z"
@@ -64,6 +64,29 @@ def test_a_thread_of_many_calls_is_summed_once_and_cut_at_a_period(
     with reading(history.db) as db:
         plainly = run_sql(db, question.sql(WITHOUT_PLUGIN), values_for(db, question, given)).rows
     assert [row[4:6] for row in plainly] == [(median_ms, 12_900)]
+
+
+@pytest.mark.parametrize("given", [{}, {"since": "2026-12-01"}, {"until": "2026-12-01"}, {"branch": "main"}])
+def test_no_answer_depends_on_the_sums_that_are_stored(history, session, given):
+    codex = history.codex.session(at=TUESDAY)
+    for thread in (session, codex, session.fork()):
+        for _ in range(2):
+            thread.prompt("Once more")
+            for number in range(12):
+                thread.run("make", exit_code=number % 3, seconds=number + 1, cached=100 * number)
+            thread.reply("Done.")
+            thread.wait(86_400 * (thread is not codex))
+    history.sync()
+    names = [question.name for question in questions_in(built_in()) if "summed_" in question.body]
+    with_sums = [history.ask(name, **given) for name in names]
+
+    for table in ("call_totals", "command_totals", "step_totals"):
+        assert len(set(history.column(f"delete from {table} returning thread_id"))) == 3
+
+    assert len(names) == 7
+    for name, expected in zip(names, with_sums, strict=True):
+        assert expected
+        assert history.ask(name, **given) == [pytest.approx(row) for row in expected]
 
 
 def test_command_outcomes_know_zero_durations_only_where_reported(history, session):

@@ -7,21 +7,14 @@
 --   mean_input_tokens number, mean_uncached_tokens number
 
 select
-  case
-    when used.turn_position <= 5 then used.turn_position
-    when used.turn_position <= 10 then 6
-    when used.turn_position <= 20 then 11
-    when used.turn_position <= 50 then 21
-    else 51
-  end as from_position,
+  from_position,
   chosen.runtime,
   1.0 * sum(used.cached_input_tokens) / nullif(sum(used.input_tokens), 0) as cache_share,
-  count(*) as responses,
-  avg(used.input_tokens) as mean_input_tokens,
-  avg(used.input_tokens - used.cached_input_tokens) as mean_uncached_tokens
-from usage_events as used
+  sum(responses) as responses,
+  1.0 * sum(used.input_tokens) / nullif(sum(with_input), 0) as mean_input_tokens,
+  1.0 * sum(uncached_tokens) / nullif(sum(with_uncached), 0) as mean_uncached_tokens
+from summed_steps() as used
 join chosen using (thread_id)
-where used.turn_position is not null and used.basis not in ('side_request', 'turn')
-  and in_period(used.ts) and is_chosen(used)
+where from_position > 0
 group by 1, 2
 order by 1, 2

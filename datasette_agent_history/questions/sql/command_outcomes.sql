@@ -9,12 +9,11 @@
 with outcomes as (
   select
     chosen.runtime, status, exit_code,
-    count(*) as commands,
-    count(reported_duration_ms) as with_reported_duration,
-    count(*) filter (where reported_duration_ms = 0) as zero_duration
-  from items
+    sum(commands) as commands,
+    sum(with_reported_duration) as with_reported_duration,
+    sum(zero_duration) as zero_duration
+  from summed_commands() as ran
   join chosen using (thread_id)
-  where command is not null and items.origin <> 'copied-context' and in_period(ts)
   group by 1, 2, 3
 )
 select

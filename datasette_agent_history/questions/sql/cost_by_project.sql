@@ -11,16 +11,19 @@
 
 with commands as (
   select
-    turn_id, cast(null as text) as git_branch, count(*) as commands,
-    count(*) filter (where status = 'failed') as failed
-  from items
-  where :split <> 'branch' and is_any_usage() and command is not null and origin <> 'copied-context'
+    turn_id, cast(null as text) as git_branch, sum(commands) as commands,
+    coalesce(sum(commands) filter (where status = 'failed'), 0) as failed
+  from summed_commands() as ran
+  where :split <> 'branch' and is_any_usage() and :since = '' and :until = ''
   group by 1
   union all
   select items.turn_id, git_branch, count(*), count(*) filter (where status = 'failed')
   from items
-  left join responses on responses.thread_id = items.thread_id and responses.response_id = items.response_id
-  where (:split = 'branch' or not is_any_usage()) and command is not null and items.origin <> 'copied-context'
+  left join responses on (:split = 'branch' or not is_any_usage()) and responses.thread_id = items.thread_id
+    and responses.response_id = items.response_id
+  where not (:split <> 'branch' and is_any_usage() and :since = '' and :until = '')
+    and command is not null and items.origin <> 'copied-context'
+    and items.turn_id in (select turn_id from turns where in_period(started_at))
   group by 1, 2
 ),
 facts as (

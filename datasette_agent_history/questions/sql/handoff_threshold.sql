@@ -12,16 +12,15 @@ with measured as (
   select
     chosen.role,
     used.model,
-    count(*) filter (where used.previous_input_tokens is null) as starts,
-    avg(used.input_tokens) filter (where used.previous_input_tokens is null) as startup_tokens,
-    avg(used.usd) filter (where used.previous_input_tokens is null) as startup_usd,
-    avg(used.input_tokens - used.previous_input_tokens)
-      filter (where used.input_tokens >= used.previous_input_tokens) as growth_tokens,
-    1.0 * (count(*) - count(used.usd)) / count(*) as unpriced_share
-  from chosen
-  cross join usage_events as used using (thread_id)
-  where may_have_spent(chosen.thread_id) and used.basis not in ('side_request', 'turn')
-    and in_period(used.ts) and is_chosen(used)
+    sum(responses) filter (where is_start) as starts,
+    1.0 * sum(used.input_tokens) filter (where is_start)
+      / nullif(sum(with_input) filter (where is_start), 0) as startup_tokens,
+    sum(used.usd) filter (where is_start) / nullif(sum(priced) filter (where is_start), 0) as startup_usd,
+    1.0 * sum(growth_tokens) / nullif(sum(with_growth), 0) as growth_tokens,
+    1.0 * (sum(responses) - sum(priced)) / sum(responses) as unpriced_share
+  from summed_steps() as used
+  join chosen using (thread_id)
+  where from_position is not null
   group by 1, 2
 ),
 costed as (

@@ -19,31 +19,26 @@ with falls as (
 ),
 samples as (
   select
-    thread_id, ts, limit_id, plan, primary_window_minutes, primary_used_percent, secondary_window_minutes,
-    secondary_used_percent, limit_reached, cast(null as double) as fall
-  from token_counts
-  where origin <> 'copied-context'
-    and (primary_used_percent is not null or secondary_used_percent is not null or limit_reached is not null)
-  union all
-  select
-    thread_id, ts, runtime, null, primary_window_minutes, primary_used_percent, secondary_window_minutes,
-    secondary_used_percent, case when primary_used_percent >= 100 or secondary_used_percent >= 100 then 'reached' end,
-    null
-  from limit_samples join threads using (thread_id)
-  union all
-  select thread_id, ts, limit_id, plan, null, null, null, null, null, case when fall > 0 then fall else 0 end
-  from falls
-),
--- No quarter hour straddles a local midnight, so the day is looked up once for each.
-quarters as (
-  select
-    limit_id, plan, min(ts) as ts, max(primary_window_minutes) as primary_minutes,
+    min(limit_id) as limit_id, min(plan) as plan, min(ts) as ts, max(primary_window_minutes) as primary_minutes,
     max(primary_used_percent) as primary_percent, max(secondary_window_minutes) as secondary_minutes,
-    max(secondary_used_percent) as secondary_percent, count(limit_reached) as reached, sum(fall) as fall
-  from samples
-  where thread_id in (select thread_id from chosen) and in_period(ts)
+    max(secondary_used_percent) as secondary_percent, count(limit_reached) as reached, cast(null as double) as fall
+  from token_counts
+  where origin <> 'copied-context' and is_of_chosen(thread_id) and in_period(ts)
+    and (primary_used_percent is not null or secondary_used_percent is not null or limit_reached is not null)
+  -- By quarter hour, limit and plan. SQLite sorts by one text faster than by several.
   group by
-    limit_id, plan, substr(ts, 1, 13), cast(substr(ts, 15, 2) as integer) - cast(substr(ts, 15, 2) as integer) % 15
+    coalesce(substr(ts, 1, 14) || (cast(substr(ts, 15, 2) as integer) / 15), '')
+    || coalesce(limit_id, '') || ' ' || coalesce(plan, '')
+  union all
+  select
+    runtime, null, ts, primary_window_minutes, primary_used_percent, secondary_window_minutes, secondary_used_percent,
+    case when primary_used_percent >= 100 or secondary_used_percent >= 100 then 1 else 0 end, null
+  from limit_samples join chosen using (thread_id)
+  where in_period(ts)
+  union all
+  select limit_id, plan, ts, null, null, null, null, 0, case when fall > 0 then fall else 0 end
+  from falls
+  where is_of_chosen(thread_id) and in_period(ts)
 )
 select
   local_day(ts) as day,
@@ -55,6 +50,6 @@ select
   sum(reached) as samples_at_limit,
   round(sum(fall), 6) as credits_used,
   plan
-from quarters
+from samples
 group by 1, 2, 9
 order by 1 desc, 2, 9

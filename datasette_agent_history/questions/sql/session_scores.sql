@@ -29,7 +29,7 @@ endings as (
 searches as (
   select members.lineage_id, count(*) as web_searches
   from items
-  join members using (thread_id)
+  cross join members using (thread_id)
   where tool in ('WebSearch', 'web_search') and items.origin <> 'copied-context'
   group by 1
 ),

@@ -8,6 +8,14 @@
 -- columns: duration_ms integer, command text, status text, exit_code integer, reported_ms integer,
 --   started_at text, project text, thread_id text, title text, item_id text
 
+with slowest as materialized (
+  select item_id
+  from items
+  where command is not null and duration_ms is not null and :program in ('', command_program)
+    and origin <> 'copied-context' and in_period(ts) and is_of_chosen(thread_id)
+  order by duration_ms desc, item_id
+  limit :limit
+)
 select
   duration_ms,
   command,
@@ -19,9 +27,7 @@ select
   thread_id,
   chosen.title,
   item_id
-from items
+from slowest
+cross join items using (item_id)
 join chosen using (thread_id)
-where command is not null and duration_ms is not null and :program in ('', command_program)
-  and items.origin <> 'copied-context' and in_period(ts)
 order by duration_ms desc, item_id
-limit :limit

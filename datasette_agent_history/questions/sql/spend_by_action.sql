@@ -11,14 +11,13 @@ select
   used.action,
   round(sum(used.usd), 8) as usd,
   sum(used.usd) / nullif(sum(sum(used.usd)) over (partition by chosen.role), 0) as share_of_role,
-  count(*) as responses,
+  sum(responses) as responses,
   sum(used.input_tokens) as input_tokens,
   sum(used.output_tokens) as output_tokens,
-  1.0 * (count(*) - count(used.usd)) / count(*) as unpriced_share,
+  1.0 * (sum(responses) - sum(priced)) / sum(responses) as unpriced_share,
   pricing_version() as pricing_version,
   round(sum(used.missing_usd), 8) as missing_usd
-from usage_events as used
+from summed_steps() as used
 join chosen using (thread_id)
-where in_period(used.ts) and is_chosen(used)
 group by 1, 2
 order by 3 desc nulls last, 1, 2

@@ -7,7 +7,9 @@
 -- columns: project text, place text, matches integer, threads integer, first_at text, last_at text
 
 with matched as materialized (
-  select items.thread_id, items.ts, case when items.kind = 'tool_call' then 'tool text' else 'dialogue' end as place
+  select
+    items.thread_id, case when items.kind = 'tool_call' then 'tool text' else 'dialogue' end as place,
+    count(*) as matches, min(items.ts) as first_at, max(items.ts) as last_at
   -- A contentless index gives nothing back but its rowid, which is items.id.
   from items_fts cross join items
   where items_fts match as_search(:term)
@@ -15,14 +17,15 @@ with matched as materialized (
     and items.kind in ('prompt', 'brief', 'message', 'unknown', 'tool_call')
     and items.origin <> 'copied-context'
     and in_period(items.ts)
+  group by items.thread_id || (items.kind = 'tool_call')
 )
 select
   chosen.project,
   matched.place,
-  count(*) as matches,
-  count(distinct matched.thread_id) as threads,
-  min(matched.ts) as first_at,
-  max(matched.ts) as last_at
+  sum(matches) as matches,
+  count(*) as threads,
+  min(first_at) as first_at,
+  max(last_at) as last_at
 from matched
 join chosen using (thread_id)
 group by 1, 2

@@ -7,25 +7,30 @@
 -- chart: bar x=week y=uses color=pattern
 -- columns: week text, pattern text, uses integer, week_share number
 
-with candidates as materialized (
+with candidates as (
   select ts, ' ' || replace(replace(replace(command, char(10), ' '), ';', ' '), '|', ' | ') || ' ' as line
   from items
-  cross join chosen using (thread_id)
   where command is not null and (instr(command, :pattern) > 0 or instr(command, :against) > 0)
-    and items.origin <> 'copied-context' and in_period(ts)
+    and items.origin <> 'copied-context' and in_period(ts) and is_of_chosen(thread_id)
+  -- A limit keeps SQLite from working out the line again for each use of it.
+  limit -1
 ),
-words as (
+quarters as (
   select
-    ' ' || trim(replace(replace(:pattern, ';', ' '), '|', ' | ')) || ' ' as adopted,
-    ' ' || trim(replace(replace(:against, ';', ' '), '|', ' | ')) || ' ' as replaced
+    min(ts) as ts,
+    count(*) filter (
+      where instr(line, ' ' || trim(replace(replace(:pattern, ';', ' '), '|', ' | ')) || ' ') > 0
+    ) as adopted_uses,
+    count(*) filter (
+      where instr(line, ' ' || trim(replace(replace(:against, ';', ' '), '|', ' | ')) || ' ') > 0
+    ) as replaced_uses
+  from candidates
+  group by substr(ts, 1, 14) || (cast(substr(ts, 15, 2) as integer) / 15)
 ),
 weeks as materialized (
-  select
-    local_week(ts) as week,
-    count(*) filter (where instr(line, adopted) > 0) as adopted_uses,
-    count(*) filter (where instr(line, replaced) > 0) as replaced_uses
-  from candidates cross join words
-  where instr(line, adopted) > 0 or instr(line, replaced) > 0
+  select local_week(ts) as week, sum(adopted_uses) as adopted_uses, sum(replaced_uses) as replaced_uses
+  from quarters
+  where adopted_uses + replaced_uses > 0
   group by 1
 )
 select

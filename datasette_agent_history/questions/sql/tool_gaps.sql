@@ -18,7 +18,7 @@ with pipes as (
     max(ts) filter (where in_period(ts)) as last_used_at,
     min(item_id) filter (where in_period(ts)) as item_id
   from items
-  join chosen using (thread_id)
+  cross join chosen using (thread_id)
   where command_pipe is not null and items.origin <> 'copied-context'
     and (:program = '' or instr(command_pipe, :program || ' ') = 1)
   group by command_pipe

@@ -81,17 +81,57 @@ class UsageTotals(Spend):
     git_branch: Text
 
 
-class CallTotals:
+class _ThreadSums:
+    thread_id: str
+    first_at: Annotated[Time, "The time of the first (UTC). Null if one of them has no time."]
+    last_at: Annotated[Time, "The time of the last (UTC)."]
+
+
+class CommandTotals(_ThreadSums):
+    """The shell commands of a thread that made many calls, by turn and outcome. Other threads have no rows here."""
+
+    turn_id: Text
+    status: Text
+    exit_code: Count
+    commands: Annotated[int, "How many commands."]
+    with_reported_duration: Annotated[int, "How many of them the agent timed itself."]
+    zero_duration: Annotated[int, "How many of them it timed at zero."]
+
+
+class StepTotals(_ThreadSums):
+    """The responses of a thread that had many, by model, action and place. Other threads have no rows here."""
+
+    model: Text
+    action: Text
+    is_start: Annotated[bool, "1 if no response came before them."]
+    from_position: Annotated[
+        Count,
+        "Their range of `turn_position` starts here. 0 if unknown, null for side requests and whole turns.",
+    ]
+    responses: Annotated[int, "How many responses."]
+    priced: Annotated[int, "How many of them have a price."]
+    usd: Real
+    missing_usd: Real
+    input_tokens: Count
+    cached_input_tokens: Count
+    output_tokens: Count
+    with_input: Annotated[int, "How many of them counted their input."]
+    uncached_tokens: Annotated[Count, "The input that was not read from the cache, where both were counted."]
+    with_uncached: Annotated[int, "How many of them counted both."]
+    growth_tokens: Annotated[
+        Count, "How much the input grew over that of the response before, where it did not shrink."
+    ]
+    with_growth: Annotated[int, "For how many of them it did not shrink."]
+
+
+class CallTotals(_ThreadSums):
     """The tool calls of a thread that made many, summed by tool and program. Other threads have no rows here."""
 
-    thread_id: str
     tool: Text
     mcp_server: Text
     skill: Text
     action: Text
     command_program: Text
-    first_at: Annotated[Time, "When the first was made (UTC). Null if one of them has no time."]
-    last_at: Annotated[Time, "When the last was made (UTC)."]
     calls: Annotated[int, "How many calls."]
     commands: Annotated[int, "How many of them ran a shell command: all or none."]
     repeats: Annotated[int, "How many ran the very same command again within one turn."]

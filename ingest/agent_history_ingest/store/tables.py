@@ -98,6 +98,8 @@ _DECLARED = (
     Table("session_totals", derived.SessionTotals, hidden=True),
     Table("usage_totals", derived.UsageTotals, like=rows.Response, hidden=True),
     Table("call_totals", derived.CallTotals, like=rows.ToolCall, hidden=True),
+    Table("command_totals", derived.CommandTotals, like=rows.ToolCall, hidden=True),
+    Table("step_totals", derived.StepTotals, like=rows.Response, hidden=True),
     Table("settings", provenance.Setting, shared=True, hidden=True),
     SIGHTINGS := Table(
         "sightings",
