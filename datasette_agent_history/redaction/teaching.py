@@ -11,7 +11,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import msgspec
@@ -62,6 +62,12 @@ _lock = threading.Lock()
 _latest: dict[tuple[Path, Redaction, tuple[str, ...]], tuple[str, Redactor]] = {}
 
 
+@lru_cache(maxsize=4)
+def _marks(db: sqlite3.Connection, scan: tuple[object, ...], *_versions: int) -> dict[str, str]:
+    """It reads an index of every item, so a server's connections do it again only after a write."""
+    return {row[0]: _hash((*scan, *row)) for row in db.execute(_MARKS)}
+
+
 def redactor_for(history: History, kept_kinds: tuple[str, ...] = ()) -> Redactor:
     """Call it in the transaction that reads the text, or after the text is read."""
     db, path, settings = history.db, history.path.absolute(), history.redaction
@@ -69,7 +75,8 @@ def redactor_for(history: History, kept_kinds: tuple[str, ...] = ()) -> Redactor
         rules = (_own_rules(), settings.patterns, settings.exceptions)
         # A scan that was made while the archive was away has not seen all the text.
         is_partial = has_any(db) and not Outputs(path).folder.exists()
-        marks = {row[0]: _hash((rules, is_partial, *row)) for row in db.execute(_MARKS)}
+        (version,) = db.execute("pragma main.data_version").fetchone()
+        marks = _marks(db, (rules, is_partial), version, db.total_changes)
         outside = list(texts_outside_threads(db))
         state, key = _hash((marks, outside)), (path, settings, kept_kinds)
         if key not in _latest or _latest[key][0] != state:

@@ -160,6 +160,20 @@ def test_remembered_places_teach_as_much_as_a_scan(history, said, bare, monkeypa
     assert [text for text in scanned if b"DB_PASSWORD" in text] == []
 
 
+def test_a_history_that_stays_open_learns_what_a_later_sync_reveals(history, said):
+    said(f"Log in with {password()}")
+    history.sync()
+
+    with History(history.db) as opened:
+        with opened.snapshot():
+            assert teaching.redactor_for(opened).clean(password()) == password()
+            said("Show the settings").run("cat .env", f"DB_PASSWORD={password()}")
+            history.sync()
+            teaching.redactor_for(opened)
+
+        assert teaching.redactor_for(opened).clean(password()) == "[REDACTED:secret-1]"
+
+
 def test_a_transcript_that_is_rewritten_or_a_new_rule_is_noticed(history, said, configure):
     session = said(f"Use {password()} for B-1234567")
     session.run("cat .env", f"DB_HOSTNAME={password()}")
