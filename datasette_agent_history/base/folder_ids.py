@@ -3,6 +3,7 @@
 import re
 
 FOLDER_IN_ID = re.compile(r"\A(?:[/\\]|[A-Za-z]:[/\\]).*?(?=@\d{4}-\d\d-\d\dT)", re.S)
+HASH_IN_ID = re.compile(r"[0-9a-f]{12}@")
 
 
 def without_folder(identifier: str, host_id: str) -> str:
@@ -13,3 +14,12 @@ def without_folder(identifier: str, host_id: str) -> str:
         return hashlib.sha256(f"{host_id}{folder[0]}".encode(errors="replace")).hexdigest()[:12]
 
     return FOLDER_IN_ID.sub(hashed, identifier)
+
+
+def as_shared(identifier: str) -> str:
+    """The id as this machine gives it to others."""
+    if not FOLDER_IN_ID.match(identifier):
+        return identifier
+    from agent_history_ingest.machine.host import this_host
+
+    return without_folder(identifier, this_host(mint=False).host_id)

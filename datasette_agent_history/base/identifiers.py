@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from agent_history_ingest.model.errors import BadValueError, NotFoundError
 
-from .folder_ids import FOLDER_IN_ID
+from .folder_ids import FOLDER_IN_ID, HASH_IN_ID, as_shared
 from .records import Record, records
 from .unknown_values import unknown_values
 
@@ -35,6 +35,10 @@ class MissingThreadError(NotFoundError):
 def candidates(db: sqlite3.Connection, prefix: str) -> list[Record]:
     sql = "select thread_id, title from threads where thread_id >= ? and thread_id < ? order by 1 limit ?"
     found = records(db, sql, [prefix, prefix + AFTER_ANY_TEXT, _MOST_LISTED + 1])
+    if not found and HASH_IN_ID.match(prefix):
+        # A brief or an export gave the id, with a hash for its folder.
+        dated = records(db, "select thread_id, title from threads where instr(thread_id, '@') order by 1")
+        return [each for each in dated if as_shared(each["thread_id"]).startswith(prefix)]
     first = found[0]["thread_id"] if found else None
     # A sub-agent with a short id is named `session:agent`, and must not make its session ambiguous.
     are_below = all(each["thread_id"].startswith(f"{first}:") for each in found[1:])

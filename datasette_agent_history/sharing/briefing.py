@@ -9,6 +9,7 @@ from agent_history_ingest.archive.outputs import REMEDY, Outputs
 from agent_history_ingest.model.errors import NotFoundError
 
 from ..base.capabilities import capability
+from ..base.folder_ids import as_shared
 from ..base.formatting import counted, local_time, relative
 from ..base.history import Clean, History
 from ..base.identifiers import candidates, resolve
@@ -106,7 +107,7 @@ def brief(history: History, id: str, tokens: int) -> Record:
     )
     markdown = fitted(writer.heading(), writer.sections(), int(max(tokens, _FEWEST_TOKENS) * BYTES_PER_TOKEN))
     return {
-        "id": thread["id"],
+        "id": as_shared(thread["id"]),
         "title": writer.clean(thread["title"] or "") or None,
         "markdown": markdown,
         "tokens": round(size(markdown) / BYTES_PER_TOKEN),
@@ -178,7 +179,7 @@ class _Writer:
         facts = [thread["runtime"], thread["project"], thread["git_branch"], last and local_time(last)]
         about = self._line(" · ".join(filter(None, facts)), 120)
         title = self._line(thread["title"], 80) or "Untitled"
-        return f"# {title}\n\nSession {code(thread['id'])} · {about}\n\n{_NOTICE}"
+        return f"# {title}\n\nSession {code(as_shared(thread['id']))} · {about}\n\n{_NOTICE}"
 
     def sections(self) -> list[Section]:
         goal = self._goal()

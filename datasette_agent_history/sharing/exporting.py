@@ -1,13 +1,10 @@
 """An export as the text of one file, redacted with what is found anywhere in the history."""
 
 import json
-from functools import cache
 from typing import Any
 
-from agent_history_ingest.machine.host import this_host
-
 from ..base.capabilities import capability
-from ..base.folder_ids import FOLDER_IN_ID, without_folder
+from ..base.folder_ids import as_shared
 from ..base.history import History
 from ..base.parameters import ID, Parameter
 from ..base.records import Record
@@ -33,7 +30,7 @@ def shared(history: History, id: str, depth: str, no_redact: bool) -> Record:
         return document | {"redacted": False}
     from ..redaction.teaching import redactor_for
 
-    redactor, host_id = redactor_for(history), cache(lambda: this_host(mint=False).host_id)
+    redactor = redactor_for(history)
 
     def cleaned(key: str, value: Any) -> Any:
         if isinstance(value, dict):
@@ -42,8 +39,8 @@ def shared(history: History, id: str, depth: str, no_redact: bool) -> Record:
         if isinstance(value, list):
             return [cleaned(key, inner) for inner in value]
         is_code = key in _CODES or key.endswith(("_id", "_at"))
-        if is_code and isinstance(value, str) and FOLDER_IN_ID.match(value):
-            value = without_folder(value, host_id())
+        if is_code and isinstance(value, str):
+            value = as_shared(value)
         return redactor.clean(value, only_long=is_code) if isinstance(value, str) else value
 
     return {**cleaned("", document), "redacted": True}

@@ -121,6 +121,20 @@ def test_nor_is_it_exported(history, project):
     assert "shop@" not in json.dumps(document)
 
 
+async def test_a_brief_hides_the_folder_in_an_id_that_still_names_the_session(history, project):
+    brief = history.json("brief", f"{project}@2026")
+    client = (await history.serve()).client
+    page = await client.get(f"/-/history/history/brief/{quote(brief['id'], safe='')}")
+    (back,) = re.findall(r'href="([^"]+)">← The session', page.text)
+
+    assert re.fullmatch(r"[0-9a-f]{12}@2026-03-01T09:00:00", brief["id"])
+    assert f"Session `{brief['id']}`" in brief["markdown"]
+    assert "shop@" not in json.dumps(brief) + page.text
+    assert history.json("show", brief["id"])["record"]["id"] == f"{project}@2026-03-01T09:00:00"
+    assert "Mend the till" in (await client.get(back, follow_redirects=True)).text
+    assert history.run("show", "0123456789ab@2026-03-01T09:00:00").exit_code == 1
+
+
 async def test_a_sessions_figures_are_said_to_be_estimates(history, project):
     client = (await history.serve()).client
     pages = [f"session/{quote(f'{project}@2026', safe='')}", "sessions"]
