@@ -77,7 +77,8 @@ def commit(history: History, rev: str) -> Record:
     unread = len(hashes) - len(commits)
     warning = (
         f"Not linked yet, or older than the first session: {counted(unread, 'commit')}. "
-        "Run `agent-history sync`, and then `agent-history link .` in the checkout."
+        "Run `agent-history sync`, and then `agent-history link .` in the checkout. "
+        "It reads only local branches and the remote's default one, so check out any other first."
     )
     if not commits:
         raise NotFoundError(warning)

@@ -81,6 +81,14 @@ def test_reading_a_missing_database_says_what_to_do_and_makes_nothing(history):
     assert not history.db.exists()
 
 
+def test_a_history_in_the_working_folder_is_pointed_out_when_the_usual_one_is_missing(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run("sync", "--db", "history.db")
+    result = run("recent")
+    assert result.exit_code == 1
+    assert "This folder has a history.db: name it with --db" in result.stderr
+
+
 def test_the_demo_touches_nothing_of_the_person(tmp_path, home, monkeypatch):
     monkeypatch.setenv("AGENT_HISTORY_DB", str(home / "mine.db"))
 

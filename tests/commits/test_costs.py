@@ -110,6 +110,7 @@ def test_a_range_gives_its_sessions_and_a_redacted_summary(story, shop, history,
     shop.commit("Made since the last sync")
     refused = history.run("commit", "HEAD", "--markdown")
     assert (refused.exit_code, refused.stdout) == (1, "") and "Not linked yet" in refused.stderr
+    assert "only local branches" in refused.stderr
 
 
 async def test_pages_lead_from_a_session_to_a_commit_to_a_file(story, shop, history):

@@ -77,7 +77,10 @@ def open_to_read(path: Path) -> sqlite3.Connection:
     """A connection that can neither change nor migrate the file, with rows that have names."""
     require_sqlite()
     if not path.is_file():
-        raise HistoryError(f"There is no history at {path}. Run `agent-history sync` first, or pass --db.")
+        remedy = "Run `agent-history sync` first, or pass --db."
+        if Path(path.name).is_file():
+            remedy = f"This folder has a {path.name}: name it with --db, or in AGENT_HISTORY_DB."
+        raise HistoryError(f"There is no history at {path}. {remedy}")
     db = connect_read_only(path)
     try:
         if not (version := schema_version(db, path)):
