@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 _OURS = re.compile(r"agent-history (?!demo\b)")
 _ONLY_READS = re.compile(
-    r"agent-history (?:ask|check|demo|recent|search|show|sources|playbook (?:export|list))\b"
+    r"agent-history (?:ask|brief|check|demo|recent|search|show|sources|playbook (?:export|list))\b"
 )
 _SENTENCE = re.compile(r"(?:`[^`]*`|[^.]|\.(?!\s))+(?:\.\s+|$)")
 

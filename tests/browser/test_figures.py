@@ -117,3 +117,11 @@ def test_the_starter_sql_leads_to_a_session(page, site):
     page.get_by_role("link", name="write your own").click()
     page.locator("td.col-lineage_id a").first.click()
     expect(page.locator("h1")).to_have_text("Rebuild the cart")
+
+
+def test_on_a_phone_a_reports_large_cost_stays_in_its_box(page, site):
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.goto(f"{site}{HOME}/report?period=all")
+    figure = page.locator(".figure", has_text="Cost")
+    figure.locator("b").evaluate("cost => { cost.textContent = '$1,234.56*+'; }")
+    assert figure.evaluate("box => box.scrollWidth <= box.clientWidth")

@@ -61,6 +61,7 @@ async def test_the_page_and_the_overview_show_the_largest_saving(history, monkey
 
     page = await text("/advice")
     assert "$0.34" in page and "&lt;b&gt;Till" in page and session.id in page
+    assert f"<code>agent-history brief SESSION --db {history.db}</code>" in page
     assert "Caches expired" in await text("")
     monkeypatch.setattr(overview, "_FEW_RESPONSES", 1)
     later = await text("")
