@@ -104,7 +104,7 @@ def command_sections(context: click.Context) -> Iterator[str]:
 
 
 def questions_page() -> Iterator[str]:
-    yield "# Questions and invariants"
+    yield "# Questions and checks"
     yield "These are the ready-made reports, and the checks of the data. To run one:"
     yield "```sh\nagent-history ask cost_by_day --since 7d\n```"
     yield "[Asking questions](asking.md) has the other ways. A parameter that is left empty has its default."
@@ -116,7 +116,7 @@ def questions_page() -> Iterator[str]:
         yield f"## {group}"
         for question in questions:
             yield from question_section(question)
-    yield "## Invariants"
+    yield "## Checks"
     yield "Each is the canned query `check_NAME`. Only a **zero** check fails when it has rows."
     rows = [
         f"| `{each.name.removeprefix(CHECK_PREFIX)}` | {each.kind} | {each.about} | {each.fix} |"
