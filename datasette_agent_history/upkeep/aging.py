@@ -20,7 +20,6 @@ from ..base.history import History
 _PERIOD, _DONE, _LAST_ID = "tool_text_period", "tool_text_done", "tool_text_last_id"
 _SHRINK_AT = 0.1
 """The share of the file that must be free. Until then, new rows take the room of the old."""
-_READERS_WAIT_SECONDS = 3
 # What comes back with a session that is in use waits for the next day, or it would leave again at every turn.
 _CAME_IN_OLD = f"""
     select 1 from threads cross join items using (thread_id) cross join item_blobs using (item_id)
@@ -83,7 +82,7 @@ def _hold_to(history: History, before: str, is_archiving: bool) -> list[str]:
         unarchived = shedding.shed(db, path, before, _reveals_a_secret(history.config.redact))
         freed = int(setting(db, shedding.FREED) or 0)
         if freed and (setting(db, _PERIOD) != period or freed > path.stat().st_size * _SHRINK_AT):
-            shrink(db, _READERS_WAIT_SECONDS)
+            shrink(db)
             freed = 0
         (last_id,) = db.execute("select coalesce(max(id), 0) from items").fetchone()
         reached = {shedding.FREED: freed, _PERIOD: period, _DONE: _state(db, before), _LAST_ID: last_id}

@@ -4,7 +4,7 @@ import json
 import sqlite3
 from collections.abc import Collection, Iterable
 
-from . import extending, removal, search_index
+from . import extending, removal, search_index, shrinking
 from .connection import transaction
 from .lineage import standing_of
 from .packing import in_filling_order
@@ -66,6 +66,7 @@ class Writer:
             last_id: int = db.execute("select coalesce(max(id), 0) from main.items").fetchone()[0]
             sighted = column(db, _FULLY_SIGHTED)
             if renewed := sighted & self._renewable:
+                shrinking.note_renewal(db, renewed)
                 removal.remove_facts(db, renewed)
                 self._renewable -= renewed
             renewed |= self._settle_stand_ins()

@@ -19,7 +19,7 @@ from ..machine.locations import as_text
 from ..machine.scratch import clear_abandoned
 from ..model import times
 from ..readers import reader_for
-from ..store import prices, search_index
+from ..store import prices, search_index, shrinking
 from ..store.connection import transaction
 from ..withholding import record
 from ..withholding.exclusion import Exclusion
@@ -82,6 +82,8 @@ class Sync:
             bookkeeping.finish_sources(db, surveys)
             report.seconds = time.monotonic() - started
             bookkeeping.note_run(db, report, started_at, "full" if self.choices.full else "incremental")
+        # Last, or a kill in the middle of it would have the archive read once more.
+        report.warnings += shrinking.shrink_after_renewal(db)
         return report
 
     def _follow_projects(self) -> None:

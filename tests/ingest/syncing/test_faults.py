@@ -3,6 +3,7 @@
 import errno
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
 
@@ -11,7 +12,7 @@ import pytest
 from agent_history_ingest import sync
 from agent_history_ingest.archive import pieces, replaying
 from agent_history_ingest.readers import reader_for
-from agent_history_ingest.store import writer
+from agent_history_ingest.store import shrinking, writer
 from agent_history_ingest.syncing import parsing, tasks
 from snapshots import differences, snapshot
 from support import ROOT
@@ -87,6 +88,37 @@ def test_a_long_file_whose_totals_were_put_off_gets_them_after_an_interruption(
 
     assert history.value("select output_tokens from threads") == history.value(BILL)
     assert is_deleted or unlike_a_clean_run(history) == []
+
+
+@pytest.mark.parametrize("trouble", [None, KeyboardInterrupt, sqlite3.OperationalError])
+def test_reading_everything_again_leaves_the_index_no_larger(history, monkeypatch, trouble):
+    def fail(db):
+        raise trouble("database or disk is full")
+
+    index_bytes = "select sum(length(block)) from items_fts_data"
+    session = history.claude.session()
+    session.prompt("List the orders")
+    session.run("orders", " ".join(map(str, range(5000))))
+    history.sync()
+    at_first = history.value(index_bytes)
+
+    if trouble is sqlite3.OperationalError:
+        with monkeypatch.context() as patch:
+            patch.setattr(shrinking, "shrink", fail)
+            warnings = history.sync(full=True).warnings
+        assert "could not be made smaller: database or disk is full" in warnings[-1]
+        assert history.value(index_bytes) > at_first * 1.5
+    if trouble is KeyboardInterrupt:
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(shrinking, "shrink", fail)
+            history.sync(full=True)
+        assert history.sync(save=False).units_read == 0
+    else:
+        history.sync(full=True)
+
+    assert history.value(index_bytes) < at_first * 1.1
+    assert history.value("pragma freelist_count") == 0
+    assert unlike_a_clean_run(history) == []
 
 
 @posix
