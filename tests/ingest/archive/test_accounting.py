@@ -234,12 +234,12 @@ def test_the_archive_is_on_the_disk_before_the_ledger_counts_it(
         flushed.add((status.st_ino, status.st_mtime_ns))
         fsync(descriptor)
 
-    def look(writer):
+    def look(writer, more_follows):
         paths = [archive.folder, *archive.folder.rglob("*")]
         unflushed.append(
             [each for each in paths if (each.stat().st_ino, each.stat().st_mtime_ns) not in flushed]
         )
-        write(writer)
+        write(writer, more_follows)
 
     monkeypatch.setattr(os, "fsync", note)
     monkeypatch.setattr(Writer, "write", look)
@@ -253,7 +253,7 @@ def test_the_archive_is_on_the_disk_before_the_ledger_counts_it(
 
 def test_a_piece_that_a_power_cut_tore_is_not_counted(history, archive, transcript, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(Writer, "write", lambda _: 1 / 0)
+        patch.setattr(Writer, "write", lambda *_, **__: 1 / 0)
         history.sync()
     next(archive.pieces.files()).write_bytes(b"")
 
