@@ -120,7 +120,8 @@ def _mostly_stored(sums: Sums) -> str:
     return f"""(
     with whole as materialized (
       select thread_id from chosen
-      where {"is_any_usage() and " * (sums is STEPS)}thread_id in (select thread_id from {sums.table}) and (
+      where {"is_any_usage() and may_have_spent(thread_id)" if sums is STEPS else "true"}
+      and exists (select 1 from {sums.table} as stored where stored.thread_id = chosen.thread_id) and (
         (:since = '' and :until = '') or not exists (
           select 1 from {sums.table} as stored
           where stored.thread_id = chosen.thread_id

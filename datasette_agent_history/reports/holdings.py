@@ -67,11 +67,15 @@ def problems(db: sqlite3.Connection) -> Record:
     """What can be said of the data's health without reading the facts."""
     sql = """
         select
-            coalesce(sum(state = 'failed'), 0) as failed_units,
-            coalesce(sum(bad_lines) filter (where state is not 'failed'), 0) as bad_lines,
+            coalesce(sum(has_failed), 0) as failed_units,
+            coalesce(sum(bad_lines) filter (where not has_failed), 0) as bad_lines,
             coalesce(sum(unknown_types <> '{}'), 0) as units_with_unknown_types,
             (select count(*) from provenance where problem is not null) as sources_with_problems
-        from coverage left join ingest_ledger using (source_id, path)
+        from (
+            select bad_lines, unknown_types,
+                (source_id, path) in (select source_id, path from ingest_ledger where state = 'failed') as has_failed
+            from coverage limit -1
+        )
     """
     return record(db, sql) or {}
 

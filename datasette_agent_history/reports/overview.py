@@ -40,7 +40,9 @@ _WORK = f"""
     ) as prompts
     from chosen where {WORKED}
 """
-_RESPONSES = "select total(response_count) from usage_totals where in_period(ts)"
+_RESPONSES = f"""
+    select total(response_count) from (select * from usage_totals where in_period(ts) limit {_FEW_RESPONSES + 1})
+"""
 _CALENDAR = """
     select key as day, (
         select count(*) from turns indexed by turns_started

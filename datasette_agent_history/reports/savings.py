@@ -22,7 +22,7 @@ _DEAR_SUBAGENTS = """
     ) / 1e6) as saved
     from chosen join cheapest using (runtime) join usage_totals as used using (thread_id)
     where chosen.relation = 'subagent' and used.model <> cheapest.model and in_period(used.ts) and is_chosen(used)
-        and chosen.tool_calls > 0 and not exists (
+        and chosen.tool_calls > 0 and may_have_spent(chosen.thread_id) and not exists (
             select 1 from items where items.thread_id = chosen.thread_id and items.origin <> 'copied-context'
                 and items.action in ('edit', 'delegate', 'mcp')
         )

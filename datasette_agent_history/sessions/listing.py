@@ -39,12 +39,9 @@ _PERIODS = [
     "90d",
     "1y",
 ]
+_OF_THREADS = "select runtime, role, project from threads group by 3, 1, 2 order by max(updated_at) desc"
+_OF_USAGE = "select model, git_branch from usage_totals group by 1, 2 order by max(ts) desc"
 _SUGGESTED = {
-    "runtime": "select distinct runtime from threads order by 1",
-    "project": "select project from threads where project <> '' group by 1 order by max(updated_at) desc",
-    "model": "select model from usage_totals where model <> '' group by 1 order by max(ts) desc",
-    "branch": "select git_branch from usage_totals where git_branch <> '' group by 1 order by max(ts) desc limit 200",
-    "role": "select distinct role from threads order by 1 limit 50",
     "host": "select distinct hostname from provenance where hostname <> '' order by 1 limit 50",
     "tag": "select distinct key from tags order by 1 limit 100",
 }
@@ -74,8 +71,19 @@ _SPENT_BY_SOME = f"""
 
 
 def suggestions(db: sqlite3.Connection) -> dict[str, list[str]]:
-    found = {name: [value for (value,) in db.execute(sql)] for name, sql in _SUGGESTED.items()}
+    threads, used = (db.execute(sql).fetchall() for sql in (_OF_THREADS, _OF_USAGE))
+    found = {
+        "runtime": sorted(_distinct(threads, 0)),
+        "project": _distinct(threads, 2),
+        "model": _distinct(used, 0),
+        "branch": _distinct(used, 1)[:200],
+        "role": sorted(_distinct(threads, 1))[:50],
+    } | {name: [value for (value,) in db.execute(sql)] for name, sql in _SUGGESTED.items()}
     return {"since": _PERIODS, "until": [each for each in _PERIODS if not each[0].isdigit()]} | found
+
+
+def _distinct(rows: list[sqlite3.Row], column: int) -> list[str]:
+    return list(dict.fromkeys(row[column] for row in rows if row[column]))
 
 
 def described(db: sqlite3.Connection, lineage_ids: Iterable[str]) -> list[Record]:

@@ -20,7 +20,11 @@ with calls as materialized (
 in_order as (
   select
     chosen.project, turns.started_by, turns.started_at,
-    lag(turns.ended_at) over (partition by thread_id order by turns.seq) as previous_end
+    (
+      select earlier.ended_at from turns as earlier
+      where earlier.thread_id = turns.thread_id and earlier.seq < turns.seq and earlier.origin <> 'copied-context'
+      order by earlier.seq desc limit 1
+    ) as previous_end
   from turns
   join chosen using (thread_id)
   where turns.origin <> 'copied-context'
