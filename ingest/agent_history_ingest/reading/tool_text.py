@@ -5,6 +5,7 @@ import re
 
 from .lenient import check_depth
 
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _DATA_URL = re.compile(r";base64,[A-Za-z0-9+/=]{256,}")
 _ERROR_CLASSES = [
@@ -37,7 +38,9 @@ def input_text(arguments: object) -> str | None:
         return None if arguments is None else _value_text(arguments)
     lines = []
     for name, value in arguments.items():
-        if type(value) is not str:
+        if type(value) is int:
+            value = str(value)
+        elif type(value) is not str:
             check_depth(value, 2)
             value = _value_text(value)
         lines.append(f"{name}:\n{value}" if "\n" in value else f"{name}: {value}")
@@ -51,7 +54,7 @@ def _value_text(value: object) -> str:
         return "\n".join(f"{name}: {_value_text(inner)}" for name, inner in value.items())
     if isinstance(value, list) and any(isinstance(inner, dict | list) for inner in value):
         return "\n".join(f"- {_value_text(inner)}" for inner in value)
-    return json.dumps(value, ensure_ascii=False)
+    return _as_json(value)
 
 
 def first_text(arguments: object, *names: str) -> str | None:

@@ -75,6 +75,9 @@ class Batch:
     def _open(self) -> None:
         self._db = sqlite3.connect(":memory:", isolation_level=None)
         create_tables(self._db, "main")
+        # This makes it one block of memory, which `take` copies once and not twice.
+        self._db.deserialize(self._db.serialize())
+        self._db.execute("pragma temp_store = memory")
         self._has_stand_ins = False
         self._told: dict[str, tuple[int, bool]] = {}
         """Each thread's last telling in this unit: its rank, and whether a better one is staged."""

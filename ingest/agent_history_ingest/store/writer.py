@@ -59,6 +59,11 @@ class Writer:
     def load(self, batch: bytes) -> None:
         self._db.deserialize(batch, name="batch")
 
+    def unload(self) -> None:
+        """Free the batch's memory before the next one arrives."""
+        self._db.execute("detach batch")
+        self._db.execute("attach ':memory:' as batch")
+
     def write(self, more_follows: bool = False) -> None:
         """Store what is in the `batch` schema."""
         db = self._db

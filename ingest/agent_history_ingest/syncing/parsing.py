@@ -19,7 +19,7 @@ from .report import Problem
 from .tasks import Outcome, Setup, Task
 from .unit_reading import CaughtError, UnitReading
 
-BATCH_BYTES = 24 * 1024**2
+BATCH_BYTES = 16 * 1024**2
 
 Deliver = Callable[[Outcome, bytes], None]
 

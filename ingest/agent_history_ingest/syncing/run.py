@@ -170,6 +170,7 @@ class Sync:
             if batch:
                 writer.load(batch.pop())
                 writer.write(more_follows=not outcome.ends_task)
+                writer.unload()
             done += outcome.bytes_done
             self._unfinished |= outcome.must_replay
             report.units_read += outcome.units_read

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from ..pricing.rates import Rate
 
 _FIRST_TASK_BYTES = 4 * 1024**2
-_TASK_BYTES = 40 * 1024**2
+_TASK_BYTES = 24 * 1024**2
 _TASK_UNITS = 1000
 
 
