@@ -8,6 +8,7 @@ from ..base.capabilities import capability
 from ..base.history import History
 from ..base.parameters import Parameter
 from ..base.records import Record, records
+from ..base.uncounted import uncounted_by
 from ..notes.tags import TITLE, annotate_sessions
 from ..questions.macros import dialect_for, expand
 from . import selection
@@ -48,7 +49,7 @@ _SUGGESTED = {
 _MATCHING = f"""
     with spent as materialized (select chosen.lineage_id, {SPENT} group by 1)
     select
-        lineage_id as id, started_at, {", ".join(f"spent.{name}" for name in COST_FIGURES)}, project,
+        lineage_id as id, started_at, {", ".join(f"spent.{name}" for name in COST_FIGURES)}, project, runtime,
         (select opening_hash from threads where thread_id = sessions.lineage_id) as opening_hash
     from sessions left join spent using (lineage_id)
     where lineage_id in (
@@ -127,7 +128,8 @@ def list_sessions(history: History, filters: Record, sort: str, limit: int, page
     values = values_of(db := history.db, filters, "sessions")
     found = records(db, expand(_MATCHING.format(SORTS[sort])), values)
     shown = found[(page - 1) * limit : page * limit]
-    spent = {name: known_sum(session[name] for session in found) for name in COST_FIGURES}
+    spent: Record = {name: known_sum(session[name] for session in found) for name in COST_FIGURES}
+    spent["uncounted"] = uncounted_by({each["runtime"] for each in found if each["output_tokens"]})
     return {
         "results": _with_period_cost(db, shown),
         "total": len(found),

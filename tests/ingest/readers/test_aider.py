@@ -212,6 +212,7 @@ async def test_totals_name_the_agents_that_leave_tokens_out(history, project):
     assert f'{words}">+' in await overview("")
     assert "Cline's reasoning" in (page := await overview("cline")) and "Aider's exact" not in page
     assert "Too low:" not in await overview("claude")
+    assert words in unescape((await client.get("/-/history/history/sessions")).text)
     assert "Cline's reasoning tokens not recorded" in history.run("show", "one").stdout
     assert "not recorded" not in history.run("show", f"{project}@2026").stdout
 
