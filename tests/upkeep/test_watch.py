@@ -86,6 +86,14 @@ def test_an_appended_turn_is_seen(history, start, way):
     assert watcher.wait(10) == 0
 
 
+def test_nothing_is_synced_while_nothing_changes(history, start):
+    history.claude.session().prompt("Hello")
+    start("watch", "--claude", history.claude.save(), "--poll")
+    time.sleep(1)  # Several looks.
+
+    assert history.value("select count(*) from ingest_runs") == 1
+
+
 def test_a_folder_that_appears_later_and_a_writer_in_between(history, home, start):
     start("watch")
     session = type(history.codex)(home / ".codex").session()

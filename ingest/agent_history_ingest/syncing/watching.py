@@ -44,7 +44,7 @@ class Watch:
             self._listen()
             for was_woken in self._wakings(stop):
                 try:
-                    if self.renewed and (run := self.renewed()) != self.run:
+                    if self.renewed and (run := self.renewed()).config != self.run.config:
                         self.run, self._sync_again_at = run, 0
                     self._listen()
                 except HistoryError as error:
