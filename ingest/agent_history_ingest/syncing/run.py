@@ -33,7 +33,6 @@ if TYPE_CHECKING:
     from ..store.writer import Writer
 
 _BULK_BYTES = 64 * 1024**2
-_BULK_LOG_PAGES = 8000
 
 
 @dataclass(eq=False, repr=False)
@@ -191,9 +190,6 @@ class Sync:
             *priced, self.choices, self._cutoff, side_files, self._archive, forgotten, self._exclusion
         )
         search_index.configure(db, bulk=total > _BULK_BYTES)
-        if total > _BULK_BYTES:
-            # Every batch changes most pages of an index of random keys, and a checkpoint writes each only once.
-            db.execute(f"pragma wal_autocheckpoint = {_BULK_LOG_PAGES}")
         for tasks in filter(None, rounds):
             run_tasks(tasks, setup, self.workers, receive)
         report.unknown_types = dict(unknown)
