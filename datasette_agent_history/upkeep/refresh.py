@@ -4,7 +4,8 @@
 """
 
 import sqlite3
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from agent_history_ingest.machine.companions import VECTORS
@@ -52,16 +53,22 @@ def follow_up(
     return Refreshed(report, checks, push_all(history, history.config.push) if push else [])
 
 
-def _link(history: History, report: SyncReport) -> None:
+@contextmanager
+def _without_failing(report: SyncReport, what_happened: str) -> Iterator[None]:
     try:
+        yield
+    except LockedError:
+        pass  # It is still due at the next refresh.
+    except (HistoryError, sqlite3.DatabaseError) as error:
+        report.warnings.append(f"{what_happened}: {error}")
+
+
+def _link(history: History, report: SyncReport) -> None:
+    with _without_failing(report, "Commits were not linked"):
         if due := checkouts.due(history.db_alone):
             from ..commits.linking import link_new
 
             report.warnings += link_new(history, due).failures
-    except LockedError:
-        pass  # It is still due at the next refresh.
-    except (HistoryError, sqlite3.DatabaseError) as error:
-        report.warnings.append(f"Commits were not linked: {error}")
 
 
 def _embed(history: History, report: SyncReport) -> None:
@@ -74,12 +81,8 @@ def _embed(history: History, report: SyncReport) -> None:
 
 
 def _age(history: History, report: SyncReport, is_archiving: bool) -> None:
-    try:
+    with _without_failing(report, "keep_tool_text could not finish, and no text was lost"):
         report.warnings += age(history, report.changed_threads, is_archiving)
-    except LockedError:
-        pass  # It is still due at the next refresh.
-    except (HistoryError, sqlite3.DatabaseError) as error:
-        report.warnings.append(f"keep_tool_text could not finish, and no text was lost: {error}")
 
 
 def _checks(history: History, report: SyncReport) -> list[Record]:

@@ -11,10 +11,9 @@ from ..archive import accounting
 from ..archive.catalogue import Archive
 from ..archive.outputs import REMEDY, SHORT_CHARACTERS, Outputs
 from ..archive.pieces import DamagedArchiveError
-from ..machine.database import setting
 from ..store import search_index
 from ..store.connection import transaction
-from ..store.statements import column, set_setting
+from ..store.statements import add_to_setting, column
 from .oldness import IS_ARCHIVED, IS_OLD
 
 FREED = "tool_text_freed"
@@ -99,7 +98,7 @@ def _let_go(
     with transaction(db):
         _set_outputs(db, dict.fromkeys(item_id for item_id, *_ in places))
         db.executemany("insert or replace into archived_outputs values (?, ?, ?, ?)", places)
-        set_setting(db, FREED, str(int(setting(db, FREED) or 0) + freed))
+        add_to_setting(db, FREED, freed)
 
 
 def _set_outputs(db: sqlite3.Connection, texts: dict[str, str] | dict[str, None]) -> None:

@@ -101,17 +101,14 @@ class Batch:
         rows = self._best_told(list(rows), stand_in)
         size = len(rows) * _USUAL_ROW_BYTES
         for row in rows:
+            if type(row) is Message and row.image_count and not row.text:
+                row = replace(row, text="[Image]" if row.image_count == 1 else f"[{row.image_count} images]")
             values, waiting = astuple(row), self._waiting[type(row)]
             if type(row) is ToolCall:
                 size += len(row.input or "") + len(row.diff or "") + len(row.output or "")
                 values += (terms.parts(row.command, row.text, row.path, row.input or row.diff, row.output),)
             elif type(row) is Message:
                 size += len(row.text or "")
-                if row.image_count and not row.text:
-                    count = row.image_count
-                    values = astuple(
-                        row := replace(row, text="[Image]" if count == 1 else f"[{count} images]")
-                    )
                 values += (None if row.kind == "context" else terms.parts(row.text),)
             elif type(row) is Response:
                 if waiting and waiting[-1][:-1] == values:

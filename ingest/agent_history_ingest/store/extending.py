@@ -6,6 +6,7 @@ Without this, one more turn in a fork would cost as much as all the rows of all 
 import sqlite3
 
 from .overlaps import KEYED_TABLES
+from .ownership import COPIED_BY
 from .statements import choose, column
 from .tables import facts
 
@@ -63,7 +64,7 @@ _ENTANGLED = f"""
         or own.basis = 'counter' and exists (
             select 1 from main.lineage_claims cross join main.sightings using (thread_id)
             where thread_id = relative.thread_id and kind = 'fork'
-                and coalesce(own.ts < strftime('%Y-%m-%dT%H:%M:%fZ', opened_at, '+1 second'), true)
+                and coalesce(own.ts < {COPIED_BY}, true)
         )
     )
 """

@@ -28,9 +28,6 @@ _FIRST_UNSHARED = """
 """
 
 
-Standing = tuple[bool, float]
-
-
 class Claim(NamedTuple):
     parent: str
     kind: str
@@ -152,13 +149,12 @@ def family_of(db: sqlite3.Connection, thread_ids: Iterable[str]) -> Family:
     return family
 
 
-def standing_of(db: sqlite3.Connection, thread: str) -> Standing:
+def standing_of(db: sqlite3.Connection, thread: str) -> tuple[bool, float]:
     """Of two files that open alike, the fork is the one that first went its own way: it was made then."""
     if parted := db.execute(_FIRST_UNSHARED, [thread]).fetchone()[0]:
         return True, -parted
-    return False, db.execute("select count(*) from main.responses where thread_id = ?", [thread]).fetchone()[
-        0
-    ]
+    (responses,) = db.execute("select count(*) from main.responses where thread_id = ?", [thread]).fetchone()
+    return False, responses
 
 
 def _seniority(db: sqlite3.Connection, family: Family) -> dict[str, tuple[object, ...]]:

@@ -107,12 +107,13 @@ _REPEATED = f"""
 """
 # A response read from a running counter has no id but its turn's and the counter's totals. Copies are written as
 # the fork opens, which tells them from its own responses that reach the same totals as the parent's.
+COPIED_BY = "strftime('%Y-%m-%dT%H:%M:%fZ', opened_at, '+1 second')"
 _COUNTED = "substr(response_id, length(rtrim(response_id, '0123456789+')) + 1), input_tokens, output_tokens"
 _INHERITED = f"""
     with early as materialized (
         select responses.rowid as row, thread_id, response_id, input_tokens, output_tokens
         from (
-            select thread_id, strftime('%Y-%m-%dT%H:%M:%fZ', min(opened_at), '+1 second') as copied_by
+            select thread_id, min({COPIED_BY}) as copied_by
             from main.sightings where thread_id in chosen
                 and exists (select 1 from main.lineage_claims where thread_id = sightings.thread_id and kind = 'fork')
             group by 1

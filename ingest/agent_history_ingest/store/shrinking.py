@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from ..machine.database import setting
 from . import search_index
-from .statements import choose, set_setting
+from .statements import add_to_setting, choose
 
 _RENEWED = "renewed_items"
 _WORTH_SHRINKING = 0.25
@@ -28,7 +28,7 @@ def note_renewal(db: sqlite3.Connection, thread_ids: Iterable[str]) -> None:
     """Call before their rows go. The count is stored, so that the sync after a killed one still acts on it."""
     choose(db, thread_ids)
     (items,) = db.execute("select count(*) from main.items where thread_id in chosen").fetchone()
-    set_setting(db, _RENEWED, str(int(setting(db, _RENEWED) or 0) + items))
+    add_to_setting(db, _RENEWED, items)
 
 
 def shrink_after_renewal(db: sqlite3.Connection) -> list[str]:

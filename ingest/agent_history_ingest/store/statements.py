@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 
+from ..machine.database import setting
 from ..machine.migrating import statements_in
 
 
@@ -32,3 +33,7 @@ def column(db: sqlite3.Connection, sql: str, *parameters: object) -> set[str]:
 
 def set_setting(db: sqlite3.Connection, key: str, value: str | None) -> None:
     db.execute("insert or replace into settings values (?, ?)", [key, value])
+
+
+def add_to_setting(db: sqlite3.Connection, key: str, amount: int) -> None:
+    set_setting(db, key, str(int(setting(db, key) or 0) + amount))
