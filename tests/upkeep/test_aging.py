@@ -282,7 +282,7 @@ class Killed(BaseException):
     ("before", "after", "step"),
     [
         (None, "90d", (shedding, "_set_outputs")),
-        (None, "90d", (shedding, "set_setting")),
+        (None, "90d", (shedding, "add_to_setting")),
         (None, "90d", (shrinking, "shrink")),
         ("90d", None, (shedding, "_sweep")),
     ],
