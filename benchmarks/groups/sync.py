@@ -40,7 +40,7 @@ def measure(bench: Bench) -> Iterator[Measurement]:
     archived = json.loads(bench.cli("status", "--verify", "--json").stdout)["archive"]["bytes"]
     yield Share("First sync: archive, of the raw size", 100 * archived / bench.raw_bytes, 30)
     yield Size("First sync: peak memory of all processes", peak / MB, 300)
-    yield Size("First sync: database", stored / MB)
+    yield Size("First sync: database", stored / MB, 630 if bench.is_synthetic else None)
     share = 100 * stored / bench.raw_bytes
     yield Share("First sync: database, of the raw size", share, None if bench.is_synthetic else 45)
     yield Timing("Sync with nothing changed", bench.median_seconds("sync", *bench.sources), 0.05)
