@@ -1,11 +1,16 @@
-"""A second process that scans a large history's tool output from the end, until it meets the first."""
+"""A second process that works through a large history's tool output from the end, until it meets the first.
+
+It only saves time. Its answers go by a text's hash, and the first process does itself whatever is not answered.
+"""
 
 import multiprocessing
+import pickle
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import contextmanager
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +18,8 @@ from agent_history_ingest.archive.outputs import whole_output
 from agent_history_ingest.machine.config import Redaction
 
 from ..base.history import reading
-from .redactor import Redactor
+from .known_values import KnownValues, Sightings
+from .redactor import Redactor, Spans
 
 _LARGE_BYTES = 50 * 1024**2
 _SLICES = 64
@@ -25,38 +31,71 @@ _SLICE = f"""
 """
 
 
+class Ahead:
+    def __init__(self, history: Path, pool: ProcessPoolExecutor | None) -> None:
+        self._history, self._pool = history, pool
+        self._waiting: list[Future[dict[int, Any]]] = []
+
+    def scan(self, redactor: Redactor, settings: Redaction) -> None:
+        """For the values that rules recognise. This starts the process, so call it with no database open."""
+        self._start(partial(_scan, self._history, settings), redactor.spans_by_hash)
+
+    def seek(self, known: KnownValues) -> None:
+        """For the values that are known by now."""
+        self._start(partial(_seek, self._history, pickle.dumps(known)), known.sightings_by_hash)
+
+    def stop(self) -> None:
+        _cancel(self._waiting)
+
+    def _start(self, work: Callable[[int], dict[int, Any]], answers: dict[int, Any]) -> None:
+        def remember(done: Future[dict[int, Any]]) -> None:
+            if done.cancelled() or done.exception() or not (found := done.result()):
+                return
+            if all(key in answers for key in found):
+                _cancel(slices)
+            answers.update(found)
+
+        self.stop()
+        slices = [self._pool.submit(work, number) for number in range(_SLICES, 0, -1)] if self._pool else []
+        self._waiting = slices
+        for each in slices:
+            each.add_done_callback(remember)
+
+
 @contextmanager
-def scanning_ahead(history: Path, settings: Redaction, redactor: Redactor) -> Iterator[None]:
-    """It only saves time: whatever it has not answered, `redactor` scans itself. Enter with no database open."""
+def working_ahead(history: Path) -> Iterator[Ahead]:
     # Only a fork hashes bytes as its parent does, and only one without threads is safe.
     is_large = history.is_file() and history.stat().st_size >= _LARGE_BYTES
     if sys.platform != "linux" or threading.active_count() > 1 or not is_large:
-        yield
+        yield Ahead(history, None)
         return
-
-    def remember(scan: Future[dict[int, Any]]) -> None:
-        if scan.cancelled() or scan.exception() or not (spans := scan.result()):
-            return
-        if all(key in redactor.spans_by_hash for key in spans):
-            for each in scans:
-                each.cancel()
-        redactor.spans_by_hash.update(spans)
-
     with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
-        scans = [pool.submit(_scan, history, settings, number) for number in range(_SLICES, 0, -1)]
-        for scan in scans:
-            scan.add_done_callback(remember)
         try:
-            yield
+            yield Ahead(history, pool)
         except BaseException:
             pool.shutdown(cancel_futures=True)
             raise
 
 
-def _scan(history: Path, settings: Redaction, number: int) -> dict[int, Any]:
-    redactor = Redactor(settings)
+def _cancel(slices: list[Future[dict[int, Any]]]) -> None:
+    for each in slices:
+        each.cancel()
+
+
+def _texts(history: Path, number: int) -> Iterator[bytes]:
     with reading(history) as db:
         for texts in db.execute(_SLICE, {"number": number}):
-            for text in filter(None, texts):
-                redactor.recognise(text)
-    return redactor.spans_by_hash
+            yield from filter(None, texts)
+
+
+def _scan(history: Path, settings: Redaction, number: int) -> dict[int, Spans]:
+    redactor = Redactor(settings)
+    return {hash(text): redactor.spans_in(text) for text in _texts(history, number)}
+
+
+_unpickled = lru_cache(1)(pickle.loads)
+
+
+def _seek(history: Path, pickled: bytes, number: int) -> dict[int, Sightings]:
+    known: KnownValues = _unpickled(pickled)
+    return {hash(text): known.sightings(text) for text in _texts(history, number)}

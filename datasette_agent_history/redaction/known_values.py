@@ -6,6 +6,12 @@ from dataclasses import dataclass, field
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
+from . import views
+
+STAND_IN_KINDS = ("project", "owner", "branch", "server")
+PLACEHOLDER = re.compile(rb"\[REDACTED:[a-z-]+-[0-9]+\]|(?:%s)-[0-9]+" % "|".join(STAND_IN_KINDS).encode())
+_PLACEHOLDER_BYTES = 48
+MOST_REMEMBERED = 400_000
 LONG = 16
 """A value of this length is no accident, so it is removed even from inside a longer word."""
 _HEAD, _TELLING_START, _RUN = 8, 20, 256
@@ -27,6 +33,8 @@ class Finding:
 
 
 Match = tuple[int, int, Finding]
+Sightings = tuple[tuple[tuple[int, int], bytes], ...]
+"""Each span, with the `value` of its finding."""
 
 
 class KnownValues:
@@ -37,14 +45,41 @@ class KnownValues:
         self._openings: dict[bytes, list[bytes]] = {}
         self._heads: dict[bytes, list[bytes]] = {}
         self._tails: dict[bytes, list[bytes]] = {}
+        self.sightings_by_hash: dict[int, Sightings] = {}
+        """Each new value starts another, so what a second process answers too late is never used."""
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_automaton": None, "sightings_by_hash": {}}
 
     def add(self, value: bytes, finding: Finding) -> None:
         if (value := value.lower()) not in self._findings:
-            self._findings[value], self._automaton = finding, None
+            self._findings[value], self._automaton, self.sightings_by_hash = finding, None, {}
             self._openings.setdefault(value[:_LONGEST_PATTERN], []).append(value)
             if finding.is_secret and len(value) > _HEAD:
                 self._heads.setdefault(value[:_HEAD], []).append(value)
                 self._tails.setdefault(value[-_HEAD:], []).append(value)
+
+    def sightings(self, text: bytes) -> Sightings:
+        """What remains in the text, also where it is escaped, or coloured in part."""
+        if not self._findings:
+            return ()
+        if (found := self.sightings_by_hash.get(hash(text))) is None:
+            found = tuple(
+                (view.in_original(start, end), finding.value)
+                for view in (*views.decodings(text), views.View(text))
+                for start, end, finding in self.remaining(view.text)
+            )
+            if len(self.sightings_by_hash) < MOST_REMEMBERED:
+                self.sightings_by_hash[hash(text)] = found
+        return found
+
+    def remaining(self, text: bytes, only_long: bool = False) -> list[Match]:
+        """Outside placeholders."""
+        return [
+            match
+            for match in self.find(text, only_long)
+            if not (_is_in_a_placeholder(text, match[0]) and _is_in_a_placeholder(text, match[1] - 1))
+        ]
 
     def find(self, text: bytes, only_long: bool = False) -> Iterator[Match]:
         if not self._findings:
@@ -85,6 +120,11 @@ class KnownValues:
         for value in values:
             if end < len(value) and value.endswith(lowered[:end]) and _is_telling(lowered[:end]):
                 yield 0, end, self._findings[value]
+
+
+def _is_in_a_placeholder(text: bytes, at: int) -> bool:
+    nearby = PLACEHOLDER.finditer(text, max(at - _PLACEHOLDER_BYTES, 0), at + _PLACEHOLDER_BYTES)
+    return any(match.start() <= at < match.end() for match in nearby)
 
 
 def _is_telling(part: bytes) -> bool:

@@ -3,7 +3,7 @@
 import re
 import threading
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any
 
@@ -13,15 +13,12 @@ from agent_history_ingest.machine.config import Redaction
 from agent_history_ingest.model.errors import BadInputError
 
 from . import judging, views
-from .known_values import Finding, KnownValues, Match
+from .known_values import MOST_REMEMBERED, PLACEHOLDER, STAND_IN_KINDS, Finding, KnownValues, Match
 from .shapes import IDENTITIES, IDENTITY_KINDS, SECRETS, Shape, parts_of
 from .words import ORDINARY
 
-STAND_IN_KINDS = ("project", "owner", "branch", "server")
-PLACEHOLDER = re.compile(rb"\[REDACTED:[a-z-]+-[0-9]+\]|(?:%s)-[0-9]+" % "|".join(STAND_IN_KINDS).encode())
 _MOST_PLACES = 5
 _MOST_ROUNDS = 4
-_MOST_REMEMBERED = 400_000
 _WINDOW_BYTES = 300
 CELL_BREAK = b"\n\0\n"
 """No rule matches across this, so many cells can be scanned as one text."""
@@ -39,12 +36,12 @@ def _options(encoding: Any) -> Any:
 class _Shapes:
     """One pass tells which shapes a text has at all; only those are then compiled and looked for."""
 
-    def __init__(self, shapes: list[Shape], encoding: Any) -> None:
+    def __init__(self, shapes: list[Shape], encoding: Any, gate: Callable[[str], str] = str) -> None:
         options = _options(encoding)
         self._shapes, self._set = shapes, re2.Set.SearchSet(options)
         self._pattern = cache(lambda number: re2.compile(shapes[number].pattern.encode(), options))
         for shape in shapes:
-            self._set.Add(shape.pattern.encode())
+            self._set.Add(gate(shape.pattern).encode())
         self._set.Compile()
 
     def find(self, text: bytes) -> Iterator[tuple[int, int, str]]:
@@ -77,13 +74,18 @@ def _values(shape: Shape, pattern: Any, text: bytes) -> Iterator[tuple[int, int]
         position, passed_over = max(resume, match.start() + 1), max(passed_over, match.end())
 
 
+def _uncounted(pattern: str) -> str:
+    """Matches all that the pattern does. An automaton that counts characters has many more states, and is slower."""
+    return re.sub(r"(?<!\\)\{([0-9]+)(?:,[0-9]*)?\}", lambda count: f"{{{min(int(count[1]), 2)},}}", pattern)
+
+
 @cache
 def _built_in(kept_kinds: tuple[str, ...]) -> list[_Shapes]:
     """In one automaton, the states of the shapes that go by a name would multiply those of the others."""
     shapes = [shape for shape in (*SECRETS, *IDENTITIES) if shape.kind not in kept_kinds]
     named = [shape for shape in shapes if shape.kind == "secret"]
     others = [shape for shape in shapes if shape not in named]
-    return [_Shapes(each, re2.Options.Encoding.LATIN1) for each in (others, named)]
+    return [_Shapes(each, re2.Options.Encoding.LATIN1, _uncounted) for each in (others, named)]
 
 
 def _configured(patterns: tuple[str, ...]) -> list[_Shapes]:
@@ -168,7 +170,7 @@ class Redactor:
     def spans_in(self, text: bytes) -> Spans:
         if (spans := self.spans_by_hash.get(hash(text))) is None:
             spans = tuple(self._spans(text))
-            if len(self.spans_by_hash) < _MOST_REMEMBERED:
+            if len(self.spans_by_hash) < MOST_REMEMBERED:
                 self.spans_by_hash[hash(text)] = spans
         return spans
 
@@ -189,31 +191,20 @@ class Redactor:
             if len(finding.places) < _MOST_PLACES and place not in finding.places:
                 finding.places.append(place)
 
-    def remaining(self, text: bytes, only_long: bool = False) -> list[Match]:
-        """Known values in the text, outside placeholders."""
-        found = list(self.known.find(text, only_long))
-        if found and (taken := [match.span() for match in PLACEHOLDER.finditer(text)]):
-            inside = {at for start, end in taken for at in range(start, end)}
-            return [match for match in found if match[0] not in inside or match[1] - 1 not in inside]
-        return found
-
-    def _disguised(self, text: bytes) -> list[Match]:
-        """Known values that are escaped, or coloured in part."""
-        return [
-            (*view.in_original(start, end), finding)
-            for view in (views.decodings(text) if self.findings else ())
-            for start, end, finding in self.remaining(view.text)
-        ]
-
     def redacted(self, text: bytes, only_long: bool = False) -> bytes | None:
         """None if there is nothing to remove. `only_long` is for ids and codes, which hold no words."""
-        found, changed = [] if only_long else self.recognise(text) + self._disguised(text), None
+        if only_long:
+            found = self.known.remaining(text, only_long)
+        else:
+            found = self.recognise(text)
+            found += [(*span, self.findings[value.lower()]) for span, value in self.known.sightings(text)]
+        changed = None
         # A replacement can make a word boundary where there was none.
         for _ in range(_MOST_ROUNDS):
-            if not (found := found + self.remaining(text, only_long)):
+            if not found:
                 break
             text = changed = _replaced(text, found)
-            found = []
+            found = self.known.remaining(text, only_long)
         return changed
 
     def clean(self, text: str, only_long: bool = False) -> str:

@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -27,6 +28,9 @@ from ..base.history import History
 from ..base.waiting import explained_if_slow
 from .redactor import Redactor, Spans
 from .scanning import Text, every_text, texts_at, texts_of_threads, texts_outside_threads
+
+if TYPE_CHECKING:
+    from .ahead import Ahead
 
 NAMES = ("user", "host", "turn")
 """The kinds to keep for the person's own agents and stores, which need paths and ids as they are."""
@@ -98,13 +102,15 @@ def redactor_for_facts(history: History, with_tags: bool) -> Redactor:
 
 
 @contextmanager
-def counting_redactor(history: Path, settings: Redaction) -> Iterator[Redactor]:
+def counting_redactor(history: Path, settings: Redaction) -> Iterator[tuple[Redactor, "Ahead"]]:
     """A new one for `learn_history`, whose counts are one publication's own. Enter with no database open."""
-    from .ahead import scanning_ahead
+    from .ahead import working_ahead
 
     redactor = Redactor(settings)
-    with scanning_ahead(history, settings, redactor):
-        yield redactor
+    with working_ahead(history) as ahead:
+        ahead.scan(redactor, settings)
+        yield redactor, ahead
+        ahead.stop()
 
 
 def learn_history(db: sqlite3.Connection, redactor: Redactor, schema: str = "main") -> None:

@@ -103,14 +103,11 @@ def spellings(value: bytes) -> list[bytes]:
 
 def _escaped_parts(text: bytes, signs: list[int]) -> list[tuple[View, list[int]]]:
     """The lines around each escape. Colours may mark only the heading of a long table, so they give the whole."""
-    whole, places = View(text), []
+    whole, places = View(text), list[tuple[int, int]]()
     for sign, layer in (SIGNS[number] for number in signs if number < _MAY_GO_ON):
         if layer in (COLOURS, DEAD_COLOURS) or len(text) < 2 * _NEARBY_BYTES:
             return [(whole, signs)]
-        end = 0
-        while match := sign.search(text, end):
-            end = _line_end(text, match.end())
-            places.append((match.start(), end))
+        places += map(re.Match.span, _to_its_line_end(sign).finditer(text))
     spans: list[list[int]] = []
     for start, end in sorted(places):
         if not spans or start > spans[-1][1] + 4 * _NEARBY_BYTES:
@@ -118,6 +115,11 @@ def _escaped_parts(text: bytes, signs: list[int]) -> list[tuple[View, list[int]]
         spans[-1][1] = max(spans[-1][1], _line_end(text, end + _NEARBY_BYTES))
     parts = [View(text[start:end], whole, offset=start) for start, end in spans]
     return [(part, signs if len(parts) == 1 else _signs_in(part.text)) for part in parts]
+
+
+@cache
+def _to_its_line_end(sign: re.Pattern[bytes]) -> re.Pattern[bytes]:
+    return re.compile(rb"(?:%s)[^\n]*" % sign.pattern)
 
 
 def _steps(view: View, signs: list[int]) -> tuple[list[View], list[int]]:

@@ -13,7 +13,8 @@ from agent_history_ingest.model.terms import DIALOGUE_KINDS
 from agent_history_ingest.store.tables import SHARED
 
 from ..base.folder_ids import FOLDER_IN_ID, without_folder
-from ..redaction.redactor import STAND_IN_KINDS, Redactor
+from ..redaction.known_values import STAND_IN_KINDS
+from ..redaction.redactor import Redactor
 from ..redaction.scanning import chunks
 
 _NAMES_IN_ORDER = {
@@ -107,4 +108,4 @@ class Cells:
             return []
         kept = [name for name, each in SHARED[table].columns.items() if each.policy == KEEP and each.is_text]
         cells = chunks(self._db, f"{self._schema}.{table}", kept, are_short=True)
-        return kept if any(self._redactor.remaining(chunk, only_long=True) for chunk in cells) else []
+        return kept if any(self._redactor.known.remaining(chunk, only_long=True) for chunk in cells) else []

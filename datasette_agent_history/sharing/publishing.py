@@ -52,7 +52,7 @@ def publish(
         outputs = Outputs(history)
         losses = outputs.losses(original, threads) if level == "full" else []
     scanning = ExitStack()
-    redactor = scanning.enter_context(counting_redactor(history, settings))
+    redactor, ahead = scanning.enter_context(counting_redactor(history, settings))
     with scanning, destination.staged(out) as folder:
         copy, metadata = folder / history.name, companions.metadata(history.stem, level, selection.extent)
         try:
@@ -69,7 +69,11 @@ def publish(
                 if anonymize:
                     cells.anonymize()
                 learn_history(db, redactor, ORIGINAL)
+                ahead.stop()
+                if level == "full":
+                    ahead.seek(redactor.known)
                 build(db, cells, threads, period, level, selection.extent)
+                ahead.stop()
                 tags = carry_tags(db, copy, (*selection.tags, *selection.with_tags), redactor, level)
                 db.execute("commit")
                 totals = holdings.totals(db)
@@ -116,7 +120,7 @@ def _counts(redactor: Redactor) -> list[Record]:
 
 def findings(history: Path, settings: Redaction) -> list[Record]:
     """What a publication would remove, masked. It covers the whole history, as the publication's own scan does."""
-    with counting_redactor(history, settings) as redactor, reading(history) as db:
+    with counting_redactor(history, settings) as (redactor, _), reading(history) as db:
         learn_history(db, redactor)
     ordered = sorted(redactor.findings.values(), key=lambda finding: (not finding.is_secret, finding.kind))
     return [

@@ -60,7 +60,7 @@ def _readings(path: Path, redactor: Redactor, own_text: bytes) -> Scan:
 
 def _telling(text: bytes, redactor: Redactor, own_text: bytes) -> list[Match]:
     # A short value is bound to turn up by chance among these bytes.
-    found = redactor.remaining(text, only_long=True)
+    found = redactor.known.remaining(text, only_long=True)
     return [match for match in found if text[match[0] : match[1]].lower() not in own_text]
 
 
@@ -95,7 +95,7 @@ def _cells(db: sqlite3.Connection, redactor: Redactor) -> Scan:
             worded = ["key", "value"]
         for group, only_long in ((worded, False), ([name for name in columns if name not in worded], True)):
             for chunk in chunks(db, table, group, are_short=only_long):
-                yield f"the cells of table {table}", redactor.remaining(chunk, only_long)
+                yield f"the cells of table {table}", redactor.known.remaining(chunk, only_long)
 
 
 def _terms(db: sqlite3.Connection, redactor: Redactor) -> Scan:
@@ -104,5 +104,5 @@ def _terms(db: sqlite3.Connection, redactor: Redactor) -> Scan:
         db.execute(f"create virtual table temp.{index}_terms using fts5vocab(main, {index}, row)")
         for chunk in gathered(db.execute(f"select cast(term as blob) from temp.{index}_terms")):
             # Folding accents and splitting placeholders makes short words that no cell has.
-            secrets = [match for match in redactor.remaining(chunk) if match[2].is_secret]
+            secrets = [match for match in redactor.known.remaining(chunk) if match[2].is_secret]
             yield f"the index {index}", [match for match in secrets if match[1] - match[0] > 8]

@@ -7,9 +7,10 @@ import sys
 
 import pytest
 
-from agent_history_ingest.machine.config import LEVELS
+from agent_history_ingest.machine.config import LEVELS, Redaction
 from agent_history_ingest.model.rules import Policy
 from agent_history_ingest.store.tables import ITEMS
+from datasette_agent_history.redaction.redactor import Redactor
 from datasette_agent_history.sharing import publishing, verifying
 from invented import github_token, noise, password, survivors
 from support import SHARED, needs_shared
@@ -216,11 +217,29 @@ def test_a_second_process_scans_ahead_and_answers_in_the_firsts_terms(history, s
     script = """
 import pathlib, sys
 from datasette_agent_history.redaction import ahead
-ahead._LARGE_BYTES, redactor = 0, ahead.Redactor(ahead.Redaction())
-with ahead.scanning_ahead(pathlib.Path(sys.argv[1]), ahead.Redaction(), redactor):
-    pass
-print(redactor.spans_by_hash[hash(sys.argv[2].encode())])
+ahead._LARGE_BYTES, redactor, text = 0, ahead.Redactor(ahead.Redaction()), sys.argv[2].encode()
+with ahead.working_ahead(pathlib.Path(sys.argv[1])) as second:
+    second.scan(redactor, ahead.Redaction())
+print(redactor.spans_by_hash[hash(text)])
+redactor.learn(text, "")
+with ahead.working_ahead(pathlib.Path(sys.argv[1])) as second:
+    second.seek(redactor.known)
+print([(span, value.decode()) for span, value in redactor.known.sightings_by_hash[hash(text)]])
 """
     command = [sys.executable, "-c", script, history.db, history.value("select output from item_blobs")]
 
-    assert subprocess.check_output(command, text=True) == "((12, 26, 'secret'),)\n"
+    assert subprocess.check_output(command, text=True).splitlines() == [
+        "((12, 26, 'secret'),)",
+        str([((12, 26), password())]),
+    ]
+
+
+def test_a_text_that_was_clean_is_searched_again_once_another_value_is_known():
+    redactor, told = Redactor(Redaction(literals=("first-value",))), f"It was {password()}, I think"
+    assert redactor.clean(told) == told
+    earlier = redactor.known.sightings_by_hash
+
+    redactor.learn(f"DB_PASSWORD={password()}".encode(), "")
+    earlier[hash(told.encode())] = ()  # As a second process would answer, too late.
+
+    assert redactor.clean(told) == "It was [REDACTED:secret-1], I think"

@@ -54,5 +54,6 @@ def build_site(copy: Path, report: Record, redactor: Redactor, own_text: str) ->
 def _give_memory_back(redactor: Redactor) -> None:
     """glibc keeps what building the copy has freed, and the processes that start now could not use it."""
     redactor.spans_by_hash.clear()
+    redactor.known.sightings_by_hash.clear()
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)
