@@ -5,7 +5,7 @@ import sqlite3
 from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import NamedTuple
+from operator import itemgetter
 
 from agent_history_ingest.archive.outputs import SHORT_CHARACTERS
 from agent_history_ingest.machine.database import COPIED
@@ -69,14 +69,10 @@ _WEIGHT = f"""
 _MOST_IN_OUTLINE, _MOST_POINTS, _MOST_LISTED = 200, 160, 40
 
 
-class _Slot(NamedTuple):
-    row_id: int | None
-    """None for a turn that has no item."""
-    item_id: str | None
-    turn_id: str | None
-    ts: str | None
-    weight: int
-    turn_seq: int
+# Plain tuples, which the collector soon stops tracking. Thousands of named ones set off a full collection.
+_Slot = tuple[int | None, str | None, str | None, str | None, int, int]
+"""An item's row, id, turn and time, its weight, and its turn's place. A turn with no item has one without a row."""
+_ids, _turn, _ts, _weight, _turn_seq = itemgetter(1, 2), *map(itemgetter, (2, 3, 4, 5))
 
 
 @capability(
@@ -98,7 +94,7 @@ def session_page(history: History, subject: str, page: int, only: str, query: st
     inherited = bool(place and place["origin"] == COPIED)
     pages = _pages(db, thread["id"], only, inherited)
     if place and not page:
-        holding = (n for n, slots in enumerate(pages, 1) for s in slots if subject in (s.item_id, s.turn_id))
+        holding = (n for n, slots in enumerate(pages, 1) for slot in slots if subject in _ids(slot))
         page = next(holding, 1)
     if (page := page or 1) > len(pages):
         raise NoSuchPageError(f"This session has no page {page}: the last is {len(pages)}.")
@@ -123,7 +119,7 @@ def every_page(history: History, thread_id: str) -> Iterator[Record]:
 def page_numbers(db: sqlite3.Connection, thread_id: str) -> dict[str, int]:
     """The page on which each of a thread's turns and items begins."""
     pages = list(enumerate(_pages(db, thread_id, "", False), 1))
-    return {each: n for n, slots in pages[::-1] for s in slots for each in (s.item_id, s.turn_id) if each}
+    return {each: n for n, slots in pages[::-1] for slot in slots for each in _ids(slot) if each}
 
 
 def _about(history: History, thread: Record) -> tuple[Record, dict[str, Record]]:
@@ -157,8 +153,8 @@ def _page(
     query: str = "",
 ) -> Record:
     slots = pages[page - 1]
-    items = _items(db, [slot.row_id for slot in slots if slot.row_id is not None], target, query)
-    turns = as_turns(db, frame, items, (slot.turn_id for slot in slots if slot.turn_id))
+    items = _items(db, [row_id for row_id, *_ in slots if row_id is not None], target, query)
+    turns = as_turns(db, frame, items, filter(None, map(_turn, slots)))
     _cut_at_the_edges(turns, pages, page)
     for item in items:
         item["subagent"] = children.get(item["spawned_thread_id"])
@@ -174,31 +170,31 @@ def _place(db: sqlite3.Connection, subject: str) -> Record | None:
 def _pages(db: sqlite3.Connection, thread_id: str, only: str, inherited: bool) -> list[list[_Slot]]:
     sql = f"select id, item_id, items.turn_id, ts, {_WEIGHT}, coalesce(turns.seq, 0) "
     values = {"thread": thread_id, "inherited": inherited}
-    slots = list(map(_Slot._make, db.execute(sql + IN_ORDER.format(VIEWS[only]), values)))
+    slots = list(map(tuple, db.execute(sql + IN_ORDER.format(VIEWS[only]), values)))
     if not only:
         sql = f"select null, null, turn_id, started_at, 300, coalesce(seq, 0) {WITHOUT_ITEMS}"
-        if silent := list(map(_Slot._make, db.execute(sql, values))):
-            slots = sorted(slots + silent, key=lambda slot: slot.turn_seq)
+        if silent := list(map(tuple, db.execute(sql, values))):
+            slots = sorted(slots + silent, key=_turn_seq)
     pages: list[list[_Slot]] = [[]]
     weight = 0
     for slot in slots:
-        starts_turn = not pages[-1] or pages[-1][-1].turn_id != slot.turn_id
+        starts_turn = not pages[-1] or _turn(pages[-1][-1]) != _turn(slot)
         if weight > (_PAGE_WEIGHT * 0.7 if starts_turn else _PAGE_WEIGHT):
             pages.append([])
             weight = 0
         pages[-1].append(slot)
-        weight += slot.weight + 900 * starts_turn
+        weight += _weight(slot) + 900 * starts_turn
     return pages
 
 
 def _cut_at_the_edges(turns: list[Record], pages: list[list[_Slot]], page: int) -> None:
     """A turn that spans pages shows each of its events on one of them."""
-    if page > 1 and pages[page - 2][-1].turn_id == turns[0]["turn_id"]:
-        start = pages[page - 1][0].ts or ""
+    if page > 1 and _turn(pages[page - 2][-1]) == turns[0]["turn_id"]:
+        start = _ts(pages[page - 1][0]) or ""
         turns[0]["continued"] = True
         turns[0]["events"] = [event for event in turns[0]["events"] if (event["ts"] or "") >= start]
-    if page < len(pages) and pages[page][0].turn_id == turns[-1]["turn_id"]:
-        end = pages[page][0].ts or ""
+    if page < len(pages) and _turn(pages[page][0]) == turns[-1]["turn_id"]:
+        end = _ts(pages[page][0]) or ""
         turns[-1]["events"] = [event for event in turns[-1]["events"] if (event["ts"] or "") < end]
 
 

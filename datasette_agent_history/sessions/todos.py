@@ -11,7 +11,7 @@ _STEP = re.compile(r"^- \[([x~ -])\] (.+)", re.M)
 _BY_NUMBER = ("TaskCreate", "TaskUpdate")
 _CHANGES = f"""
     select item_id, coalesce(input, ''), coalesce(output, '') from items cross join item_blobs using (item_id)
-    where thread_id = ? and tool in {_BY_NUMBER} and status = 'ok' order by seq
+    where thread_id = ? and action = 'plan' and tool in {_BY_NUMBER} and status = 'ok' order by seq
 """
 _ARGUMENT = re.compile(r"^(taskId|subject|status): (.+)", re.M)
 _NUMBER = re.compile(r"#(\d+)")
