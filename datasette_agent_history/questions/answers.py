@@ -9,8 +9,8 @@ from agent_history_ingest.model.errors import BadInputError
 
 from ..base.identifiers import candidates, require_one
 from ..base.parameters import checked
-from ..base.records import Record
-from .macros import Dialect, dialect_of
+from ..base.records import Record, records
+from .macros import Dialect, dialect_for, dialect_of, expand
 from .question import Question
 
 _READING = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE}
@@ -60,6 +60,11 @@ def ask(
     dialect: Dialect | None = None,
 ) -> Answer:
     return run_sql(db, question.sql(dialect or dialect_of(db)), values_for(db, question, given), limit)
+
+
+def filtered(db: sqlite3.Connection, sql: str, values: Mapping[str, object]) -> list[Record]:
+    """The rows of our own SQL, which is written like a question's. `values` holds every filter."""
+    return records(db, expand(sql, dialect_for(values)), values)
 
 
 def run_sql(

@@ -3,9 +3,9 @@
 import sqlite3
 from collections.abc import Mapping
 
-from ..base.records import Record, records
+from ..base.records import Record
 from ..base.uncounted import BILLED_RUNTIMES, with_uncounted
-from ..questions.macros import dialect_for, expand
+from ..questions.answers import filtered
 from ..sessions.spending import LACKS_INPUT, SUMS, USED
 
 _FIGURES = (
@@ -46,7 +46,7 @@ def breakdowns(db: sqlite3.Connection, filters: Mapping[str, str]) -> dict[str, 
         "order by by_day, by_runtime, iif(split = 'by_day', null, usd) desc, by_project, by_model, by_branch"
     )
     found: dict[str, list[Record]] = {name: [] for name in _SPLITS}
-    for row in records(db, expand(sql, dialect_for(filters)), filters):
+    for row in filtered(db, sql, filters):
         split = row.pop("split")
         keys = {key: row.pop(f"by_{key}") for key in _KEYS}
         found[split].append({key: keys[key] for key in _SPLITS[split]} | with_uncounted(row))

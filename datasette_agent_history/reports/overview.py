@@ -10,10 +10,10 @@ from agent_history_ingest.model.periods import moment, time_zone
 from ..base.capabilities import capability
 from ..base.history import History
 from ..base.parameters import FILTERS, Parameter, checked
-from ..base.records import Record, record, records
+from ..base.records import Record
 from ..base.uncounted import BILLED_RUNTIMES, with_uncounted
 from ..notes.tags import PIN, annotate
-from ..questions.answers import ask
+from ..questions.answers import ask, filtered
 from ..questions.macros import dialect_for, expand
 from ..questions.plans import this_month
 from ..questions.registry import built_in
@@ -88,10 +88,10 @@ def overview(history: History, filters: Mapping[str, str], period: str, advise: 
     calendar_start = calendar_end - timedelta(days=calendar_end.weekday() + 7 * (CALENDAR_WEEKS - 1))
     calendar = {"since": calendar_start.isoformat(), "until": calendar_end.isoformat()}
     findings = ask(db, built_in()["detectors"], untimed, 20, dialect_for(filters)).records
-    running = records(db, expand(_RUNNING, dialect_for(filters)), untimed | {"now": ""})
+    running = filtered(db, _RUNNING, untimed | {"now": ""})
     annotate(db, running, "thread", "thread_id")
     spent = breakdowns(db, now)
-    current = spent.pop("whole")[0] | _work(db, now)
+    current = spent.pop("whole")[0] | filtered(db, _WORK, now)[0]
     responses = db.execute(expand(_RESPONSES), now).fetchone()[0]
     is_advised = advise == "yes" or (not advise and responses <= _FEW_RESPONSES)
     recent, recent_spent = newest(db, now if current["sessions"] else untimed, 8)
@@ -108,7 +108,7 @@ def overview(history: History, filters: Mapping[str, str], period: str, advise: 
         "plans": this_month(db, filters) if history.config.plans else [],
         "advice": entries(db, now, current["usd"])[:1] if is_advised else None,
         "findings": findings,
-        "failing_tools": records(db, expand(_FAILING, dialect_for(filters)), now),
+        "failing_tools": filtered(db, _FAILING, now),
         "everything": everything,
         "health": holdings.problems(db),
         "last_sync": holdings.last_sync(db),
@@ -120,13 +120,7 @@ def overview(history: History, filters: Mapping[str, str], period: str, advise: 
 
 
 def _totals(db: sqlite3.Connection, filters: Mapping[str, str]) -> Record:
-    return with_uncounted(
-        record(db, expand(f"select {_SPENT}", dialect_for(filters)), filters) or {}
-    ) | _work(db, filters)
-
-
-def _work(db: sqlite3.Connection, filters: Mapping[str, str]) -> Record:
-    return record(db, expand(_WORK, dialect_for(filters)), filters) or {}
+    return with_uncounted(filtered(db, f"select {_SPENT}", filters)[0]) | filtered(db, _WORK, filters)[0]
 
 
 def _turns_by_day(
@@ -135,7 +129,7 @@ def _turns_by_day(
     zone = time_zone(filters["tz"])
     days = (str(first + timedelta(days=number)) for number in range((last - first).days + 1))
     bounds = {day: [moment(day, zone, name) for name in ("since", "until")] for day in days}
-    found = records(db, expand(_CALENDAR, dialect_for(filters)), {**filters, "days": json.dumps(bounds)})
+    found = filtered(db, _CALENDAR, {**filters, "days": json.dumps(bounds)})
     return [day for day in found if day["turns"]]
 
 

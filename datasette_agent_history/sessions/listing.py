@@ -10,7 +10,8 @@ from ..base.parameters import Parameter
 from ..base.records import Record, records
 from ..base.uncounted import uncounted_by
 from ..notes.tags import TITLE, annotate_sessions
-from ..questions.macros import dialect_for, expand
+from ..questions.answers import filtered
+from ..questions.macros import expand
 from . import selection
 from .selection import PARAMETERS, SELECTED, current_threads, values_of, warnings_about, without_duplicates
 from .spending import COST_FIGURES, SPENT, WORKED, known_sum
@@ -103,12 +104,9 @@ def _with_period_cost(db: sqlite3.Connection, sessions: list[Record]) -> list[Re
 
 def newest(db: sqlite3.Connection, filters: Mapping[str, str], limit: int) -> tuple[list[Record], Record]:
     """The first few of the list, and what each spent, without working that out for the others."""
-    ids = [
-        lineage_id
-        for (lineage_id,) in db.execute(expand(_NEWEST, dialect_for(filters)), {**filters, "limit": limit})
-    ]
+    ids = [row["lineage_id"] for row in filtered(db, _NEWEST, {**filters, "limit": limit})]
     spent = {lineage_id: {"id": lineage_id} | dict.fromkeys(COST_FIGURES) for lineage_id in ids}
-    for row in records(db, expand(_SPENT_BY_SOME, dialect_for(filters)), {**filters, "ids": json.dumps(ids)}):
+    for row in filtered(db, _SPENT_BY_SOME, {**filters, "ids": json.dumps(ids)}):
         spent[row["id"]] = row
     return _with_period_cost(db, list(spent.values())), spent
 

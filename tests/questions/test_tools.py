@@ -1,8 +1,10 @@
+import random
+
 import pytest
 
 from datasette_agent_history.base.history import reading
 from datasette_agent_history.questions.answers import run_sql, values_for
-from datasette_agent_history.questions.macros import WITHOUT_PLUGIN
+from datasette_agent_history.questions.macros import SQLITE, WITHOUT_PLUGIN, expand
 from datasette_agent_history.questions.registry import built_in, questions_in
 
 TUESDAY = "2026-12-01T10:00:00Z"
@@ -87,6 +89,35 @@ def test_no_answer_depends_on_the_sums_that_are_stored(history, session, given):
     for name, expected in zip(names, with_sums, strict=True):
         assert expected
         assert history.ask(name, **given) == [pytest.approx(row) for row in expected]
+
+
+@pytest.mark.parametrize("others", [0, 20], ids=["from its rows", "from stored sums"])
+def test_a_command_that_another_tool_runs_again_is_a_repeat(history, session, others):
+    session.run("make all")
+    session.run("make all")
+    session.tool("PowerShell", {"command": "make all"})
+    for _ in range(others):
+        session.read("cart.py")
+    session.prompt("Once more")
+    session.tool("PowerShell", {"command": "make all"})
+    history.sync()
+
+    assert picked(history.ask("command_patterns"), "program runs repeats") == [("make", 4, 2)]
+
+
+@pytest.mark.parametrize("percent", [1, 50, 95, 100])
+def test_a_percentile_is_the_same_with_the_plugin_and_without(history, session, percent):
+    history.sync()
+    draw, sql = random.Random(percent), "select percentile_ms(:times, :percent)"
+    with reading(history.db) as db:
+        for count in range(60):
+            times = ",".join(str(int(10 ** draw.uniform(0, 5))) for _ in range(count)) or None
+            quick, plain = (
+                db.execute(expand(sql, dialect), {"times": times, "percent": percent}).fetchone()[0]
+                for dialect in (SQLITE, WITHOUT_PLUGIN)
+            )
+            assert quick == plain
+            assert (quick is None) == (count == 0)
 
 
 def test_command_outcomes_know_zero_durations_only_where_reported(history, session):

@@ -7,7 +7,26 @@
 -- columns: program text, runs integer, repeats integer, repeat_share number, truncated integer,
 --   failure_share number, total_ms integer
 
-with programs as (
+with ran as materialized (
+  select thread_id, command_program, commands, repeats, finished, errors, truncated, total_ms
+  from summed_calls() where commands > 0
+),
+-- Each tool's repeats are summed apart, so a thread that ran one program through two tools is counted afresh.
+mixed as materialized (select thread_id from ran group by thread_id, command_program having count(*) > 1),
+counts as (
+  select
+    command_program, commands, case when thread_id in (select thread_id from mixed) then 0 else repeats end as repeats,
+    finished, errors, truncated, total_ms
+  from ran
+  union all
+  select
+    command_program, 0, count(*) - count(distinct coalesce(turn_id, item_id) || ' ' || command), 0, 0, null, null
+  from items
+  where thread_id in (select thread_id from mixed) and command is not null and origin <> 'copied-context'
+    and in_period(ts)
+  group by 1
+),
+programs as (
   select
     command_program as program,
     sum(commands) as runs,
@@ -16,8 +35,7 @@ with programs as (
     sum(errors) as errors,
     sum(truncated) as truncated,
     sum(total_ms) as total_ms
-  from summed_calls()
-  where commands > 0
+  from counts
   group by 1
 )
 select
