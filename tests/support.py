@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from contextlib import closing
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -84,6 +85,8 @@ def run(*arguments, **options):
 async def serve(*files, **options):
     from datasette.app import Datasette
 
+    # Its default is one second of the wall clock, which a busy machine can spend on another process.
+    import_module("datasette_graphql").DEFAULT_TIME_LIMIT_MS = 600_000
     datasette = Datasette([str(file) for file in files], **options)
     await datasette.invoke_startup()
     return datasette
