@@ -25,6 +25,8 @@ from .quick_jinja import QuickEnvironment
 from .typed import typed
 
 WEB_ADDRESS = re.compile(r"https?://[^\s]+", re.I)
+_BETWEEN_WORDS = re.compile(r"(?<=[/\\_.])(?=\w)|(?<=[a-z])(?=[A-Z])")
+_FITS_A_LINE = 16
 
 
 def _ago(ts: str | None, zone: tzinfo | None) -> str:
@@ -47,6 +49,11 @@ def _in_zone(render: Callable[..., str]) -> Callable[..., str]:
 @jinja2.pass_context
 def with_code(context: jinja2.runtime.Context, text: str) -> Markup:
     return advice(text, context.get("history"))
+
+
+def wrappable(name: str) -> Markup:
+    """A name that a line may end within, between its words. Browsers do so only after a hyphen."""
+    return Markup("<wbr>").join(_BETWEEN_WORDS.split(name) if len(name) > _FITS_A_LINE else [name])
 
 
 def short_id(identifier: str) -> str:
@@ -84,6 +91,7 @@ def environment() -> jinja2.Environment:
                 formatting.counted,
                 anchor,
                 short_id,
+                wrappable,
                 with_code,
                 ticks,
                 formatting.heading,

@@ -80,6 +80,19 @@ async def test_every_kind_of_link_leads_somewhere(demo, flagship, tmp_path, name
     assert (await get(datasette, f"{base}-/history/other/sessions")).status_code == 404
 
 
+async def test_the_overview_lets_a_long_name_wrap_between_its_words(history):
+    for name in ("tide_tables.WebClient<b>", "my_shop"):
+        session = history.claude.session(cwd=f"/work/{name}")
+        session.prompt("Hello")
+        session.reply("Hi")
+    history.sync()
+
+    page = (await get(await history.serve(), f"{HOME}/?period=all")).text
+
+    assert "<span>tide_<wbr>tables.<wbr>Web<wbr>Client&lt;b&gt;</span>" in page
+    assert "<span>my_shop</span>" in page
+
+
 async def test_the_overview_compares_a_period_with_the_one_before(history):
     for day, output in (("03", 100), ("10", 300)):
         session = history.claude.session(at=f"2026-03-{day}T10:00:00Z")
