@@ -10,14 +10,19 @@ BILLED_RUNTIMES = "group_concat(distinct runtime) filter (where {}.output_tokens
 
 def uncounted_by(runtimes: Iterable[str], has_caveat: bool = False) -> list[str]:
     """With `has_caveat`, nothing of an agent whose own `usage_caveat` stands beside the figure."""
-    from agent_history_ingest.readers import all_readers, built_in_readers
+    from agent_history_ingest.readers import known_reader
 
-    readers = (built_in_readers().get(each) or all_readers().get(each) for each in sorted(runtimes))
+    readers = map(known_reader, sorted(runtimes))
     return [
         f"{reader.label}'s {reader.uncounted}"
         for reader in readers
         if reader and reader.uncounted and not (has_caveat and reader.usage_caveat)
     ]
+
+
+def not_recorded(uncounted: list[str]) -> list[str]:
+    """The note that goes below a table, if it needs one."""
+    return [f"{' and '.join(uncounted)} were not recorded."] if uncounted else []
 
 
 def with_uncounted(total: Record) -> Record:

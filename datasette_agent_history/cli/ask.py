@@ -12,6 +12,7 @@ from ..base.capabilities import for_json
 from ..base.history import History
 from ..base.parameters import FILTERS
 from ..base.records import Record
+from ..base.uncounted import not_recorded
 from ..questions.answers import Answer
 from ..questions.asking import PAIRS, capability_of, questions
 from ..questions.question import Question
@@ -81,7 +82,7 @@ def ask_command(
     if as_json:
         terminal.print_json(for_json(found))
     elif "_answer" in found:
-        print_answer(found["_answer"], question, as_csv, given.get("tz", ""))
+        print_answer(found, question, as_csv, given.get("tz", ""))
     else:
         _list(found["results"])
 
@@ -89,15 +90,17 @@ def ask_command(
 @command("sql", needs_text=False)
 @_csv_output
 def sql_command(found: Record, history: History, as_csv: bool) -> None:
-    print_answer(found["_answer"], None, as_csv)
+    print_answer(found, None, as_csv)
 
 
-def print_answer(answer: Answer, question: Question | None, as_csv: bool = False, tz: str = "") -> None:
+def print_answer(found: Record, question: Question | None, as_csv: bool = False, tz: str = "") -> None:
+    answer: Answer = found["_answer"]
     if as_csv:
         terminal.print_csv(answer.columns, answer.rows)
     elif question:
         click.echo(f"{terminal.bold(terminal.safe(question.title))}\n{terminal.paragraph(question.about)}\n")
         shown, notes = condensed(answer)
+        notes += not_recorded(found.get("uncounted", []))
         if answer.rows:
             terminal.print_table(shown.columns, shown.rows, time_zone(tz))
         click.echo(terminal.dim(terminal.safe("\n".join(["", *notes]))) if notes else "", nl=bool(notes))

@@ -13,7 +13,7 @@ _VERDICTS = {("zero", True): "ok", ("zero", False): "FAILED", ("info", True): "i
 @command("check", needs_text=False)
 def check_command(found: Record, history: History) -> None:
     if "_question" in found:
-        print_answer(found["_answer"], found["_question"])
+        print_answer(found, found["_question"])
         print_failures([found])
         return
     rows = []

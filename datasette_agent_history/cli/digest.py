@@ -22,6 +22,8 @@ def digest_command(found: Record, history: History) -> None:
         parts.append(f"{spend['unpriced_responses']:,} unpriced")
     if spend["missing_usd"] * 100 > (spend["usd"] or 0):
         parts.append(f"about {money(spend['missing_usd'])} more not recorded")
+    if spend["uncounted"]:
+        parts.append(f"{' and '.join(spend['uncounted'])} not recorded")
     parts += [counted(len(gaps), "new tool gap"), counted(len(failed), "failed check")]
     click.echo(f"{local_time(found['since'])} to {local_time(found['until'])}: {', '.join(parts)}.")
     if found["_given"]["send"]:

@@ -11,6 +11,7 @@ from ..base.formatting import counted, local_time, shortfall
 from ..base.history import History
 from ..base.identifiers import shortest
 from ..base.records import Record
+from ..base.uncounted import not_recorded
 from ..notes.tags import PIN
 from ..search.naming import NAMED_BY
 from ..search.results import how_found
@@ -104,5 +105,7 @@ def recent_command(found: Record, history: History) -> None:
         columns = ("id", "updated_at", "project", "runtime", "prompts", *costs, "title")
         is_low = any(row["missing_usd"] and shortfall(row) for row in rows)
         terminal.print_records((*columns[:-1], *["missing_usd"] * is_low, "title"), rows, _zone(found))
+        for note in not_recorded(found["uncounted"]):
+            click.echo(terminal.dim(f"\n{note}"))
     else:
         click.echo("No session matches.", err=True)

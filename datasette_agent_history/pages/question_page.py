@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from ..base.formatting import heading
 from ..base.parameters import FILTERS
 from ..base.records import Record
+from ..base.uncounted import not_recorded
 from ..questions.answers import Answer
 from ..questions.question import Question
 from ..questions.summaries import condensed
@@ -70,7 +71,7 @@ def shown(
         "table": table_of(db, Answer(answer.columns, rows), drill),
         "page": page,
         "pages": pages,
-        "notes": notes,
+        "notes": notes + not_recorded(found["uncounted"]),
         "warnings": warnings,
         "omissions": found.get("_omissions"),
         "chart": chart,

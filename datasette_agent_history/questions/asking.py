@@ -12,6 +12,7 @@ from .plans import warnings_about
 from .question import Question
 from .registry import questions_in, registry_for
 from .summaries import described, ignored_filters
+from .uncounted import uncounted_in
 from .unsearched import unsearched, unseen_by
 
 PAIRS = Parameter("pairs", "A parameter.", "pairs", cli=On("-p --param"), web=None, mcp=None)
@@ -53,7 +54,9 @@ def capability_of(question: Question) -> Capability:
         doubts = warnings_about(history.config, history.db) if "plan_usd(" in question.body else []
         if "as_search(" in question.body:
             doubts += unsearched(history.db, values_for(history.db, question, filters))
-        return {"warnings": ignored_filters(question, filters) + doubts} | found.document
+        warnings = ignored_filters(question, filters) + doubts
+        uncounted = uncounted_in(history.db, question, filters, found)
+        return {"warnings": warnings, "uncounted": uncounted} | found.document
 
     return Capability(
         question.name,

@@ -165,4 +165,5 @@ def recent(
     results = _with_period_cost(db, kept)
     for result, session in zip(results, kept, strict=False):
         result["duplicates"] = session.get("duplicates", [])
-    return {"results": results, "warnings": list(warnings_about(db, values))}
+    uncounted = uncounted_by({each["runtime"] for each in results if each["output_tokens"]})
+    return {"results": results, "uncounted": uncounted, "warnings": list(warnings_about(db, values))}

@@ -74,11 +74,11 @@ def facts_of(thread: Record) -> list[str]:
 
 def usage_caveat(thread: Record) -> str:
     """What to say beside a thread's or a session's figures, if its agent's are not what they seem."""
-    from agent_history_ingest.readers import all_readers, built_in_readers
+    from agent_history_ingest.readers import known_reader
 
     if not (runtime := thread.get("runtime")) or (thread.get("input_tokens") or thread.get("usd")) is None:
         return ""
-    reader = built_in_readers().get(runtime) or all_readers().get(runtime)
+    reader = known_reader(runtime)
     return reader.usage_caveat if reader else ""
 
 

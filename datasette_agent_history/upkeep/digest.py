@@ -14,6 +14,7 @@ from ..base.capabilities import capability
 from ..base.history import History
 from ..base.parameters import FILTERS, Parameter, checked
 from ..base.records import Record
+from ..base.uncounted import uncounted_by
 from ..questions.answers import ask
 from ..questions.checks import check
 from ..questions.registry import registry_for
@@ -110,6 +111,7 @@ def _spend(days: list[Record]) -> Record:
         },
         "unpriced_responses": round(sum((day["unpriced_share"] or 0) * day["responses"] for day in days)),
         "missing_usd": round(sum(day["missing_usd"] or 0 for day in days), 8),
+        "uncounted": uncounted_by({day["runtime"] for day in days if day["output_tokens"]}),
         "by_day": days,
     }
 

@@ -10,6 +10,7 @@ from agent_history_ingest.model import times
 from agent_history_ingest.model.headlines import headline, is_telling
 from agent_history_ingest.model.terms import ASIDES
 
+from ...base.folder_ids import as_shared
 from ...base.history import Clean
 from ...base.records import Record, record, records
 from ...notes.tags import annotate
@@ -116,7 +117,7 @@ class Accounts:
             name: value for name, value in figures([work]).items() if name not in ("sessions", "summed_ms")
         }
         return {
-            "id": work.id,
+            "id": as_shared(work.id),
             "project": self.name(work.project),
             "runtime": work.threads[0]["runtime"],
             "title": title or None,

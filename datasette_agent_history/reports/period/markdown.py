@@ -7,6 +7,7 @@ from datetime import tzinfo
 from ...base.formatting import UNKNOWN, counted, hours, shortfall, to_the_cent
 from ...base.markdown import literal
 from ...base.records import Record
+from ...base.uncounted import not_recorded
 from .outline import (
     Chapter,
     Entry,
@@ -52,8 +53,7 @@ def as_markdown(report: Record, filters: Mapping[str, str], detail: str, zone: t
         notes.append(
             f"About {to_the_cent(total['missing_usd'])} more was spent that the agent did not record."
         )
-    if total["uncounted"]:
-        notes.append(f"{' and '.join(total['uncounted'])} were not recorded.")
+    notes += not_recorded(total["uncounted"])
     return "\n\n".join([*blocks, f"_{' '.join(notes)}_"]) + "\n"
 
 

@@ -22,10 +22,19 @@ _FLAG = re.compile(r"[a-z][a-z0-9-]*")
 
 
 @cache
+def _folders() -> list[str]:
+    return sorted(path.parent.name for path in Path(__file__).parent.glob("*/__init__.py"))
+
+
+@cache
+def _built_in(folder: str) -> Reader:
+    reader: Reader = import_module(f".{folder}", __name__).READER()
+    return reader
+
+
+@cache
 def built_in_readers() -> dict[str, Reader]:
-    folders = sorted(path.parent.name for path in Path(__file__).parent.glob("*/__init__.py"))
-    kinds = [import_module(f".{name}", __name__).READER for name in folders]
-    return {kind.runtime: kind() for kind in kinds}
+    return {reader.runtime: reader for reader in map(_built_in, _folders())}
 
 
 @cache
@@ -66,7 +75,15 @@ def _may_have_entry_points() -> bool:
     return False
 
 
+def known_reader(runtime: str) -> Reader | None:
+    """A built-in one is loaded alone, since a question would wait for the others."""
+    folder = runtime.replace("-", "_")
+    if _FLAG.fullmatch(runtime) and folder in _folders():
+        return _built_in(folder)
+    return all_readers().get(runtime)
+
+
 def reader_for(runtime: str) -> Reader:
-    if reader := built_in_readers().get(runtime) or all_readers().get(runtime):
+    if reader := known_reader(runtime):
         return reader
     raise BadInputError(f"Unknown runtime {runtime!r}. The runtimes are: {', '.join(all_readers())}.")
