@@ -6,7 +6,7 @@ Of a module that is named here, only the names in its own `__all__` are part of 
 from typing import TYPE_CHECKING
 
 from .machine import limit_spool, trace_spools
-from .machine.locations import application_folder, from_environment
+from .machine.locations import application_folder, as_text, from_environment
 from .machine.scratch import scratch_folder
 from .model import times
 from .model.providers import as_served
@@ -14,7 +14,7 @@ from .model.release import __version__
 from .model.repositories import repo_of_remote
 from .model.times import normalised
 from .reading import editors
-from .reading.discovery import Folder, Unit
+from .reading.discovery import Folder, Unit, is_subfolder
 from .reading.reader import UUID, Described, Reader, Whereabouts
 
 if TYPE_CHECKING:
@@ -103,6 +103,7 @@ __all__ = [
     "__version__",
     "application_folder",
     "as_served",
+    "as_text",
     "attribute",
     "count_lines",
     "diffs",
@@ -114,6 +115,7 @@ __all__ = [
     "git_refs",
     "images",
     "input_text",
+    "is_subfolder",
     "lenient",
     "limit_spool",
     "limits",

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, NamedTuple
 if TYPE_CHECKING:
     from ..model.rows import Origin
 
+_LOOP = "a symbolic link leads back to a folder above it"
+
 
 class Unit(NamedTuple):
     path: str
@@ -26,6 +28,21 @@ class Unit(NamedTuple):
     """Its rows of a thread count only while no unit with a lower number holds that thread. 0 is first hand."""
 
 
+def is_subfolder(entry: os.DirEntry[str]) -> bool:
+    """For a walk of a reader's own: whether it is a folder, and no link that loops or cannot be followed."""
+    try:
+        return entry.is_dir() and not _leads_back(entry)
+    except OSError:
+        return False
+
+
+def _leads_back(entry: os.DirEntry[str]) -> bool:
+    """Whether it is a link to the folder that holds it, or to one above that."""
+    if not entry.is_symlink():
+        return False
+    return Path(entry.path).parent.resolve().is_relative_to(os.path.realpath(entry))
+
+
 @dataclass
 class Folder:
     """A source's root. What cannot be listed is noted in `problems`, and the walk goes on."""
@@ -35,21 +52,30 @@ class Folder:
 
     def files(self, below: str = "", depth: int = 12) -> Iterator[str]:
         """Paths of the files at most `depth` folders under `below`, which need not exist."""
-        if os.path.lexists(self.path / below):
-            yield from self._walk(below, depth, ())
+        try:
+            os.lstat(self.path / below)
+        except (FileNotFoundError, NotADirectoryError):
+            return
+        except OSError as error:
+            self.problems[below] = error.strerror or str(error)
+            return
+        yield from self._walk(below, depth, ())
 
     def folders(self, below: str) -> list[str]:
         """Paths of the folders directly under `below`, which need not exist."""
         try:
             with os.scandir(self.path / below) as listing:
-                return sorted(
-                    f"{below}/{entry.name}" for entry in listing if entry.is_symlink() or entry.is_dir()
-                )
+                found = {
+                    f"{below}/{each.name}": each for each in listing if each.is_symlink() or each.is_dir()
+                }
         except FileNotFoundError:
             return []
         except OSError as error:
             self.problems[below] = error.strerror or str(error)
             return []
+        loops = {path: _LOOP for path, entry in found.items() if _leads_back(entry)}
+        self.problems |= loops
+        return sorted(found.keys() - loops.keys())
 
     def _walk(self, folder: str, depth: int, above: tuple[tuple[int, int], ...]) -> Iterator[str]:
         location = f"{self.path}/{folder}"
@@ -57,7 +83,7 @@ class Folder:
             status = os.stat(location)  # noqa: PTH116 - pathlib is several times slower
             identity = (status.st_dev, status.st_ino)
             if status.st_ino and identity in above:
-                self.problems[folder] = "a symbolic link leads back to a folder above it"
+                self.problems[folder] = _LOOP
                 return
             with os.scandir(location) as listing:
                 entries = sorted(listing, key=lambda entry: entry.name)
@@ -67,13 +93,15 @@ class Folder:
         for entry in entries:
             path = f"{folder}/{entry.name}" if folder else entry.name
             try:
-                is_folder, is_file = entry.is_dir(), entry.is_file()
+                is_dir, is_file = entry.is_dir(), entry.is_file()
             except OSError as error:
                 self.problems[path] = error.strerror or str(error)
                 continue
             if is_file:
                 yield path
-            elif is_folder and depth:
+            elif is_dir and depth and _leads_back(entry):
+                self.problems[path] = _LOOP
+            elif is_dir and depth:
                 yield from self._walk(path, depth - 1, (*above, identity))
 
     def _status(self, path: str) -> os.stat_result | None:

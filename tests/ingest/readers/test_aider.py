@@ -216,6 +216,39 @@ async def test_totals_name_the_agents_that_leave_tokens_out(history, project):
     assert "Cline's reasoning tokens not recorded" in history.run("show", "one").stdout
     assert "not recorded" not in history.run("show", f"{project}@2026").stdout
 
+    note = words.replace("not recorded", "were not recorded.")
+    assert words in history.run("digest", "--since", "2026-01-01").stdout
+    for command in (["recent"], ["ask", "cost_by_day"], ["ask", "cost_by_project"]):
+        assert note in history.run(*command).stdout, command
+        assert history.json(*command, "--runtime", "aider")["uncounted"] == ["Aider's exact tokens"]
+        assert history.json(*command, "--runtime", "claude")["uncounted"] == []
+        assert history.json(*command, "--until", "2026-02-27")["uncounted"] == ["Cline's reasoning tokens"]
+    assert note in unescape((await client.get("/history/cost_by_project")).text)
+    assert history.json("ask", "tool_calls")["uncounted"] == []
+
+
+async def test_a_report_hides_the_folder_in_an_id_which_still_leads_to_the_session(history, project):
+    report = history.json("report", "--period", "all")
+    (shared,) = (each["id"] for each in report["results"])
+
+    assert str(project.parent) not in json.dumps(report)
+    assert history.json("brief", f"{project}@2026")["id"] == shared
+    client, address = (await history.serve()).client, f"/-/history/history/session/{quote(shared, safe=':')}"
+    assert address in (await client.get("/-/history/history/report?period=all")).text
+    assert "newer" in (await client.get(address, follow_redirects=True)).text
+
+
+def test_a_link_that_loops_in_the_home_folder_hides_no_project_and_repeats_none(history, home):
+    project = write_project(home / "shop")
+    (home / "again").symlink_to(home / "again")
+    (home / "work").mkdir()
+    (home / "work/up").symlink_to(home)
+    history.json("sync")
+    assert history.column("select cwd from threads") == [str(project)]
+
+    history.sync({"aider": home})
+    assert history.column("select cwd from threads") == [str(project)]
+
 
 @pytest.mark.parametrize(
     "opening",

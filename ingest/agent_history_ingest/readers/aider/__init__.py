@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...reader_api import Described, Folder, Reader, Unit
+from ...reader_api import Described, Folder, Reader, Unit, is_subfolder
 
 if TYPE_CHECKING:
     from ...reader_api import Reading
@@ -22,20 +22,20 @@ _GUARDED = frozenset(["Desktop", "Documents", "Downloads"])
 
 def _projects(folder: str, depth: int, passed_over: frozenset[str] = _NO_PROJECTS) -> Iterator[str]:
     """The file lies at a repository's top, so none is looked into, apart from the folder that was given."""
-    if os.path.exists(f"{folder}/{CHAT}"):  # noqa: PTH110 - pathlib is several times slower
+    if os.path.lexists(f"{folder}/{CHAT}"):
         yield folder
     below = []
     with suppress(OSError), os.scandir(folder) as listing:
         below = sorted(
             each.name
             for each in listing
-            if each.name[0] != "." and each.name not in passed_over and each.is_dir()
+            if each.name[0] != "." and each.name not in passed_over and is_subfolder(each)
         )
     for name in below:
         path = f"{folder}/{name}"
         if depth > 1 and not os.path.lexists(f"{path}/.git"):
             yield from _projects(path, depth - 1)
-        elif os.path.exists(f"{path}/{CHAT}"):  # noqa: PTH110
+        elif os.path.lexists(f"{path}/{CHAT}"):
             yield path
 
 
@@ -77,7 +77,7 @@ class AiderReader(Reader):
             paths = [
                 Path(each, CHAT).relative_to(root.path).as_posix()
                 for each in _projects(str(root.path), _DEPTH)
-            ]
+            ] or [CHAT]  # Asking for it tells a folder without projects from one that cannot be read.
         return (unit._replace(selective=True) for path in paths for unit in root.file(path, "markdown"))
 
     def watched(self, root: Path) -> list[str]:

@@ -10,7 +10,7 @@ from typing import Literal
 
 import msgspec
 
-from ...reader_api import times, whole_text
+from ...reader_api import as_text, times, whole_text
 from . import INPUTS
 
 _START = re.compile(r"^# aider chat started at (\d{4}-\d\d-\d\d) (\d\d:\d\d:\d\d) *$", re.M)
@@ -58,7 +58,7 @@ def runs(path: Path) -> Iterator[tuple[str, str]]:
         typed_at[" ".join(word for line in lines.split("\n") for word in line[1:].split())].append(local)
     _, *pieces = _START.split(_lines_of(path))
     starts = [f"{day} {clock}" for day, clock in zip(pieces[::3], pieces[1::3], strict=True)]
-    seen: Counter[str] = Counter()
+    folder, seen = as_text(path.parent), Counter[str]()
     for start, end, text in zip(starts, [*starts[1:], "~"], pieces[2::3], strict=False):
         entries = list(_entries(_COMMAND_LINE.sub("", _BEFORE_THE_VERSION.sub("", text))))
         for entry in entries:
@@ -69,8 +69,8 @@ def runs(path: Path) -> Iterator[tuple[str, str]]:
             if moments and (moments[0] < end or len(moments) == 1):
                 entry.ts = _in_utc(moments.popleft())
         seen[start] += 1
-        name = f"{path.parent}@{start.replace(' ', 'T')}" + f"-{seen[start]}" * (seen[start] > 1)
-        yield name, json.dumps(msgspec.to_builtins(Run(str(path.parent), _in_utc(start), entries)))
+        name = f"{folder}@{start.replace(' ', 'T')}" + f"-{seen[start]}" * (seen[start] > 1)
+        yield name, json.dumps(msgspec.to_builtins(Run(folder, _in_utc(start), entries)))
 
 
 def _entries(text: str) -> Iterator[Entry]:

@@ -1,6 +1,7 @@
 """Claude Code: where its transcripts are."""
 
 import json
+import os
 import re
 import sys
 from collections.abc import Iterator
@@ -67,7 +68,7 @@ class ClaudeReader(Reader):
                 yield from _projects(root, projects.relative_to(root.path).as_posix())
 
     def watched(self, root: Path) -> tuple[str, ...]:
-        if (root / limit_spool.FILE).exists():
+        if os.path.lexists(root / limit_spool.FILE):
             return (".",)
         return ("./**",) if root.name == "local-agent-mode-sessions" else ("projects/**",)
 

@@ -96,7 +96,8 @@ class ClineReader(Reader):
 
 
 def _is_of_sessions(root: Path) -> bool:
-    return not any((root / name).is_dir() for name in ("sessions", "tasks", "settings"))
+    # pathlib raises if the root is unreadable.
+    return not any(os.path.isdir(root / name) for name in ("sessions", "tasks", "settings"))  # noqa: PTH112
 
 
 READER = ClineReader

@@ -103,8 +103,11 @@ class _Session:
             and not " ".join(text.split()).startswith(title.removesuffix(" (fork)")[:30])
         ):
             timeline.sighting.title, timeline.sighting.title_source = title, "custom"
-        timeline.next_turn(name, ts, "person", key)
-        prompt = timeline.say(name, ts, "prompt", text, key)
+        # What steers a run that is under way counts as no run of its own.
+        is_queued = timeline.turn and lenient.at(said.metadata).get("userRunSpan") == 0
+        if not is_queued:
+            timeline.next_turn(name, ts, "person", key)
+        prompt = timeline.say(name, ts, "prompt", text, key, "queued" if is_queued else None)
         images.count(prompt, (block.data for block in said.blocks if block.type == "image"))
 
     def _reply(self, said: Said, name: str, key: str, ts: str | None) -> None:

@@ -6,7 +6,16 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...reader_api import Described, Folder, Reader, Unit, Whereabouts, application_folder, from_environment
+from ...reader_api import (
+    Described,
+    Folder,
+    Reader,
+    Unit,
+    Whereabouts,
+    application_folder,
+    from_environment,
+    is_subfolder,
+)
 
 if TYPE_CHECKING:
     from ...reader_api import Reading
@@ -132,7 +141,7 @@ def _files(root: Folder, folder: str, depth: int) -> Iterator[str]:
     location, prefix = root.path / folder, f"{folder}/" if folder else ""
     try:
         with os.scandir(location) as listing:
-            entries = sorted((entry.name, entry.is_dir(), entry.is_symlink()) for entry in listing)
+            entries = sorted((entry.name, is_subfolder(entry), entry.is_symlink()) for entry in listing)
     except OSError as error:
         root.problems[folder] = error.strerror or str(error)
         return

@@ -158,7 +158,9 @@ class _Chat:
         timeline.sighting.seen_at(ts)
         if is_prompt:
             self._prompt(state, native_id, ts, message)
-        elif not any(part.function_response for part in parts_of(message.content)):
+        elif replies.steering(message) or not any(
+            part.function_response for part in parts_of(message.content)
+        ):
             self._is_replaying = replies.is_snapshot(message)
             self._pending[native_id] = message
             if len(self._pending) > _MOST_PENDING:
@@ -175,7 +177,7 @@ class _Chat:
         state.turns += 1
         timeline.start_turn(native_id, ts, "parent" if state.is_subagent else "person", state.turns, key)
         # `content` has the files named with @ pasted in.
-        text = text_of(message.display_content) or text_of(message.content)
+        text = replies.steering(message) or text_of(message.display_content) or text_of(message.content)
         item = timeline.say(native_id, ts, "brief" if state.is_subagent else "prompt", text, key)
         images.count(item, pictures_in(message.content))
 

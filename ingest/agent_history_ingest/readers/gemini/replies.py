@@ -1,10 +1,13 @@
 """The messages that follow a prompt, in their last version, as items and responses."""
 
+import re
+
 from ...reader_api import Response, Timeline, TurnStatus, attribute, plain, times
 from . import tools
-from .records import Line, text_of
+from .records import Line, parts_of, text_of
 
 _UUID_LENGTH = 36
+_STEERING = re.compile(r"User steering update:\n<user_input>\n(.*)\n</user_input>", re.S)
 
 
 def copy_key(message: Line) -> str | None:
@@ -18,10 +21,18 @@ def is_snapshot(message: Line) -> bool:
     return text.startswith("<state_snapshot>") or text.endswith("</state_snapshot>")
 
 
+def steering(message: Line) -> str:
+    """What the person typed while the agent worked, without the instructions that the CLI puts around it."""
+    parts = parts_of(message.content) if message.type == "user" else []
+    return "\n".join(found[1] for part in parts if (found := _STEERING.match(part.text or "")))
+
+
 def add(timeline: Timeline, native_id: str, message: Line) -> None:
     ts, text, key = times.normalised(message.timestamp), text_of(message.content), copy_key(message)
     if message.type == "gemini":
         _reply(timeline, native_id, ts, message)
+    elif typed := steering(message):
+        timeline.say(native_id, ts, "prompt", typed, key, "queued")
     elif is_snapshot(message):
         timeline.say(native_id, ts, "compaction", text, key)
         event = timeline.event(native_id, ts, "compaction", key)

@@ -87,6 +87,8 @@ class Conversation:
         self._opening = ""
         """What began the current turn. It tells apart messages that different sessions made in one millisecond."""
         self._visit, self._runs_for_the_person = visit, False
+        self._busy_until = 0
+        """When the last response ended, with its calls."""
 
     def add(self, entry: Entry) -> None:
         ts = times.from_epoch_ms(entry.created)
@@ -143,12 +145,18 @@ class Conversation:
         added = [part.text for part in entry.content if part.text and (part.synthetic or part.ignored)]
         self._runs_for_the_person = added == [_BY_THE_PERSON]
         if entry.text or entry.files:
+            # OpenCode answers a queued prompt in a turn of its own, which takes the work over.
+            is_queued = 0 < (entry.created or 0) < self._busy_until
+            if is_queued and not self._is_between_turns:
+                timeline.advance(None, "completed")
             key = self._start_turn(entry, ts, "parent" if self._is_subagent else "person")
             text = entry.text or "\n".join(file.name or file.mime for file in entry.files)
             if self._is_subagent:
                 message = timeline.say(entry.id, ts, "brief", text.removeprefix(_BRIEF_OPENING), key)
             else:
-                message = timeline.say(entry.id, ts, "prompt", _as_typed(text), key)
+                message = timeline.say(
+                    entry.id, ts, "prompt", _as_typed(text), key, "queued" if is_queued else None
+                )
             images.count(message, (file.data for file in entry.files if file.mime.startswith("image/")))
         if added:
             timeline.say(f"{entry.id}:context", ts, "context", plain("\n\n".join(added)))
@@ -192,6 +200,7 @@ class Conversation:
         for part in entry.content:
             numbers[part.type] += 1
             self._part(entry, part, f"{part.type}{numbers[part.type]}", key, response)
+        self._busy_until = entry.time.completed or 0
         ended_at = times.from_epoch_ms(entry.time.completed)
         if entry.error:
             self._fail(entry.id, ended_at or ts, entry.error, key)

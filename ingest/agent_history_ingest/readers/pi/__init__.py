@@ -47,11 +47,11 @@ class PiReader(Reader):
             yield from root.file("", "session")
             return
         # Extensions and their packages lie beside `sessions`, and are not walked.
-        for path in filter(id_in, root.files("sessions" * (root.path / "sessions").is_dir(), depth=1)):
+        for path in filter(id_in, root.files(_sessions_in(root.path), depth=1)):
             yield from root.file(path, "session")
 
     def watched(self, root: Path) -> tuple[str, ...]:
-        return ("sessions/**",) if (root / "sessions").is_dir() else (".", "*")
+        return ("sessions/**",) if _sessions_in(root) else (".", "*")
 
     def read(self, reading: "Reading") -> None:
         from . import session
@@ -63,6 +63,10 @@ class PiReader(Reader):
 
     def resume_command(self, thread_id: str) -> list[str]:
         return ["pi", "--session", thread_id]
+
+
+def _sessions_in(root: Path) -> str:
+    return "sessions" * os.path.isdir(root / "sessions")  # noqa: PTH112 - pathlib raises if the root is unreadable
 
 
 READER = PiReader

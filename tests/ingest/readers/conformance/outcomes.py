@@ -4,6 +4,7 @@ import json
 import re
 
 from snapshots import snapshot
+from support import run
 
 # These say where a store lies and how its bytes fall. The search indexes follow from `items`.
 OF_THE_FILES = ("source_id", "host_id", "provenance", "ingest_ledger", "coverage", "settings", "source_gone")
@@ -11,6 +12,7 @@ INDEXES = ("items_fts", "prose_fts", "titles_fts")
 THREADS = "select thread_id from threads order by 1"
 BILL = "select count(*), sum(input_tokens), sum(output_tokens) from usage_events"
 SAID = "select thread_id, kind, text, status from items where origin <> 'copied-context'"
+OUTPUTS = "select output from item_blobs join items using (item_id) where output is not null order by 1"
 A_PROMPT = """
     select thread_id, items.text from items join threads using (thread_id)
     where kind = 'prompt' and items.origin <> 'copied-context' and parent_thread_id is null
@@ -51,8 +53,16 @@ def sync(history, store, root, **options):
     return report
 
 
-def found(history, *arguments):
-    return bool(history.json("search", *arguments)["results"])
+def found(history, query, *flags):
+    result = run("search", "--json", "--db", history.db, *flags, "--", query)
+    assert result.exit_code == 0, result.output
+    return bool(json.loads(result.stdout)["results"])
+
+
+def words_of_an_output(first):
+    """None if the store has no tool's output."""
+    printed = re.search(r"\b[A-Za-z0-9]+ (?:[a-z]{3,}|= \d)\b", "\n".join(first.history.column(OUTPUTS)))
+    return printed and printed[0]
 
 
 def prompt_in(first, store, root):

@@ -17,6 +17,8 @@ from support import SHARED
 
 APPLICATIONS = {"linux": ".config", "darwin": "Library/Application Support", "win32": "AppData/Roaming"}
 _NOT_TEXT = (b"SQLite format 3", b"\x28\xb5\x2f\xfd", b"\x89PNG", b"PK\x03\x04")
+_NEEDS_ESCAPING = re.compile("[\x00-\x1f\ud800-\udfff]")
+_STRING_OPENINGS = re.compile(r'(?:": ?|\[)\\?"')
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,12 @@ class Store:
     """SQL that dates a database's responses a moment earlier, where the agent dates each change."""
     hour_cache: tuple[str, str] | None = None
     """For `re.sub`: gives each response 1,000 cache writes, all for one hour. None if the format has no tiers."""
+    fork_pointer: str = ""
+    """A regular expression for the name under which a fork that copies its parent's history points to it."""
+    on_windows: tuple[str, str] | None = None
+    """A text and its replacement that move it to C:\\work\\my-app, where the folder is no field by itself."""
+    origin: str = ""
+    """The address of the repository acme/…, as the store has it."""
     has_local_times: bool = False
     """Whether its times name no zone, so that the machine's is taken."""
     is_read_whole: str = ""
@@ -119,11 +127,26 @@ def databases_of(root):
 
 
 def replace_everywhere(root, old, new):
-    return substitute(root, re.escape(old), lambda _: new)
+    """Within JSON, and within JSON in a string of it, `new` is escaped as often as it must be."""
+
+    def spelt(found):
+        text, spelling = found.string, new
+        if not _NEEDS_ESCAPING.search(new):
+            return new
+        if text.startswith("id: "):
+            return old  # Copilot's YAML has a title, in which these would need quotes.
+        if not text.lstrip().startswith(("{", "[")):
+            return new.encode(errors="replace").decode()
+        is_nested = _STRING_OPENINGS.findall(text, 0, found.start())[-1].endswith('\\"')
+        for _ in range(1 + is_nested):
+            spelling = json.dumps(spelling)[1:-1]
+        return spelling
+
+    return substitute(root, re.escape(old), spelt)
 
 
 def substitute(root, pattern, new):
-    """As `re.sub`, in every text file and every cell of text. Returns whether anything changed."""
+    """As `re.sub`, in every text file and every cell of text or JSON. Returns whether anything changed."""
     pattern, changes = re.compile(pattern), 0
     for path, text in text_files(root):
         if (changed := pattern.sub(new, text)) != text:
@@ -133,13 +156,18 @@ def substitute(root, pattern, new):
         select t.name, c.name from pragma_table_list t, pragma_table_info(t.name) c
         where t.type = 'table' and t.name not glob 'sqlite_*' and not c.pk
     """
+
+    def changed_cell(cell):
+        if isinstance(cell, bytes) and cell.startswith(b'{"'):
+            return changed_cell(cell.decode()).encode()
+        return pattern.sub(new, cell) if isinstance(cell, str) else cell
+
     for path in databases_of(root):
         if pattern.search(path.read_bytes().decode("utf-8", "replace")):
             with closing(sqlite3.connect(path)) as db, db:
-                db.create_function("changed", 1, lambda text: pattern.sub(new, text))
+                db.create_function("changed", 1, changed_cell)
                 for table, column in db.execute(columns).fetchall():
                     changes += db.execute(
-                        f'update "{table}" set "{column}" = changed("{column}") where case typeof("{column}") '
-                        f"""when 'text' then "{column}" <> changed("{column}") end"""
+                        f'update "{table}" set "{column}" = changed("{column}") where "{column}" <> changed("{column}")'
                     ).rowcount
     return changes > 0

@@ -80,6 +80,7 @@ STORES = [
             r'"cache_creation_input_tokens":\d+(.*?)"cache_creation":\{.*?\}',
             rf'"cache_creation_input_tokens":1000\1{FOR_AN_HOUR}',
         ),
+        fork_pointer="forkedFrom",
     ),
     Store(
         "claude-ai",
@@ -95,6 +96,8 @@ STORES = [
         credentials=("auth.json", "config.toml"),
         appended="sessions/**/*.jsonl",
         output="output_tokens",
+        fork_pointer="forked_from_id",
+        origin="https://github.com/acme/billing.git",
     ),
     Store(
         "conductor",
@@ -103,6 +106,7 @@ STORES = [
         spoil=spoil_conductor,
         systems=("darwin",),
         hour_cache=('(?="output_tokens")', f'"cache_creation_input_tokens":1000,{FOR_AN_HOUR},'),
+        origin=conductor.REMOTE,
     ),
     Store(
         "copilot",
@@ -113,6 +117,7 @@ STORES = [
         appended="session-state/*/events.jsonl",
         resumes="copilot --resume=ID",
         output="outputTokens",
+        fork_pointer="Forked from",
     ),
     Store(
         "copilot-chat",
@@ -129,6 +134,7 @@ STORES = [
         unknown='{"kind": "hologram"}',
         is_read_whole="any line of the log may change any earlier turn",
         output="completionTokens",
+        on_windows=("file:///work/app", "file:///c%3A/work/my-app"),
     ),
     Store(
         "cursor",
@@ -188,6 +194,7 @@ STORES = [
         resumes="kimi --session ID",
         unpriced=("kimi-k2",),
         output="output",
+        fork_pointer="forkedFrom",
     ),
     Store(
         "pi",
@@ -203,6 +210,7 @@ STORES = [
             r'"cacheWrite1h":\d+|"cacheWrite":\d+(?=[^{}]*"totalTokens")',
             '"cacheWrite":1000,"cacheWrite1h":1000',
         ),
+        fork_pointer="parentSession",
     ),
     Store(
         "qwen",
@@ -214,6 +222,7 @@ STORES = [
         resumes="qwen --resume ID",
         unpriced=("qwen3-coder-plus",),
         output="candidatesTokenCount|output_token_count",
+        fork_pointer="forkedFrom",
     ),
     Store(
         "vibe",
@@ -249,6 +258,7 @@ STORES = [
         resumes="cline --id ID",
         unpriced=("qwen3-coder",),
         output="outputTokens",
+        fork_pointer="forkedFromSessionId",
     ),
     Store(
         "roo",
@@ -258,5 +268,6 @@ STORES = [
         credentials=("settings/mcp_settings.json",),
         spoil=lambda root: cline.write_task(root, {"say": "hologram"}, 7),
         output="tokensOut",
+        on_windows=("(/work/shop)", "(C:/work/my-app)"),
     ),
 ]

@@ -58,6 +58,18 @@ def test_a_response_that_is_rewritten_as_its_output_grows_is_billed_once(store, 
     assert billed_and_said(history) == billed_and_said(first.history)
 
 
+def test_a_fork_that_does_not_point_to_its_parent_is_still_billed_and_said_once(store, first, history, root):
+    copies = "select count(*) from items where origin = 'copied-context'"
+    if not first.history.value(copies):
+        pytest.skip("no session of its store repeats another's history under ids or times that tell")
+    assert not store.fork_pointer or substitute(root, store.fork_pointer, "unheardOf")
+    sync(history, store, root)
+
+    days = "select substr(ts, 1, 10), count(*), sum(output_tokens) from usage_events group by 1"
+    assert history.rows(days) == first.history.rows(days)
+    assert billed_and_said(history) == billed_and_said(first.history)
+
+
 def test_cache_writes_for_an_hour_have_that_tiers_rate(store, first, history, root):
     if not store.hour_cache:
         assert first.history.rows("select * from responses where cache_write_1h_input_tokens > 0") == []

@@ -7,6 +7,7 @@ import re
 import shutil
 import sys
 from fnmatch import fnmatchcase
+from itertools import pairwise
 from urllib.parse import quote
 
 import pytest
@@ -26,11 +27,15 @@ from ingest.readers.conformance.outcomes import (
 )
 from ingest.readers.conformance.store import files_of, replace_everywhere, rewrite, substitute, text_files
 from ingest.readers.conformance.stores import STORES, WITHOUT_A_STORE
-from reader_checks import MARKUP
+from reader_checks import MARKER, MARKUP
 from recordings import departures
-from snapshots import differences
+from snapshots import differences, snapshot
+from support import History
 
 SEEDS = range(int(os.environ.get("GROWTH_SEEDS", "1")))
+ON_WINDOWS = r"C:\work\my-app"
+PUNCTUATED = ("C++", "don't", "--force", "a_b.py", "foo:bar", "AND")
+LINKS = "[go](javascript:alert(1)) ![seen](https://example.com/seen.png)"
 
 
 def test_every_built_in_reader_has_an_entry():
@@ -150,14 +155,15 @@ def test_a_resaved_store_gives_the_same_rows_and_so_does_its_archive(store, firs
 def test_an_unknown_record_is_counted_and_a_damaged_one_or_a_missing_folder_costs_only_itself(
     store, first, history, root
 ):
-    if not store.unknown:
-        pytest.skip("any line of its files is some text")
-    store.add_odd_records(root)
+    """Where any line of a file is some text, no record can be unknown or damaged."""
+    odd = int(bool(store.unknown))
+    if odd:
+        store.add_odd_records(root)
     missing = history.folder / "missing"
     report = history.sync({store.runtime: [missing, root]}, workers=0)
 
-    assert [("hologram" in name, count) for name, count in report.unknown_types.items()] == [(True, 1)]
-    assert (report.bad_lines, [problem.path for problem in report.problems]) == (1, [str(missing)])
+    assert [("hologram" in name, count) for name, count in report.unknown_types.items()] == [(True, 1)] * odd
+    assert (report.bad_lines, [problem.path for problem in report.problems]) == (odd, [str(missing)])
     assert billed_and_said(history) == billed_and_said(first.history)
 
 
@@ -176,7 +182,8 @@ async def test_a_new_model_is_unpriced_and_odd_text_is_found_shown_as_text_and_f
     store, first, history, root
 ):
     thread_id, words = prompt_in(first, store, root)
-    replace_everywhere(root, words, f"{words} \u2028 この設定を読む café parseHeronFile C++ {MARKUP}")
+    odd = ("\u2028 この設定を読む café parseHeronFile", *PUNCTUATED, MARKUP, LINKS)
+    replace_everywhere(root, words, " ".join([words, *odd]))
     for model in first.history.column(
         "select model from usage_events where usd is not null order by 1 limit 1"
     ):
@@ -184,11 +191,12 @@ async def test_a_new_model_is_unpriced_and_odd_text_is_found_shown_as_text_and_f
     sync(history, store, root)
 
     assert history.rows("select usd from usage_events where model = 'brand-new' and usd is not null") == []
-    for query in ("設定", "cafe", "HeronFile", "C++"):
+    for query in ("設定", "cafe", "HeronFile", "parseHer", *PUNCTUATED, 'café"'):
         assert found(history, query, "--session", thread_id), query
     page = await (await history.serve()).client.get(f"/-/history/history/session/{quote(thread_id, safe='')}")
     assert page.status_code == 200
     assert "parseHeronFile" in page.text and MARKUP not in page.text and ">None<" not in page.text
+    assert not re.search(r"""href=["']?javascript:|src=["']?https:""", page.text)
 
     history.json("forget", thread_id, "--yes")
     left = history.column(THREADS)
@@ -211,19 +219,43 @@ def test_an_excluded_folder_is_kept_out(store, first, history, root):
 
 
 def test_a_windows_folder_names_the_project(store, first, history, root):
+    if "win32" not in store.systems:
+        pytest.skip("the agent does not run on Windows")
+    if store.origin:
+        substitute(root, re.escape(store.origin), "")
     folders = first.history.column(
-        "select cwd from threads where cwd is not null and repo is null order by 1"
+        "select cwd from threads where cwd is not null order by repo is not null, 1"
     )
+    if not folders or folders[0] == str(store.root_in(first.history.folder)):
+        pytest.skip("no field of its store is a working folder")
 
     def spelt(found):
         """As a cell, as a JSON string, or as one within another."""
         quote = found[1]
-        return quote + r"C:\work\my-app".replace("\\", "\\" * (2 * len(quote) or 1))
+        return quote + ON_WINDOWS.replace("\\", "\\" * (2 * len(quote) or 1))
 
-    if not folders or not substitute(root, rf'(\A|\\?"){re.escape(folders[0])}(?=\\?"|\Z)', spelt):
-        pytest.skip("no field of its store is just a working folder, or a remote names its projects")
+    if store.on_windows:
+        assert replace_everywhere(root, *store.on_windows)
+    else:
+        assert substitute(root, rf'(\A|\\?"){re.escape(folders[0])}(?=\\?"|\Z)', spelt)
     sync(history, store, root)
 
-    assert history.column("select distinct project from threads where cwd = ?", r"C:\work\my-app") == [
-        "my-app"
-    ]
+    moved = "select distinct project from threads where upper(replace(cwd, '/', '\\')) = upper(?)"
+    assert history.column(moved, ON_WINDOWS) == ["my-app"]
+
+
+def test_each_spelling_of_an_origin_is_one_project_and_its_token_is_not_stored(store, first, tmp_path, root):
+    if not store.origin:
+        pytest.skip("its store has no address of a repository")
+    spellings = (
+        store.origin,
+        "git@example.org:pond/heron.git",
+        f"https://ann:{MARKER}@example.org/pond/heron",
+    )
+    projects = "select project from threads"
+    for number, (old, new) in enumerate(pairwise(spellings)):
+        assert replace_everywhere(root, old, new)
+        sync(history := History(tmp_path / str(number)), store, root)
+
+        assert set(history.column(projects)) - set(first.history.column(projects)) == {"pond/heron"}
+        assert MARKER not in repr(snapshot(history.db))

@@ -1,28 +1,32 @@
 """What every reader keeps, publishes and gives back, and that it leaves a database to its owner."""
 
-import re
 import sqlite3
 from contextlib import ExitStack, closing
 
 import pytest
 
 from agent_history_ingest.readers import reader_for
-from ingest.readers.conformance.outcomes import A_PROMPT, billed_and_said, prompt_in, sync
+from ingest.readers.conformance.outcomes import (
+    A_PROMPT,
+    OUTPUTS,
+    billed_and_said,
+    prompt_in,
+    sync,
+    words_of_an_output,
+)
 from ingest.readers.conformance.store import databases_of, files_of, replace_everywhere
 from reader_checks import files_in
 
 KEY, PASSWORD = "ghp_" + "Zq7Lm2Xc9Vb4Nk8Jh3Gf6Ds1Aw5Er0TyUi2P", "Tr0mb0neVq81x"
-HARMLESS = "3f786850e387550fdab836ed7e6dc881de23001b"
-OUTPUTS = "select output from item_blobs join items using (item_id) where output is not null order by 1"
+HARMLESS = "3f786850e387550fdab836ed7e6dc881de23001b 7c9e6679-7425-40de-944b-e07fc1f90ae7 read_the_tide_table_for_2026"
 
 
 def test_no_published_byte_has_a_secret_of_a_prompt_or_an_output(store, first, history, root):
     """The prompt's is also in the title, and in the search index."""
     _, words = prompt_in(first, store, root)
     replace_everywhere(root, words, f"{words} {KEY} {HARMLESS} ")
-    printed = re.search(r"\b[A-Za-z0-9]+ [a-z]{3,}\b", "\n".join(first.history.column(OUTPUTS)))
-    if printed:
-        replace_everywhere(root, printed[0], f"{printed[0]} postgres://ann:{PASSWORD}@db.example.com/shop ")
+    if printed := words_of_an_output(first):
+        replace_everywhere(root, printed, f"{printed} postgres://ann:{PASSWORD}@db.example.com/shop ")
     sync(history, store, root)
     assert any(PASSWORD in output for output in history.column(OUTPUTS)) == bool(printed)
     assert any(KEY in text for text in history.column("select text from items where kind = 'prompt'"))
