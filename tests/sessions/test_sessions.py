@@ -32,7 +32,7 @@ def test_recent_is_newest_first_with_tokens_and_cost(history):
     history.sync()
 
     found = history.json("recent")
-    assert list(found) == ["results", "warnings"]
+    assert list(found) == ["results", "uncounted", "warnings"]
     assert [(each["title"], each["output_tokens"], each["usd"]) for each in found["results"]] == [
         ("Day 2", 2000, 0.03),
         ("Day 1", 1000, 0.015),
