@@ -20,7 +20,9 @@ def in_an_editor(path):
 
 
 def write_claude_ai(root, *blocks):
-    more = claude_ai.message("a2", 1, "a1", "Twice a day", *blocks)
+    used = {"type": "tool_use", "name": "web_search", "input": {"query": "moon"}}
+    result = {"type": "tool_result", "name": "web_search", "content": [{"type": "text", "text": "full moon"}]}
+    more = claude_ai.message("a2", 1, "a1", used, result, "Twice a day", *blocks)
     chats = [claude_ai.chat(claude_ai.ASK, claude_ai.ANSWER, more), *[7] * bool(blocks)]
     (root / "conversations.json").write_text(json.dumps(chats, indent=2))
 
