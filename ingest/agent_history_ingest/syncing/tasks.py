@@ -3,9 +3,11 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from operator import itemgetter
 from typing import TYPE_CHECKING
 
 from ..archive.catalogue import Archive
+from ..readers import reader_for
 from ..withholding.exclusion import Exclusion
 from ..withholding.record import Forgotten
 from .plan import Choices, Job, SideFiles, Survey
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
 _FIRST_TASK_BYTES = 4 * 1024**2
 _TASK_BYTES = 24 * 1024**2
 _TASK_UNITS = 1000
+_SWEEP_GROWTH = 8
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,18 +62,33 @@ class Outcome:
 
 
 def tasks_for(surveys: Iterable[Survey], replays: bool = False) -> list[Task]:
-    """Newest first and the first ones small, so that there is soon something to look at."""
-    tasks: list[Task] = []
+    """The newest first and the first ones small, so that there is soon something to look at."""
+    tasks: list[tuple[int, Task]] = []
     for found in surveys:
         task: Task | None = None
-        room = _FIRST_TASK_BYTES
-        jobs = found.replays if replays else found.jobs
-        for job in sorted(jobs, key=lambda job: (job.unit.stand_in, -job.unit.mtime_ns)):
+        room, runtime = _FIRST_TASK_BYTES, found.source.runtime
+        for newest, job in _in_sweeps(found.replays if replays else found.jobs, runtime):
             # Within a batch, nothing says which unit a row came from, so stand-ins keep apart.
             fits = task and task.jobs[0].unit.stand_in == job.unit.stand_in and len(task.jobs) < _TASK_UNITS
             if task is None or not fits or task.size + job.size > room:
                 room = _TASK_BYTES if task else _FIRST_TASK_BYTES
-                tasks.append(task := Task(found.source_id, found.source.runtime))
+                tasks.append((newest, task := Task(found.source_id, runtime)))
             task.jobs.append(job)
             task.size += job.size
-    return sorted(tasks, key=lambda task: -task.jobs[0].unit.mtime_ns)
+    return [task for _, task in sorted(tasks, key=lambda each: -each[0])]
+
+
+def _in_sweeps(jobs: Iterable[Job], runtime: str) -> list[tuple[int, Job]]:
+    """Each job with the newest time in its sweep. A sweep is older than the one before, and several times as large.
+
+    Within it, threads come in the order of their ids. Most indexes start with that id, so a batch changes a few
+    neighbouring pages of each, however large the database has grown.
+    """
+    placed, before, sweep_ends, newest = [], 0, 0, 0
+    for job in sorted(jobs, key=lambda job: -job.unit.mtime_ns):
+        if before >= sweep_ends:
+            newest, sweep_ends = job.unit.mtime_ns, max(before * _SWEEP_GROWTH, _FIRST_TASK_BYTES)
+        before += job.size
+        thread_id = min(reader_for(runtime).threads_named_by(job.unit.path), default="")
+        placed.append(((job.unit.stand_in, -newest, thread_id), newest, job))
+    return [(newest, job) for _, newest, job in sorted(placed, key=itemgetter(0))]

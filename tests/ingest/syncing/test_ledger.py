@@ -8,6 +8,7 @@ import pytest
 import zstandard
 
 from agent_history_ingest.archive import fingerprint
+from agent_history_ingest.syncing import tasks
 
 STATE = "select output_tokens, source_gone from threads"
 
@@ -19,6 +20,25 @@ def test_an_unchanged_file_is_not_opened(history, transcript, monkeypatch):
     report = history.sync()
 
     assert (report.units_found, report.units_read, report.bytes_read) == (1, 0, 0)
+
+
+def test_the_newest_file_is_read_first_and_older_ones_in_the_order_of_their_ids(history, monkeypatch):
+    monkeypatch.setattr(tasks, "_FIRST_TASK_BYTES", 1)
+    sessions = [history.claude.session() for _ in range(12)]
+    for session in sessions:
+        session.prompt("Hello")
+    history.claude.save()
+    for age, session in enumerate(sessions):
+        os.utime(session.path, (0, 1_000_000 - age))
+    ids = [session.id for session in sessions]
+
+    history.sync(save=False)
+
+    assert history.column("select thread_id from items order by id") == [
+        ids[0],
+        *sorted(ids[1:8]),
+        *sorted(ids[8:]),
+    ]
 
 
 def test_a_grown_file_is_read_from_its_last_turn(history, session):
