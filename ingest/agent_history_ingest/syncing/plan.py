@@ -107,8 +107,11 @@ def survey(source: Source, source_id: str) -> Survey:
             found.unlisted[""] = f"{error.strerror}. --{source.runtime} takes {reader.takes}"
         return found
     folder = Folder(source.root)
-    found.units = list(reader.discover(folder))
     found.unlisted = folder.problems
+    try:
+        found.units = list(reader.discover(folder))
+    except OSError as error:  # A reader from another package may walk in its own way.
+        found.unlisted[""] = f"it could not be listed: {error}"
     if not (found.units or found.unlisted or reader.takes_files or source.root.is_dir()):
         found.unlisted[""] = f"it is not a folder. --{source.runtime} takes {reader.takes}"
     return found

@@ -146,6 +146,21 @@ def test_a_file_that_cannot_be_archived_is_tried_again(history, archive, transcr
     assert (history.value(BILL), archive.verify()) == (20, (1, []))
 
 
+def test_a_source_that_cannot_be_listed_is_named_and_costs_only_itself(history, monkeypatch):
+    history.claude.session().prompt("Hello")
+    history.sync()
+    history.codex.session().prompt("Hello")
+    monkeypatch.setattr(type(reader_for("claude")), "discover", no_space)
+
+    (problem,) = history.sync().problems
+
+    assert problem.reason == "it could not be listed: [Errno 28] No space left on device"
+    assert history.rows("select runtime, source_gone from threads order by 1") == [
+        ("claude", 0),
+        ("codex", 0),
+    ]
+
+
 def test_a_rebuild_that_met_a_full_disk_is_finished_later(history, transcript, rebuild, monkeypatch):
     history.sync()
     with monkeypatch.context() as patch:
