@@ -14,6 +14,8 @@ from ..model import times
 from ..model.errors import DamagedDatabaseError, HistoryError, LockedError
 
 _CACHE_KB = 24_000
+_PAGE_BYTES = 32768
+_SHORTEST_LOG, _LONGEST_LOG = 32 * 1024**2, 256 * 1024**2
 
 
 @contextmanager
@@ -53,7 +55,7 @@ def connect(path: Path, wait: float = WAIT_SECONDS) -> sqlite3.Connection:
     try:
         version = database.schema_version(db, path)
         if not version:
-            db.execute("pragma page_size = 32768")
+            db.execute(f"pragma page_size = {_PAGE_BYTES}")
         db.execute("pragma journal_mode = wal")
         db.execute("pragma synchronous = normal")
         db.execute("pragma secure_delete = off")
@@ -66,6 +68,16 @@ def connect(path: Path, wait: float = WAIT_SECONDS) -> sqlite3.Connection:
         db.close()
         raise
     return db
+
+
+def size_log(db: sqlite3.Connection, bytes_to_read: int) -> None:
+    """In a large database each batch changes most pages of an index of random keys, and a checkpoint writes each once.
+
+    In a small one a long log only costs time. The file is cut back by the next sync that needs less.
+    """
+    log = min(max(bytes_to_read // 32, _SHORTEST_LOG), _LONGEST_LOG)
+    db.execute(f"pragma wal_autocheckpoint = {log // _PAGE_BYTES}")
+    db.execute(f"pragma journal_size_limit = {3 * log}")
 
 
 @contextmanager

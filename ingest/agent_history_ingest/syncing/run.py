@@ -20,7 +20,7 @@ from ..machine.scratch import clear_abandoned
 from ..model import times
 from ..readers import reader_for
 from ..store import prices, search_index, shrinking
-from ..store.connection import transaction
+from ..store.connection import size_log, transaction
 from ..withholding import record
 from ..withholding.exclusion import Exclusion
 from . import bookkeeping, rebuilding
@@ -190,6 +190,7 @@ class Sync:
             *priced, self.choices, self._cutoff, side_files, self._archive, forgotten, self._exclusion
         )
         search_index.configure(db, bulk=total > _BULK_BYTES)
+        size_log(db, total)
         for tasks in filter(None, rounds):
             run_tasks(tasks, setup, self.workers, receive)
         report.unknown_types = dict(unknown)
