@@ -3,20 +3,22 @@
 It only saves time. Its answers go by a text's hash, and the first process does itself whatever is not answered.
 """
 
+import ctypes
 import multiprocessing
 import pickle
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
-from contextlib import contextmanager
-from functools import lru_cache, partial
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from contextlib import contextmanager, suppress
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
 from agent_history_ingest.archive.outputs import whole_output
 from agent_history_ingest.machine.config import Redaction
 
+from ..base.child_processes import follow_the_parent
 from ..base.history import reading
 from .known_values import KnownValues, Sightings
 from .redactor import Redactor, Spans
@@ -34,7 +36,6 @@ _SLICE = f"""
 class Ahead:
     def __init__(self, history: Path, pool: ProcessPoolExecutor | None) -> None:
         self._history, self._pool = history, pool
-        self._waiting: list[Future[dict[int, Any]]] = []
 
     def scan(self, redactor: Redactor, settings: Redaction) -> None:
         """For the values that rules recognise. This starts the process, so call it with no database open."""
@@ -45,21 +46,24 @@ class Ahead:
         self._start(partial(_seek, self._history, pickle.dumps(known)), known.sightings_by_hash)
 
     def stop(self) -> None:
-        _cancel(self._waiting)
+        if self._pool:
+            _wanted_round().value += 1
 
     def _start(self, work: Callable[[int], dict[int, Any]], answers: dict[int, Any]) -> None:
         def remember(done: Future[dict[int, Any]]) -> None:
-            if done.cancelled() or done.exception() or not (found := done.result()):
+            if done.exception() or not (found := done.result()):
                 return
-            if all(key in answers for key in found):
-                _cancel(slices)
+            if all(key in answers for key in found) and _wanted_round().value == this_round:
+                self.stop()
             answers.update(found)
 
+        if not self._pool:
+            return
         self.stop()
-        slices = [self._pool.submit(work, number) for number in range(_SLICES, 0, -1)] if self._pool else []
-        self._waiting = slices
-        for each in slices:
-            each.add_done_callback(remember)
+        this_round = _wanted_round().value
+        with suppress(BrokenExecutor):
+            for number in range(_SLICES, 0, -1):
+                self._pool.submit(_if_wanted, this_round, work, number).add_done_callback(remember)
 
 
 @contextmanager
@@ -69,17 +73,23 @@ def working_ahead(history: Path) -> Iterator[Ahead]:
     if sys.platform != "linux" or threading.active_count() > 1 or not is_large:
         yield Ahead(history, None)
         return
-    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork"), follow_the_parent) as pool:
+        ahead = Ahead(history, pool)
         try:
-            yield Ahead(history, pool)
+            yield ahead
         except BaseException:
-            pool.shutdown(cancel_futures=True)
+            ahead.stop()
             raise
 
 
-def _cancel(slices: list[Future[dict[int, Any]]]) -> None:
-    for each in slices:
-        each.cancel()
+@cache
+def _wanted_round() -> ctypes.c_int:
+    """In memory that both processes share. With cancelled futures, Python 3.11 hangs if the second one dies."""
+    return multiprocessing.RawValue(ctypes.c_int)
+
+
+def _if_wanted(this_round: int, work: Callable[[int], dict[int, Any]], number: int) -> dict[int, Any]:
+    return work(number) if _wanted_round().value == this_round else {}
 
 
 def _texts(history: Path, number: int) -> Iterator[bytes]:

@@ -3,8 +3,6 @@
 import gc
 import multiprocessing
 import os
-import signal
-import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
@@ -13,6 +11,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
+from ...base.child_processes import follow_the_parent
 from ...base.history import reading
 from .addresses import Listing
 from .summary_pages import write_front, write_lists
@@ -60,14 +59,8 @@ def _batches(site: Site) -> list[list[str]]:
 
 
 def _start_worker() -> None:
-    def end_with_the_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
     gc.set_threshold(20_000)  # Templates make many objects, and few circles.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=end_with_the_parent, daemon=True).start()
+    follow_the_parent()
 
 
 def _write_summaries(writer: Writer) -> None:
