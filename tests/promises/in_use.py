@@ -16,7 +16,7 @@ BILL = (
     "select count(*) as responses, sum(input_tokens) as input, sum(output_tokens) as output from usage_events"
 )
 PROMPTS = "select text from items where kind = 'prompt' order by ts, text"
-LITTER = ("*-lock", "*.lock", "*-shm", "*-wal")
+LITTER = ("*-lock", "*.lock", "*-shm", "*-wal", "*.whl")
 
 
 def answers(*where):
