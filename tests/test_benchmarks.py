@@ -22,6 +22,8 @@ def test_a_synthetic_history_yields_its_totals(history):
         ("claude", "subagent"),
         ("codex", None),
     ]
+    [(missed,)] = bench.rows("select avg(cached_input_tokens = 0) from usage_events")
+    assert 0.01 < missed < 0.05
 
 
 @pytest.mark.parametrize("agent", ["claude", "codex", "legacy codex"])

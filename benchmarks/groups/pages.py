@@ -13,7 +13,7 @@ from ..processes import BenchmarkError, run
 from .finding import commonest_word
 
 _HOME = "/-/history/history"
-ALL_TIME = "Overview of all time"
+OVERVIEW = "Overview"
 # They keep a scan for secrets and the clusters of errors, which the groups `report` and `errors` are about.
 _SLOW_AT_FIRST = ("report", "errors")
 _MOST_MEGABYTES = 0.5
@@ -27,8 +27,8 @@ def measure(bench: Bench) -> Iterator[Measurement]:
     ((widest,),) = bench.rows("select lineage_id from sessions order by thread_count desc limit 1")
     word = commonest_word(bench)
     pages = [
-        ("Overview", "", 0.05),
-        (ALL_TIME, "?period=all", 0.05),
+        (OVERVIEW, "", 0.05),
+        (f"{OVERVIEW} of all time", "?period=all", 0.05),
         ("Sessions", "sessions", 0.05),
         ("The largest session", f"session/{longest}", 0.05),
         ("A permalink to its last item", f"session/{last}", 0.05),

@@ -62,12 +62,13 @@ def _hard_link(source: str, target: str) -> None:
 def _agentsview(bench: Bench) -> Iterator[Measurement]:
     """Its search is left out: that needs its daemon."""
     peer, firsts = _Peer(bench, "agentsview"), []
+    peak = peer.run("sync", watch_memory=True).peak_bytes  # Apart, as ours is: sampling slows a run.
     for _ in range(bench.runs):
         peer.start_afresh()
-        firsts.append(peer.run("sync", watch_memory=True))
+        firsts.append(peer.run("sync"))
     stored = sum(path.stat().st_size for path in (peer.home / ".agentsview").rglob("*") if path.is_file())
     yield Timing(f"{peer.title}: first sync", median(each.seconds for each in firsts))
-    yield Size(f"{peer.title}: peak memory", max(each.peak_bytes for each in firsts) / MB)
+    yield Size(f"{peer.title}: peak memory", peak / MB)
     yield Size(f"{peer.title}: on disk", stored / MB)
     yield peer.timing("sync with nothing changed", "sync")
 

@@ -37,7 +37,7 @@ def _reading(usual: Bench) -> Iterator[Measurement]:
     large = _tenfold(usual)
     for each in [*finding.alone(large), *pages.measure(large), *questions.slowest(large)]:
         if isinstance(each, Timing):
-            yield Timing(f"Tenfold: {each.name}", each.seconds, 0.05 if pages.ALL_TIME in each.name else 0.2)
+            yield Timing(f"Tenfold: {each.name}", each.seconds, 0.05 if pages.OVERVIEW in each.name else 0.2)
 
 
 def _write_sessions(bench: Bench, count: int) -> None:

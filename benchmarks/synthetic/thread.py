@@ -14,6 +14,7 @@ Record = dict[str, Any]
 _PROJECTS = ["shop", "billing", "infra", "mobile", "docs", "search", "ledger", "gateway"]
 _COMMANDS = ["pytest -q {}", "git diff {}", "rg -n TODO {}", "cat {} | head -80", "ruff check {}"]
 _FILE = (3_500, 8_500, 18_500, 34_000, 44_000, 78_000, 130_000)
+_CACHE_MISSES = 477 / 19_164  # Of entireio/cli's responses.
 _ERRORS = [
     "FileNotFoundError: [Errno 2] No such file or directory: '{path}'",
     "AssertionError: expected {n} rows in {path}, got 0",
@@ -72,6 +73,8 @@ class Thread(ABC):
         cached = self.context if self.context < 180_000 else 15_000
         fresh, output = self.material.size(900, 1.0, 20_000), self.material.size(250, 1.0, 8_000)
         self.context = cached + fresh
+        if self.material.chance(_CACHE_MISSES):
+            cached, fresh = 0, self.context
         self.expected.update(
             responses=1, input_tokens=self.context, cached_input_tokens=cached, output_tokens=output
         )
