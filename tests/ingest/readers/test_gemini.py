@@ -205,3 +205,11 @@ def test_questions_answers_and_a_refused_plan_are_dialogue(history, gemini):
         ("answer", "> Which bird?\n\nHeron"),
         ("refusal", "smaller"),
     ]
+
+
+def test_a_steering_hint_loses_the_escapes_that_the_cli_gave_it(history, gemini):
+    hint = "User steering update:\n<user_input>\nPut rows[0\\] before <\\/ul>\n</user_input>\nInternal instruction"
+    gemini.chat(prompt(1, "First"), reply(2), prompt(3, hint))
+    history.sync(gemini.sources)
+
+    assert history.column(PROMPTS) == ["First", "Put rows[0] before </ul>"]

@@ -81,3 +81,58 @@ def test_usage_names_the_model_and_not_its_alias(history):
     )
 
     assert history.rows("select model, input_tokens, usd > 0 from usage_events") == [("kimi-k2.5", 321, 1)]
+
+
+def step(kind, **more):
+    return {"type": "context.append_loop_event", "event": {"type": kind} | more}
+
+
+def billed(output):
+    return {"type": "usage.record", "usage": {"inputOther": 10, "output": output}, "usageScope": "turn"}
+
+
+BEGIN, SAID = step("step.begin"), step("content.part", part={"type": "text", "text": "Done"})
+ANSWERED, CANCEL = step("step.end", finishReason="end_turn"), {"type": "turn.cancel"}
+
+
+def test_an_older_release_writes_usage_after_its_step_and_no_end_of_a_turn(history):
+    called = [BEGIN, *used("Bash", {"command": "ls"}, "a.py"), step("step.end", finishReason="tool_use")]
+    wire(
+        history,
+        *[prompt("List"), *called, billed(1), BEGIN, SAID, ANSWERED, billed(2)],
+        *[prompt("A task ended", kind="turn.steer"), BEGIN, SAID, ANSWERED, billed(3)],
+        *[prompt("Again"), BEGIN, SAID, CANCEL],
+        *[prompt("Once more"), BEGIN, SAID, ANSWERED, billed(4), CANCEL],
+    )
+
+    statuses = history.column("select status from turns order by seq")
+    assert statuses == ["completed", "completed", "interrupted", "completed"]
+    made_by = """
+        select kind, output_tokens, responses.action from items left join responses using (response_id)
+        where kind <> 'prompt' order by items.seq
+    """
+    assert history.rows(made_by) == [
+        ("tool_call", 1, "run"),
+        ("message", 2, "talk"),
+        ("message", 3, "talk"),
+        ("message", None, None),
+        ("message", 4, "talk"),
+    ]
+
+
+def test_a_turn_goes_on_until_its_end_where_that_is_written(history):
+    wire(
+        history,
+        *[prompt("List"), BEGIN, billed(1), SAID, ANSWERED],
+        *[
+            prompt("And count", kind="turn.steer"),
+            BEGIN,
+            CANCEL,
+            {"type": "turn.ended", "reason": "cancelled"},
+        ],
+        *[prompt("Again"), BEGIN, CANCEL | {"target": "queued"}],
+    )
+
+    assert history.column("select status from turns order by seq") == ["interrupted", "running"]
+    assert ("prompt", "queued", "And count") in said_in(history)
+    assert history.column("select kind from events") == ["interrupt"]

@@ -86,3 +86,16 @@ def test_a_sub_agents_model_is_kept_and_its_endpoint_is_not(history):
     ]
     checks.assert_marker_is_nowhere(history)
     checks.assert_archive_gives_the_same_rows(history, lambda: shutil.rmtree(history.folder / "qwen"))
+
+
+def test_what_the_cli_sent_is_no_prompt_in_a_release_that_names_no_provenance(history):
+    chat(
+        history,
+        says("user", "Mend it"),
+        says("user", "Look again", subtype="mid_turn_user_message", provenance="system"),
+        says("user", "A task ended", subtype="notification"),
+        says("user", "It is noon", subtype="cron"),
+    )
+
+    assert [kind for kind, _, _ in said_in(history)] == ["prompt", "notice", "notice", "notice"]
+    assert history.column("select started_by from turns order by seq") == ["person", "task", "system"]

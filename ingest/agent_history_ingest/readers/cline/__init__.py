@@ -49,6 +49,7 @@ class ClineReader(Reader):
     runtime = "cline"
     label = "Cline"
     takes = "the folder that holds sessions/ or tasks/"
+    version = 2
     place_variables = ("CLINE_DIR", "CLINE_DATA_DIR", "CLINE_SESSION_DATA_DIR", *editors.VARIABLES)
     cannot_say = (
         "Reasoning tokens, which it leaves out of the output, or the spend on compactions. So its costs are too low. "

@@ -14,7 +14,7 @@ class GeminiReader(Reader):
     runtime = "gemini"
     label = "Gemini CLI"
     takes = "the .gemini folder"
-    version = 3
+    version = 4
     session_variables = ("GEMINI_SESSION_ID",)
     place_variables = ("GEMINI_CLI_HOME",)
     retention_setting = "general.sessionRetention"

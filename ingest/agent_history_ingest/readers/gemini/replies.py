@@ -8,6 +8,7 @@ from .records import Line, parts_of, text_of
 
 _UUID_LENGTH = 36
 _STEERING = re.compile(r"User steering update:\n<user_input>\n(.*)\n</user_input>", re.S)
+_ESCAPE = re.compile(r"\\(?=\])|(?<=<)\\(?=/)")
 
 
 def copy_key(message: Line) -> str | None:
@@ -22,9 +23,10 @@ def is_snapshot(message: Line) -> bool:
 
 
 def steering(message: Line) -> str:
-    """What the person typed while the agent worked, without the instructions that the CLI puts around it."""
+    """What the person typed while the agent worked, without the CLI's instructions and escapes."""
     parts = parts_of(message.content) if message.type == "user" else []
-    return "\n".join(found[1] for part in parts if (found := _STEERING.match(part.text or "")))
+    hints = (found[1] for part in parts if (found := _STEERING.match(part.text or "")))
+    return _ESCAPE.sub("", "\n".join(hints))
 
 
 def add(timeline: Timeline, native_id: str, message: Line) -> None:

@@ -30,6 +30,7 @@ class KimiReader(Reader):
     runtime = "kimi"
     label = "Kimi Code"
     takes = "the folder that holds sessions/"
+    version = 2
     place_variables = ("KIMI_CODE_HOME",)
     cannot_say = "Reasoning tokens apart from output, the CLI's version, the git branch, or rate limits."
     described = Described(
@@ -37,7 +38,7 @@ class KimiReader(Reader):
         tokens="Each response",
         tool_calls="With results and diffs",
         lineage="Both",
-        checked="A recording with a known bill",
+        checked="A recording with a known bill; real files",
     )
 
     def standard_places(self) -> Iterator[Path]:

@@ -46,6 +46,7 @@ class Step(Struct, rename="camel"):
     args: Any = None
     display: Any = None
     result: Result = field(default_factory=Result)
+    finish_reason: str = ""
     llm_first_token_latency_ms: Count | None = None
 
 
@@ -67,6 +68,7 @@ class Line(Struct, rename="camel"):
     usage: Usage | None = None
     usage_scope: str = ""
     reason: str = ""
+    target: str = ""
     error: Any = None
     subagent_id: str = ""
     parent_tool_call_id: str = ""

@@ -15,7 +15,6 @@ from ...reader_api import (
     Timeline,
     Toolbox,
     ToolCall,
-    TurnStatus,
     attribute,
     digest,
     exchanges,
@@ -29,12 +28,11 @@ from .records import Line, Step, Usage, text_of
 
 _LINES = Lines(Line, lambda value: "type" in value and "time" in value)
 _NO_ROW = re.compile(
-    r"metadata|forked|context\.(?:clear|undone)|turn\.(?:cancel|step\..*)|(?:agent|config|cron|file_history"
+    r"metadata|forked|context\.(?:clear|undone)|turn\.step\..*|(?:agent|config|cron|file_history"
     r"|full_compaction|goal|interaction|llm|mcp|permission|plan|plan_mode|plugin|profile|prompt|runtime|skill|subagent"
     r"|swarm_mode|task|token_counting|tools)\..*"
 )
 _STARTERS: dict[str, StartedBy] = {"task": "task", "background_task": "task", "hook_result": "hook"}
-_ENDINGS: dict[str, TurnStatus] = {"completed": "completed", "cancelled": "interrupted"}
 _SHELL_TAG = re.compile(r"</?bash-\w+>")
 _MOST_UNDOABLE = 1000
 
@@ -63,6 +61,10 @@ class _Wire:
             resumed.timeline.rows.extend(claims)
         self._reading, self._state, self.timeline = reading, resumed, resumed.timeline
         self._tools = Toolbox(self.timeline, tools.TOOLS)
+        # Older releases write a step's usage after the step, and nothing at the end of a turn.
+        self._unbilled: list[Message | ToolCall] | None = []
+        """What this step has made before its usage. None once that has come."""
+        self._awaits_end = False
 
     def take(self, line: Line) -> None:
         timeline, ts = self.timeline, times.from_epoch_ms(line.time)
@@ -83,6 +85,9 @@ class _Wire:
                 self._usage(line, line.usage, key, ts)
             case "turn.ended":
                 self._end(line, key, ts)
+            case "turn.cancel":
+                if self._is_running and line.target != "queued":
+                    self._interrupt(key, ts)
             case "subagent.spawned" if call := timeline.open_calls.get(line.parent_tool_call_id):
                 call.spawned_thread_id = thread_of(self._session_id, line.subagent_id)
             case "full_compaction.begin":
@@ -99,6 +104,10 @@ class _Wire:
             case name:
                 self._reading.unknown(name)
 
+    @property
+    def _is_running(self) -> bool:
+        return bool(self.timeline.turn and self.timeline.turn.status == "running")
+
     def _prompt(self, line: Line, key: str, ts: str | None) -> None:
         timeline, origin, text = self.timeline, line.origin, text_of(line.input)
         is_command = origin.kind == "skill_activation" and origin.trigger == "user-slash"
@@ -106,8 +115,9 @@ class _Wire:
             origin.kind == "user" or is_command,
             self._agent != "main" and origin.kind not in _STARTERS,
         )
-        is_queued = line.type == "turn.steer" and timeline.turn and timeline.turn.status == "running"
+        is_queued = line.type == "turn.steer" and (self._is_running or self._awaits_end)
         if not is_queued:
+            self._unbilled, self._awaits_end = [], False
             by: StartedBy = (
                 "parent" if is_brief else "person" if is_persons else _STARTERS.get(origin.kind, "system")
             )
@@ -153,6 +163,9 @@ class _Wire:
         else:
             self.timeline.add_response(response)
             self.timeline.advance(ts)
+            for item in self._unbilled or ():
+                attribute(item, response)
+            self._unbilled = None
 
     def _step(self, step: Step, key: str, ts: str | None) -> None:
         timeline, text = self.timeline, step.part.text or step.part.think
@@ -164,22 +177,40 @@ class _Wire:
             exchanges.say(timeline, item, ts, "plan", first_text(step.display, "plan"))
         elif step.type == "tool.result" and (call := timeline.open_calls.get(step.tool_call_id)):
             tools.finish(self._tools, timeline, call, step.result, ts)
-        elif step.type == "step.end" and timeline.turn and timeline.turn.first_token_ms is None:
-            timeline.turn.first_token_ms = step.llm_first_token_latency_ms
-        elif step.type not in ("content.part", "tool.result", "step.begin", "step.end"):
+        elif step.type == "step.begin":
+            self._unbilled = []
+            timeline.advance(None, "running")
+        elif step.type == "step.end":
+            self._end_step(step, ts)
+        elif step.type not in ("content.part", "tool.result"):
             self._reading.unknown(f"context.append_loop_event/{step.type}")
-        if item and timeline.response and timeline.response.turn_id == timeline.turn_id:
+        if item and self._unbilled is not None:
+            self._unbilled.append(item)
+        elif item and timeline.response:
             attribute(item, timeline.response)
 
+    def _end_step(self, step: Step, ts: str | None) -> None:
+        if (turn := self.timeline.turn) and turn.first_token_ms is None:
+            turn.first_token_ms = step.llm_first_token_latency_ms
+        if step.finish_reason == "end_turn":
+            self._awaits_end = self._unbilled is None
+            self.timeline.advance(ts, "completed")
+
+    def _interrupt(self, key: str, ts: str | None) -> None:
+        if not self.timeline.turn or self.timeline.turn.status != "interrupted":
+            self.timeline.event(key, ts, "interrupt", key)
+        self.timeline.advance(ts, "interrupted")
+
     def _end(self, line: Line, key: str, ts: str | None) -> None:
-        if line.reason not in _ENDINGS:
+        self._awaits_end = False
+        if line.reason == "completed":
+            self.timeline.advance(ts, "completed")
+        elif line.reason == "cancelled":
+            self._interrupt(key, ts)
+        else:
             self.timeline.fail(
                 key, ts, first_text(line.error, "message"), first_text(line.error, "code") or line.reason
             )
-            return
-        if line.reason == "cancelled":
-            self.timeline.event(key, ts, "interrupt", key)
-        self.timeline.advance(ts, _ENDINGS[line.reason])
 
     def _undo(self, count: int, key: str, ts: str | None) -> None:
         standing, turn = self._state.standing, self.timeline.turn

@@ -33,6 +33,7 @@ _BOOKKEEPING = frozenset(
     agent_retry""".split()  # noqa: SIM905
 )
 _OF_THE_DIALOGUE, _UPKEEP = "########", "managed-"
+_MID_TURN = "mid_turn_user_message"
 
 
 class _State(Struct):
@@ -109,11 +110,16 @@ class _Chat:
         timeline, is_subagent = self.timeline, self._state.is_subagent
         # `message` has the files named with @ pasted in.
         text = line.system_payload.display_text or _text_of(line.message)
-        if line.subtype == "mid_turn_user_message" and timeline.turn:
-            timeline.say(key, ts, "prompt", text, key, "queued")
+        # Older releases name no provenance.
+        is_typed = line.provenance == "real_user" if line.provenance else line.subtype in ("", _MID_TURN)
+        if line.subtype == _MID_TURN and timeline.turn:
+            if is_typed:
+                timeline.say(key, ts, "prompt", text, key, "queued")
+            else:
+                timeline.say(key, ts, "notice", plain(text), key)
             return
         self._bill_unanswered()
-        if line.provenance != "real_user" and not is_subagent:
+        if not is_typed and not is_subagent:
             timeline.next_turn(key, ts, "task" if line.subtype == "notification" else "system", key)
             timeline.say(key, ts, "notice", plain(text), key)
             return
