@@ -179,3 +179,29 @@ def test_a_task_in_a_codespace_is_found(history, home):
     history.run("sync")
 
     assert history.rows("select runtime, title from threads") == [("cline", "Mend the till")]
+
+
+def test_a_call_that_was_cut_off_is_aborted_and_the_persons_next_words_are_not_its_output(history):
+    stopped = [{"ask": "resume_task"}, say("user_feedback", "Go on")]
+    resumed = [*stopped, request("\n\nNew instructions for task continuation:\nGo on")]
+    delegated = say("tool", {"tool": "newTask", "content": "Count"})
+    sync_task(
+        history,
+        *[request(), say("tool", {"tool": "newFileCreated", "path": "a", "content": "x"}), *resumed],
+        *[say("command", "ls"), say("command_output", "b"), *resumed],
+        *[delegated, say("subtask_result", "Twelve"), *resumed],
+        *[delegated, *stopped, request("[TASK RESUMPTION] Go on")],
+        *[say("command", "make"), *stopped, request("Exit code: 2")],
+    )
+
+    calls = (
+        "select status, output from items left join item_blobs using (item_id) where tool <> '' order by seq"
+    )
+    assert history.rows(calls) == [
+        ("aborted", None),
+        ("ok", "b"),
+        ("ok", "Twelve"),
+        ("aborted", None),
+        ("failed", "Exit code: 2"),
+    ]
+    assert history.rows("select path from file_touches") == []

@@ -35,12 +35,17 @@ from .records import About
 
 Item = TypeVar("Item", Message, ToolCall)
 
-_OUTPUTS = ("command_output", "mcp_server_response", "browser_action_result", "codebase_search_result")
+_OUTPUTS = (
+    "command_output",
+    "mcp_server_response",
+    "browser_action_result",
+    "codebase_search_result",
+    "subtask_result",
+)
 _ERRORS = ("error", "diff_error", "rooignore_error", "clineignore_error", "command_permission_denied")
 _NOTICES = (
     *_ERRORS,
     "info",
-    "subtask_result",
     "user_feedback_diff",
     "condense_context_error",
     "new_task",
@@ -201,6 +206,8 @@ class _Task:
 
     def _finish_calls(self, told: str, ts: str | None) -> None:
         """Where there were several, what the model was told goes with the last."""
+        if is_cut_off := task_tools.is_resumption(told):
+            told, ts = "", None
         for number, (call, arguments, printed) in enumerate(self._open, 1):
             is_last = number == len(self._open)
             status, call.exit_code = task_tools.outcome(told * is_last, bool(call.command))
@@ -208,5 +215,7 @@ class _Task:
                 self._remark.form = "refusal"
             status = "failed" if is_last and self._has_failed and status == "ok" else status
             output = "\n".join(printed).strip() or told * is_last
+            if is_cut_off and is_last and status == "ok" and not output:
+                status = "aborted"
             task_tools.finish(self._tools, self.timeline, call, arguments, ts, status, output or None)
         self._open, self._has_failed, self._is_asking, self._remark = [], False, False, None

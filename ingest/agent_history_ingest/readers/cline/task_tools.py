@@ -34,6 +34,9 @@ _BLOCK = re.compile(
 _HEADING = re.compile(r"\A\s*(?:\[.*?\] Result:\s*)?", re.S)
 _DENIED = re.compile(r'The user denied this operation|\{"status": ?"denied"')
 _FAILED = re.compile(r'The tool execution failed|\{"status": ?"error"|Error executing|Error:\n')
+_RESUMPTION = re.compile(
+    r"\s*(?:\[TASK RESUMPTION\]|New instructions for task continuation:|Task was interrupted before this tool call)"
+)
 _EXIT_CODE = re.compile(r"[Ee]xit code:? (-?\d{1,10})")
 
 
@@ -92,6 +95,11 @@ def finish(
 def _batch(arguments: dict[str, Any], name: str, timeline: Timeline) -> list[tuple[str, Any]]:
     named = ((first_text(each, "path"), each) for each in exchanges.listed(arguments, name))
     return [(diffs.absolute(path, timeline.sighting.cwd), each) for path, each in named if path]
+
+
+def is_resumption(request: str) -> bool:
+    """Whether it takes up a task that was stopped before its call had a result. A result would come first."""
+    return bool(_RESUMPTION.match(request))
 
 
 def outcome(request: str, is_command: bool) -> tuple[CallStatus, int | None]:

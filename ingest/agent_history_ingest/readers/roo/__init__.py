@@ -15,6 +15,7 @@ class RooReader(Reader):
     runtime = "roo"
     label = "Roo Code"
     takes = "the folder that holds tasks/"
+    version = 2
     place_variables = editors.VARIABLES
     cannot_say = "Reasoning tokens, the tokens of a compaction, the git branch, or rate limits."
     is_restorable = False
@@ -23,7 +24,7 @@ class RooReader(Reader):
         tokens="Each response",
         tool_calls="With results and diffs",
         lineage="Sub-agents",
-        checked="Not recorded; only its source",
+        checked="Not recorded: its source, and real files",
         page="cline",
     )
 
