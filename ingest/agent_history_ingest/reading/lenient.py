@@ -107,8 +107,14 @@ def salvage(text: str, is_record: Callable[[dict[str, Any]], bool]) -> Iterator[
         except ValueError:
             position, false_starts = match.start() + 1, false_starts + 1
         else:
-            if is_record(value):
+            if is_record(value) and not _is_a_member(text, match.start(), position):
                 yield value
+
+
+def _is_a_member(text: str, start: int, end: int) -> bool:
+    """Of a torn record, which may quote another. One that was written after the tear ends its line."""
+    before, after = text[max(start - 2, 0) : start].rstrip(" "), text[end : end + 1]
+    return before.endswith((":", "[", ",")) and after in ("", ",", "}", "]")
 
 
 def coerce(value: dict[str, Any], kind: type[Record]) -> Record:

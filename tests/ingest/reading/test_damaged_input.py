@@ -31,6 +31,17 @@ def test_a_cut_off_last_line_waits_for_the_next_sync(history, transcript):
     assert history.column("select text from items where kind = 'message'") == ["It ignores quantities."]
 
 
+@pytest.mark.parametrize("rest", [b"", b',"agentId":"a1', b',"agentId":"a1\n', b',"more":[INNER,INNER'])
+def test_a_record_inside_a_cut_off_line_is_not_taken_for_a_line(history, transcript, rest):
+    inner = b'{"type":"user","uuid":"inner","message":{"role":"user","content":"For the sub-agent"}}'
+    cut = b'{"type":"progress","data":{"message":INNER' + rest
+    transcript.write_bytes(transcript.read_bytes() + cut.replace(b"INNER", inner))
+
+    history.sync(save=False)
+
+    assert history.column("select text from items where text = 'For the sub-agent'") == []
+
+
 @pytest.mark.parametrize(
     "damage", [b"garbage\n", b"\0\0\0\xff\n", b"[1, 2]\n", b"null\n", b'{"type":"user","mess', b"\0" * 64]
 )
