@@ -12,7 +12,7 @@ from msgspec import inspect
 
 from ..model import limits
 
-__all__ = ["TooDeepError", "at", "check_depth", "coerce", "decode", "embedded"]
+__all__ = ["TooDeepError", "at", "check_depth", "coerce", "decode", "embedded", "integer"]
 
 Record = TypeVar("Record")
 
@@ -166,6 +166,12 @@ def _number(value: Any, shape: inspect.IntType | inspect.FloatType) -> Any:
     if not low <= number <= high:
         return _UNUSABLE
     return int(number) if isinstance(shape, inspect.IntType) else number
+
+
+def integer(value: object) -> int | None:
+    """A whole number that may have been saved again as `1.0` or `"1"`. None for anything else."""
+    found = _fit(value, _shape(Integer))
+    return None if found is _UNUSABLE else found
 
 
 def at(value: Any, *names: str) -> dict[str, Any]:

@@ -4,7 +4,9 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from ...reader_api import Count, Integer
+from ...reader_api import Count, Integer, digest
+
+_SUMMARIES = ("You are continuing a trajectory after a context compaction", "Another language model")
 
 
 class Usage(Struct, rename="camel"):
@@ -32,6 +34,14 @@ class Session(Struct):
     created_at: Integer | None = None
     usage: Usage | None = None
     latest_turn: LatestTurn = field(default_factory=LatestTurn)
+    # Only before 3.0:
+    started_at: str | None = None
+    ended_at: str | None = None
+    uncounted_steps: Integer = 0
+    """How many prompts and replies it has from before its total began."""
+    opens_with_summary: bool = False
+    children: dict[str, str] = {}
+    """Sub-agents, by the call that started each."""
 
 
 class Block(Struct):
@@ -76,3 +86,75 @@ class Entry(Struct, rename="camel"):
 
 def text_of(blocks: list[Block]) -> str:
     return "\n".join(block.text for block in blocks if block.text)
+
+
+# What follows is of the releases before 3.0.
+
+
+class Stats(Struct):
+    steps: Count = 0
+    session_prompt_tokens: Count = 0
+    session_cached_tokens: Count | None = None
+    session_completion_tokens: Count = 0
+
+
+class Environment(Struct):
+    working_directory: str | None = None
+
+
+class Child(Struct):
+    session_id: str = ""
+    tool_call_id: str = ""
+
+
+class Meta(Struct):
+    session_id: str | None = None
+    parent_session_id: str | None = None
+    start_time: str | None = None
+    end_time: str | None = None
+    title: str | None = None
+    title_source: str = "auto"
+    git_branch: str | None = None
+    archived_at: str | None = None
+    environment: Environment = field(default_factory=Environment)
+    stats: Stats = field(default_factory=Stats)
+    child_sessions: list[Child] = []
+    import_provenance: Any = None
+    agent_profile: Any = None
+    config: Any = None
+    agent_config: Any = None
+
+
+class Function(Struct):
+    name: str = ""
+    arguments: Any = None
+
+
+class Call(Struct):
+    id: str = ""
+    function: Function = field(default_factory=Function)
+
+
+class Message(Struct):
+    role: str = ""
+    content: str = ""
+    input_text: str | None = None
+    reasoning_content: str | None = None
+    injected: bool = False
+    context_boundary: str | None = None
+    message_id: str | None = None
+    tool_calls: list[Call] = []
+    tool_call_id: str = ""
+
+    @property
+    def words(self) -> str:
+        return digest(self.role, self.content, self.tool_call_id, [call.id for call in self.tool_calls])
+
+    @property
+    def is_step(self) -> bool:
+        """As `Stats.steps` counts them."""
+        return self.role in ("user", "assistant") and not self.injected
+
+    @property
+    def is_summary(self) -> bool:
+        return bool(self.context_boundary) or (self.injected and self.content.startswith(_SUMMARIES))

@@ -28,12 +28,15 @@ from . import snapshots
 from .records import Entry, Session, text_of
 
 _TOOLS: dict[Action, str] = {
-    "read": "file_system.read_file",
-    "edit": "file_system.search_replace file_system.write_file",
-    "run": "file_system.bash process.start",
-    "delegate": "agents.spawn agents.send_message",
-    "wait": "self.wait self.sleep process.output ui.ask_user_question",
-    "skill": "skill.read",
+    "read": "file_system.read_file read_file read",
+    "edit": "file_system.search_replace file_system.write_file search_replace write_file edit",
+    "run": "file_system.bash process.start bash git_bash powershell",
+    "search": "grep",
+    "web": "web_fetch web_search",
+    "plan": "todo exit_plan_mode",
+    "delegate": "agents.spawn agents.send_message task",
+    "wait": "self.wait self.sleep process.output ui.ask_user_question ask_user_question",
+    "skill": "skill.read skill",
 }
 _STATUSES: dict[str, CallStatus] = {
     "completed": "ok",
@@ -47,14 +50,14 @@ def read(reading: Reading) -> None:
     documents = dict(reading.documents(lambda: snapshots.documents(reading)))
     thread_id, revisits = PurePosixPath(reading.unit.path).parent.name, Revisits(reading)
     if visit := revisits.begin(thread_id, documents):
-        session = _Session(thread_id, lenient.decode(documents.pop(snapshots.SESSION), Session), visit)
+        session = Thread(thread_id, lenient.decode(documents.pop(snapshots.SESSION), Session), visit)
         visit.take_each(documents, Entry, session.add)
         if session.close():
             reading.emit(session.timeline.take_rows())
     revisits.finish()
 
 
-class _Session:
+class Thread:
     def __init__(self, thread_id: str, about: Session, visit: Visit) -> None:
         self._about, self._visit, self._is_subagent = about, visit, about.kind == "subagent"
         sighting = Sighting(
@@ -71,7 +74,9 @@ class _Session:
         self._tools = Toolbox(self.timeline, _TOOLS)
         self._times_said = Counter[str]()
         if about.parent:
-            claim = Claim(thread_id, about.parent, "subagent" if self._is_subagent else "fork", "identity")
+            claim = Claim(thread_id, about.parent, "fork", "identity")
+            if about.kind in ("subagent", "continued"):
+                claim.kind = "subagent" if self._is_subagent else "continued"
             self.timeline.rows.append(claim)
 
     def add(self, name: str, entry: Entry) -> None:
@@ -79,8 +84,7 @@ class _Session:
         timeline.sighting.seen_at(ts)
         is_typed = entry.role == "user" and entry.source in ("turn_start", "turn_steer")
         if entry.turn_id and timeline.turn_id != f"{timeline.thread_id}:{entry.turn_id}":
-            by: StartedBy = "system" if not is_typed else "parent" if self._is_subagent else "person"
-            timeline.next_turn(entry.turn_id, ts, by)
+            timeline.next_turn(entry.turn_id, ts, self._started_by(is_typed))
             self._bill(ts)
         if entry.type == "effect":
             self._effect(name, entry, ts)
@@ -109,6 +113,9 @@ class _Session:
         else:
             self._visit.unknown(entry.type)
 
+    def _started_by(self, is_typed: bool) -> StartedBy:
+        return "system" if not is_typed else "parent" if self._is_subagent else "person"
+
     def _key(self, said_in: str, entry: Entry) -> str:
         """A fork's copies have new ids and times, so only their words tie them to the originals."""
         words = digest(said_in, entry.role, text_of(entry.content))
@@ -120,7 +127,8 @@ class _Session:
         if usage and (usage.input_tokens or usage.output_tokens) and not timeline.response:
             total = Response(timeline.thread_id, f"{timeline.thread_id}:total", ts, self._about.model, "turn")
             total.input_tokens, total.cached_input_tokens = usage.input_tokens, usage.cached_input_tokens
-            total.output_tokens = usage.output_tokens
+            # Its own key keeps it from passing for a copy in a turn that was copied.
+            total.output_tokens, total.copy_key = usage.output_tokens, total.response_id
             timeline.add_response(total)
 
     def _effect(self, name: str, entry: Entry, ts: str | None) -> None:
@@ -130,8 +138,8 @@ class _Session:
         timeline.advance(ts, "running")
         if not (status := "denied" if state.decision == "skip" else _STATUSES.get(state.status)):
             return
-        if call.command and isinstance(found, dict) and type(code := found.get("returncode")) is int:
-            call.exit_code, status = code if abs(code) < 2**40 else None, "failed" if code else status
+        if call.command and (code := lenient.integer(lenient.at(found).get("returncode"))) is not None:
+            call.exit_code, status = code, "failed" if code else status
             output = (first_text(found, "stdout") or "") + (first_text(found, "stderr") or "")
         else:
             said = first_text(state.error, "message") or state.reason or first_text(found, "content")

@@ -14,6 +14,7 @@ from ...reader_api import (
     whole_json,
     whole_text,
 )
+from .older_files import folders_of
 
 SESSION = "session"
 _OF_META = ("title", "title_source", "git_branch", "archived_at")
@@ -50,7 +51,14 @@ def documents(reading: Reading) -> Iterator[tuple[str, str]]:
             lost.append(f"line {number} of journal/{journal.name}")
         for change in exchanges.listed(lenient.at(record, "payload"), "delta"):
             snapshot = _apply(change, by_id) or snapshot
-    yield SESSION, json.dumps(_described(folder, snapshot, whole_json(generation / "runtime-state.json")))
+    runtime = whole_json(generation / "runtime-state.json")
+    about, source = _described(folder, snapshot, runtime), lenient.at(runtime, "import_provenance", "source")
+    # Resuming a session from before 3.0 copies its words into a new one, and leaves its folder.
+    if source.get("backend") == "legacy" and (older := first_text(source, "session_id")):
+        about |= {"kind": "continued", "parent": older}
+        if folders_of(folder.parent.parent, older):
+            by_id = {name: entry for name, entry in by_id.items() if not name.startswith("imported-")}
+    yield SESSION, json.dumps(about)
     yield from ((name, json.dumps(entry)) for name, entry in by_id.items())
     yield from ((name, "") for name in lost)
 

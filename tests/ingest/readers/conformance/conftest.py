@@ -12,7 +12,7 @@ from isolation import isolate
 from support import History
 
 
-@pytest.fixture(scope="session", params=STORES, ids=lambda store: store.runtime)
+@pytest.fixture(scope="session", params=STORES, ids=lambda store: store.name)
 def store(request):
     return request.param
 

@@ -63,6 +63,12 @@ class Store:
     """Whether its times name no zone, so that the machine's is taken."""
     is_read_whole: str = ""
     """Why a file that is appended to is read from its start each time, if it is."""
+    layout: str = ""
+    """Tells a runtime's second entry from its first."""
+
+    @property
+    def name(self):
+        return "-".join(filter(None, [self.runtime, self.layout]))
 
     @property
     def expected_file(self):

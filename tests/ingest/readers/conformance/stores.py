@@ -7,6 +7,7 @@ from ingest.readers import test_cline as cline
 from ingest.readers import test_conductor as conductor
 from ingest.readers import test_copilot_chat as copilot_chat
 from ingest.readers import test_cursor as cursor
+from ingest.readers import test_vibe_older as vibe_older
 from ingest.readers.conformance.store import Store
 from reader_checks import write_store
 
@@ -58,6 +59,12 @@ def spoil_vibe(root):
     journal = max(root.glob("**/journal/*.jsonl"))
     change = {"op": "append_entry", "entry": {"id": "new", "type": "hologram"}}
     journal.write_text(f'{{"torn": "rec\n{json.dumps({"payload": {"delta": [change]}})}\n')
+
+
+def spoil_older_vibe(root):
+    """Vibe adds lines to it, but its tokens are in another file."""
+    with min(root.glob("**/messages.jsonl")).open("a") as file:
+        file.write('{"torn": "rec\n{"role": "hologram"}\n')
 
 
 STORES = [
@@ -236,6 +243,17 @@ STORES = [
         resumes="vibe --resume ID",
         unpriced=("devstral-2",),
         output="outputTokens",
+    ),
+    Store(
+        "vibe",
+        vibe_older.write_store,
+        ".vibe",
+        {"VIBE_HOME": "."},
+        layout="older",
+        credentials=(".env", "config.toml"),
+        spoil=spoil_older_vibe,
+        resumes="vibe --resume ID",
+        output="session_completion_tokens",
     ),
     Store(
         "aider",

@@ -88,16 +88,16 @@ def test_accents_in_paths_and_text_survive_a_locale_that_is_not_utf8(tmp_path):
     """One process syncs every store, since starting it takes longer than they do."""
     stores = [store for store in STORES if callable(store.made_from) or SHARED.is_dir()]
     for store in stores:
-        store.write(root := store.root_in(tmp_path / store.runtime / "Zoë's café"))
+        store.write(root := store.root_in(tmp_path / store.name / "Zoë's café"))
         substitute(root, r"(?<=[a-z]) (?=(?:the|an?|it) [a-z])", " crème 設定 ")
         config = {"db": "history.db", "sources": {store.runtime: str(root)}}
-        (tmp_path / store.runtime / "config.yaml").write_text(json.dumps(config, ensure_ascii=False), "utf-8")
+        (tmp_path / store.name / "config.yaml").write_text(json.dumps(config, ensure_ascii=False), "utf-8")
     locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     configs = tmp_path.glob("*/config.yaml")
     subprocess.run([sys.executable, "-c", SYNC_EACH, *configs], env=os.environ | locale, check=True)
 
     for store in stores:
-        history = History(tmp_path / store.runtime)
+        history = History(tmp_path / store.name)
         root = store.root_in(history.folder / "Zoë's café")
         assert history.value("select count(*) from items where text like '%crème 設定%'"), store.runtime
         assert history.column("select root from provenance") == [str(root)]
