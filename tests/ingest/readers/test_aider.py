@@ -83,6 +83,18 @@ def test_a_run_has_its_words_estimates_files_and_commits_but_not_its_command_lin
     checks.assert_marker_is_nowhere(history)
 
 
+def test_what_aider_says_after_a_command_is_not_taken_for_its_output(history, project):
+    told = (
+        "Add 0.1k tokens of command output to the chat? (Y)es/(N)o [Yes]: y",
+        "Added 2 lines of output to the chat.",
+    )
+    with (project / ".aider.chat.history.md").open("a") as file:
+        file.write(f"\n#### /run make  \n> {told[0]}  \n> {told[1]}  \n")
+    history.sync({"aider": project})
+
+    assert said_in(history)[-2:] == [("prompt", "shell", "! make"), ("context", None, "\n".join(told))]
+
+
 def test_deeper_projects_are_looked_for_only_where_aider_has_run(history, home):
     for name in ("top", "code/work/deep", "code/node_modules/other"):
         write_project(home / name)

@@ -41,6 +41,7 @@ def _projects(folder: str, depth: int, passed_over: frozenset[str] = _NO_PROJECT
 
 class AiderReader(Reader):
     runtime = "aider"
+    version = 2
     label = "Aider"
     takes = "a project, a folder of projects, or a chat history file"
     takes_files = True

@@ -7,6 +7,7 @@ import msgspec
 from ...reader_api import (
     FileTouch,
     Message,
+    MessageKind,
     Reading,
     Response,
     Revisits,
@@ -33,6 +34,7 @@ _COMMIT = re.compile(r"Commit ([0-9a-f]{7,40}) ")
 _FAILURE = re.compile(r"litellm\.(\w+): ")
 _THINKING = re.compile(r"<(thinking-content-\w+)>(.*?)(?:</\1>|\Z)", re.S)
 _COMMAND = re.compile(r"/([a-z][a-z-]*)(?:\s+|$)|!")
+_OUTPUT_ADDED = re.compile(r"Add .*output to the chat\?|Added \d+ lines? of output")
 _ENDS_THE_RUN = ("exit", "quit")
 
 
@@ -121,7 +123,9 @@ class _Thread:
         elif (found := _COMMIT.match(text)) or (text and timeline.turn):
             if self._notice:
                 self._notice.text += f"\n{plain(text)}"
-            self._notice = self._notice or timeline.say(name, ts, "notice", plain(text), key)
+            # A notice that follows a shell command is taken for its output, which Aider does not keep.
+            kind: MessageKind = "context" if _OUTPUT_ADDED.match(text) else "notice"
+            self._notice = self._notice or timeline.say(name, ts, kind, plain(text), key)
             if found:
                 timeline.rows.append(git_refs.commit(self._notice, found[1], None))
 
