@@ -97,6 +97,18 @@ def test_tokens_are_added_up_and_an_unknown_model_is_unpriced(history, store):
     assert history.rows("select title, project from threads") == [("Fix the rounding", "app")]
 
 
+@pytest.mark.parametrize(
+    ("saved", "code"), [(1.0, 1), ("1", 1), ("0", 0), (True, None), ("x", None), (1e99, None)]
+)
+def test_an_exit_code_may_have_been_saved_again_as_another_type(history, store, saved, code):
+    store.prompt("ses_a", 1, "Go")
+    store.reply("ses_a", 2, store.tool("shell", {"command": "pytest"}, metadata={"exit": saved}))
+    history.sync(store.sources)
+
+    calls = history.rows("select status, exit_code from items where tool <> ''")
+    assert calls == [("failed" if code else "ok", code)]
+
+
 def test_tools_have_actions_outcomes_and_diffs(history, store):
     store.prompt("ses_a", 1, "Go")
     store.reply(

@@ -46,7 +46,7 @@ def documents(path: Path) -> Iterator[tuple[str, str]]:
 
 
 def _time(value: object) -> int:
-    return at if type(at := lenient.at(value).get("ts")) is int else 0
+    return lenient.integer(lenient.at(value).get("ts")) or 0
 
 
 def _requests(path: Path) -> list[tuple[int, str]]:

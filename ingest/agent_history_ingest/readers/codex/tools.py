@@ -171,7 +171,7 @@ class Calls(Struct, dict=True):
         elif text.startswith('{"output"') and isinstance(wrapped := lenient.embedded(text), dict):
             output, metadata = first_text(wrapped, "output") or "", wrapped.get("metadata")
             code = metadata.get("exit_code") if isinstance(metadata, dict) else None
-            call.exit_code = code if type(code) is int and abs(code) < 2**32 else None
+            call.exit_code = lenient.integer(code)
         elif _ABORTED.match(text):
             return "aborted", text
         elif _DENIED.match(text):

@@ -42,7 +42,7 @@ class CursorReader(Reader):
     runtime = "cursor"
     label = "Cursor"
     takes = "a store or a transcript, or a folder that holds them"
-    version = 2
+    version = 3
     takes_files = True
     cannot_say = (
         "Tokens or cost. In transcripts: tool results, the model, the folder, and times other than a prompt's. "

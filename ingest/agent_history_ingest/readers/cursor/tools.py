@@ -62,7 +62,7 @@ def finish(timeline: Timeline, call: ToolCall, arguments: Any, status: CallStatu
         code = detail.get("exitCode") if isinstance(detail, dict) else None
         if code is None and (match := _EXIT_CODE.match(output or "")):
             code = int(match[1])
-        call.exit_code = code if type(code) is int and abs(code) < 2**40 else None
+        call.exit_code = lenient.integer(code)
     if status == "ok" and isinstance(detail, dict) and detail.get("rejected") is True:
         status = "denied"
     elif status == "ok" and call.exit_code:

@@ -21,7 +21,7 @@ class OpenCodeReader(Reader):
     label = "OpenCode"
     takes = "the data folder, opencode.db, or what `opencode export` wrote"
     takes_files = True
-    version = 3
+    version = 4
     # OpenCode itself sets none. This is the name that its shell plugins use.
     session_variables: ClassVar[tuple[str, ...]] = ("OPENCODE_SESSION_ID",)
     place_variables = ("XDG_DATA_HOME", "OPENCODE_DB")

@@ -13,6 +13,7 @@ from ...reader_api import (
     first_text,
     images,
     input_text,
+    lenient,
     times,
 )
 from .records import Failure, Part, ToolState
@@ -52,8 +53,8 @@ def add_call(timeline: Timeline, native_id: str, ts: str | None, part: Part) -> 
         call.spawned_thread_id = first_text(details, "sessionId", "sessionID")
     if state.status not in ("completed", "error"):
         return call
-    if command and type(code := details.get("exit")) is int and abs(code) < 2**40:
-        call.exit_code = code
+    if command:
+        call.exit_code = lenient.integer(details.get("exit"))
     if isinstance(truncated := details.get("truncated"), bool):
         call.output_truncated = truncated
     pictures = [each for each in (*state.content, *state.attachments) if each.mime.startswith("image/")]
