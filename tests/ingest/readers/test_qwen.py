@@ -1,6 +1,8 @@
 import json
 import shutil
 
+import pytest
+
 import reader_checks as checks
 from reader_checks import MARKER, said_in, write_lines
 
@@ -18,9 +20,9 @@ def system(subtype, **payload):
     return {"type": "system", "subtype": subtype, "systemPayload": payload}
 
 
-def request(tokens):
+def request(tokens, **more):
     event = {"event.name": "qwen-code.api_response", "prompt_id": "one########0", "input_token_count": tokens}
-    return system("ui_telemetry", uiEvent=event)
+    return system("ui_telemetry", uiEvent=event | more)
 
 
 def chat(history, *lines, name="chats/one"):
@@ -99,3 +101,39 @@ def test_what_the_cli_sent_is_no_prompt_in_a_release_that_names_no_provenance(hi
 
     assert [kind for kind, _, _ in said_in(history)] == ["prompt", "notice", "notice", "notice"]
     assert history.column("select started_by from turns order by seq") == ["person", "task", "system"]
+
+
+def test_a_headless_run_of_an_older_release_is_billed_once_and_keeps_its_errors(history):
+    error = {"event.name": "qwen-code.api_error", "prompt_id": "7be04c1d", "error_message": "No credit"}
+    chat(
+        history,
+        says("user", "Go"),
+        system("ui_telemetry", uiEvent=error),
+        says("user", "Again"),
+        request(100, prompt_id="c09a51f3e2"),
+        request(7, prompt_id="session_title"),
+        says("assistant", "Done", usageMetadata=USAGE),
+    )
+
+    assert history.rows("select basis, input_tokens from usage_events order by ts") == [
+        ("side_request", 7),
+        ("record", 100),
+    ]
+    assert history.rows("select status, error from turns order by seq") == [
+        ("failed", "No credit"),
+        ("completed", None),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("version", "billed"), [("0.9.0", [30, 7]), ("0.20.1", [30, 7]), ("0.21.2", [7]), ("1.0.0", [7])]
+)
+def test_a_parent_is_billed_for_a_sub_agent_only_where_its_own_chat_has_no_usage(history, version, billed):
+    chat(
+        history,
+        says("user", "Go", version=version),
+        request(30, prompt_id="one#scout-5f#0", subagent_name="scout"),
+        request(7, prompt_id="one#managed-memory-9c#0", subagent_name="managed-memory"),
+    )
+
+    assert history.column("select input_tokens from usage_events order by ts") == billed

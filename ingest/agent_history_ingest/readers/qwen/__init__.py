@@ -19,7 +19,7 @@ class QwenReader(Reader):
     label = "Qwen Code"
     takes = "the folder that holds projects/"
     session_variables = ("QWEN_CODE_SESSION_ID",)
-    version = 3
+    version = 4
     place_variables = ("QWEN_HOME", "QWEN_RUNTIME_DIR")
     cannot_say = "Cache writes, which it counts as ordinary input, or rate limits."
     described = Described(

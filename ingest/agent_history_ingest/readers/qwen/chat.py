@@ -1,5 +1,6 @@
 """One Qwen Code chat, a person's or a sub-agent's. A fork's copies keep their uuids, which are the copy keys."""
 
+import re
 from pathlib import PurePosixPath
 
 from msgspec import Struct, field
@@ -32,7 +33,10 @@ _BOOKKEEPING = frozenset(
     session_source session_sources_snapshot turn_result user_text_elements agent_bootstrap agent_launch_prompt
     agent_retry""".split()  # noqa: SIM905
 )
-_OF_THE_DIALOGUE, _UPKEEP = "########", "managed-"
+# Older releases give the prompt of a run with -p an id of random hexadecimal digits.
+_OF_THE_DIALOGUE = re.compile(r"########|\A[0-9a-f]+\Z")
+_UPKEEP = "managed-"
+_BEFORE_0_21 = re.compile(r"0\.(?:1?\d|20)\.")
 _MID_TURN = "mid_turn_user_message"
 
 
@@ -198,13 +202,19 @@ class _Chat:
         else:
             self._reading.unknown(f"system/{line.subtype}")
 
+    def _is_in_a_subagents_chat(self, event: Telemetry) -> bool:
+        """Upkeep has no chat. Before 0.21 a sub-agent's chat has no usage, if it has a chat at all."""
+        name = event.subagent_id or event.subagent_name
+        if not name or name.startswith(_UPKEEP):
+            return False
+        return not _BEFORE_0_21.match(self.timeline.sighting.runtime_version or "")
+
     def _telemetry(self, event: Telemetry, key: str, ts: str | None) -> None:
-        timeline, is_dialogue = self.timeline, _OF_THE_DIALOGUE in event.prompt_id and not event.subagent_id
+        timeline = self.timeline
+        is_dialogue = _OF_THE_DIALOGUE.search(event.prompt_id) and not event.subagent_id
         if event.name.endswith("api_error") and is_dialogue:
             timeline.fail(key, ts, event.error_message, str(event.status_code or "") or None)
-        elif not event.name.endswith("api_response") or (
-            event.subagent_id and not event.subagent_id.startswith(_UPKEEP)
-        ):
+        elif not event.name.endswith("api_response") or self._is_in_a_subagents_chat(event):
             self._reading.passed_over("system/ui_telemetry", "a copy of a call, or of a sub-agent's usage")
         elif is_dialogue:
             if (earlier := self._state.unanswered) and earlier.response_id != key:

@@ -47,6 +47,7 @@ class Telemetry(Struct):
     response_id: str | None = None
     prompt_id: str = ""
     subagent_id: str = ""
+    subagent_name: str = ""
     input_token_count: Count | None = None
     cached_content_token_count: Count | None = None
     output_token_count: Count | None = None
