@@ -230,3 +230,24 @@ def test_an_excluded_session_without_a_title_leaves_nothing_in_the_archive(histo
     history.sync({"copilot": copilot.path.parents[2]}, config=config)
 
     assert b"merger" not in b"".join(checks.archived_pieces(history))
+
+
+@pytest.mark.parametrize(
+    ("agent_id", "thread_id"),
+    [
+        ("toolu_01Hq7wKd3mZp9Rt2", "toolu_01Hq7wKd3mZp9Rt2"),
+        ("call_0", f"{MAIN}-call_0"),
+        ("functions.task:12", f"{MAIN}-functions.task:12"),
+    ],
+)
+def test_a_sub_agent_keeps_its_own_id_unless_that_may_recur(history, copilot, agent_id, thread_id):
+    copilot.prompt()
+    copilot.reply("", toolRequests=[{"toolCallId": agent_id, "name": "task", "arguments": {}}])
+    copilot.add("subagent.started", toolCallId=agent_id)
+    copilot.add("assistant.message", content="Fine.")
+    for event in copilot.events[-2:]:
+        event["agentId"] = agent_id
+    copilot.sync()
+
+    assert history.column("select thread_id from threads where relation = 'subagent'") == [thread_id]
+    assert history.column("select spawned_thread_id from items where tool = 'task'") == [thread_id]

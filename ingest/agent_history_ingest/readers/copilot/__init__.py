@@ -14,7 +14,7 @@ class CopilotReader(Reader):
     runtime = "copilot"
     label = "GitHub Copilot CLI"
     takes = "the folder that holds session-state/"
-    version = 2
+    version = 3
     session_variables = ("COPILOT_AGENT_SESSION_ID",)
     place_variables = ("COPILOT_HOME",)
     cannot_say = (

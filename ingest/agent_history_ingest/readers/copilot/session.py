@@ -12,6 +12,8 @@ from .totals import Totals
 
 _LINES = Lines(Event, lambda value: "type" in value and "data" in value and "timestamp" in value)
 _FORKED_FROM = re.compile(rf"Forked from .*?\(({UUID})\)(?: as |\.?\s*\Z)", re.S)
+# Some releases number their agents within the session, and some give each the id of the call that started it.
+_UNIQUE_ID = re.compile(rf"{UUID}|(?:call|toolu|tooluse)_[\w-]{{11,}}")
 _LEFT_OUT = {
     "a setting of the session": (
         "session.mode_changed session.permissions_changed session.session_limits_changed session.plan_changed "
@@ -96,8 +98,7 @@ class _Session:
         if name not in state.subagents:
             agents = (state.main, *state.subagents.values())
             parent = next((each for each in agents if each.open_call(call_id or "")), state.main)
-            # Some releases number their agents within the session.
-            thread_id = name if re.fullmatch(UUID, name) else f"{main.thread_id}-{name}"
+            thread_id = name if _UNIQUE_ID.fullmatch(name) else f"{main.thread_id}-{name}"
             sighting = Sighting(thread_id, cwd=main.cwd, repo=main.repo, git_branch=main.git_branch)
             sighting.runtime_version, sighting.opened_at = main.runtime_version, event.timestamp
             agent = state.subagents[name] = Agent(Timeline(sighting), is_subagent=True, model=parent.model)
