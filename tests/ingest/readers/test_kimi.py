@@ -1,6 +1,6 @@
 import json
 
-from reader_checks import said_in, write_lines
+from reader_checks import archived_pieces, said_in, write_lines
 
 
 def prompt(text, kind="turn.prompt", **origin):
@@ -13,14 +13,14 @@ def used(name, arguments, output, **result):
     return [{"type": "context.append_loop_event", "event": each} for each in (call, done)]
 
 
-def wire(history, *lines):
+def wire(history, *lines, cwd="/work/shop", **options):
     folder = history.folder / "kimi/sessions/wd_shop/session_1"
     write_lines(
         folder / "agents/main/wire.jsonl",
         *(each | {"time": 1_772_000_000_000 + n} for n, each in enumerate(lines)),
     )
-    write_lines(folder / "state.json", {"cwd": "/work/shop", "title": "The till", "isCustomTitle": True})
-    history.sync({"kimi": history.folder / "kimi"})
+    write_lines(folder / "state.json", {"cwd": cwd, "title": "The till", "isCustomTitle": True})
+    history.sync({"kimi": history.folder / "kimi"}, **options)
 
 
 def test_the_persons_words_are_all_kept(history):
@@ -136,3 +136,37 @@ def test_a_turn_goes_on_until_its_end_where_that_is_written(history):
     assert history.column("select status from turns order by seq") == ["interrupted", "running"]
     assert ("prompt", "queued", "And count") in said_in(history)
     assert history.column("select kind from events") == ["interrupt"]
+
+
+def test_a_call_finds_its_sub_agent_in_a_release_that_names_it_only_in_the_result(history):
+    wire(
+        history,
+        prompt("Count the stock"),
+        *used("Agent", {"prompt": "Count"}, "agent_id: agent-3\nstatus: completed"),
+        *used("Bash", {"command": "cat ids"}, "agent_id: agent-4"),
+    )
+
+    assert history.column("select spawned_thread_id from items where tool <> '' order by seq") == [
+        "session_1:agent-3",
+        None,
+    ]
+
+
+TOLD = {
+    "type": "config.update",
+    "systemPrompt": "## Folder\n\nThe current working directory is `/work/tea shop`. Stay in `it`. ",
+}
+
+
+def test_an_excluded_session_whose_state_has_no_folder_leaves_nothing_in_the_archive(history):
+    (config := history.folder / "config.yaml").write_text("exclude: [/work/tea shop]")
+    wire(history, {"type": "metadata"}, TOLD, prompt("Mend the till"), cwd=None, config=config)
+
+    assert history.value("select count(*) from threads") == 0
+    assert b"till" not in b"".join(archived_pieces(history))
+
+
+def test_a_session_whose_state_has_no_folder_takes_it_from_the_system_prompt(history):
+    wire(history, TOLD, prompt("Go"), cwd=None)
+
+    assert history.column("select cwd from threads") == ["/work/tea shop"]

@@ -30,7 +30,7 @@ class KimiReader(Reader):
     runtime = "kimi"
     label = "Kimi Code"
     takes = "the folder that holds sessions/"
-    version = 2
+    version = 3
     place_variables = ("KIMI_CODE_HOME",)
     cannot_say = "Reasoning tokens apart from output, the CLI's version, the git branch, or rate limits."
     described = Described(
@@ -49,7 +49,7 @@ class KimiReader(Reader):
     def discover(self, root: Folder) -> Iterator[Unit]:
         for path in root.files("sessions", depth=4):
             if _WIRE.fullmatch(path):
-                yield from root.file(path, "wire")
+                yield from root.file(path, "wire", alias=path)
             elif _STATE.fullmatch(path):
                 yield from root.file(path, "state", alias=path)
 

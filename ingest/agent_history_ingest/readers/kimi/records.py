@@ -1,10 +1,13 @@
 """The lines of an agent's `wire.jsonl`."""
 
+import re
 from typing import Any
 
 from msgspec import Struct, field
 
 from ...reader_api import Count, Integer
+
+_FOLDER = re.compile(r"^The current working directory is `(.+?)`\. ", re.M)
 
 
 class Usage(Struct, rename="camel"):
@@ -77,6 +80,13 @@ class Line(Struct, rename="camel"):
     tokens_before: Count | None = None
     tokens_after: Count | None = None
     count: Count = 0
+    system_prompt: str = ""
+    cwd: str | None = None
+
+
+def folder_in(line: Line) -> str | None:
+    """The first releases have no folder in `state.json`, and tell it only to the model."""
+    return line.cwd or (told[1] if (told := _FOLDER.search(line.system_prompt)) else None)
 
 
 def text_of(parts: list[Part] | str) -> str:

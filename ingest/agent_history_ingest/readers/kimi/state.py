@@ -1,5 +1,7 @@
 """A session's `state.json`, which has its folder, its title and its lineage."""
 
+from itertools import islice
+
 from msgspec import Struct
 
 from ...reader_api import (
@@ -9,11 +11,16 @@ from ...reader_api import (
     Row,
     Sighting,
     lenient,
+    limits,
+    open_utf8,
     read_document,
     times,
     whole_json,
 )
 from . import thread_of
+from .records import Line, folder_in
+
+_OPENING_LINES = 5
 
 
 class Agent(Struct, rename="camel"):
@@ -36,7 +43,19 @@ class State(Struct, rename="camel"):
 def read(reading: Reading) -> None:
     """Its agents' histories read it as a side file. Naming its folder keeps an excluded one out of the archive."""
     if state := read_document(reading, State):
-        reading.emit([Sighting(reading.unit.path.split("/")[-2], cwd=state.cwd or state.work_dir)])
+        cwd = state.cwd or state.work_dir or _folder_of_main_agent(reading)
+        reading.emit([Sighting(reading.unit.path.split("/")[-2], cwd=cwd)])
+
+
+def _folder_of_main_agent(reading: Reading) -> str | None:
+    if not (
+        path := reading.side_file(reading.unit.path.removesuffix("state.json") + "agents/main/wire.jsonl")
+    ):
+        return None
+    with open_utf8(path) as file:
+        opening = list(islice(iter(lambda: file.readline(limits.LINE_BYTES), b""), _OPENING_LINES))
+    lines = (lenient.at(lenient.embedded(each.decode("utf-8", "replace"))) for each in opening)
+    return next(filter(None, (folder_in(lenient.coerce(line, Line)) for line in lines)), None)
 
 
 def described(reading: Reading, folder: str, session_id: str, agent: str) -> tuple[Sighting, list[Row]]:

@@ -22,6 +22,13 @@ _DENIED = re.compile(
 )
 _ABORTED = re.compile(r'The user manually interrupted|Tool "[^"]*" was not run because the approval')
 _FEEDBACK = re.compile(r"(?:Feedback|Reason):(.*)", re.S)
+_AGENT = re.compile(r"agent_id: (\S+)")
+
+
+def agent_named_by(call: ToolCall, result: Result) -> str | None:
+    """Older releases write no `subagent.spawned`, and name the sub-agent only in the call's result."""
+    found = _AGENT.match(text_of(result.output)) if call.tool == "Agent" else None
+    return found[1] if found else None
 
 
 def finish(tools: Toolbox, timeline: Timeline, call: ToolCall, result: Result, ts: str | None) -> None:

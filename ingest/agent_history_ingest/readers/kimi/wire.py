@@ -24,7 +24,7 @@ from ...reader_api import (
     times,
 )
 from . import place_of, state, thread_of, tools
-from .records import Line, Step, Usage, text_of
+from .records import Line, Step, Usage, folder_in, text_of
 
 _LINES = Lines(Line, lambda value: "type" in value and "time" in value)
 _NO_ROW = re.compile(
@@ -90,6 +90,8 @@ class _Wire:
                     self._interrupt(key, ts)
             case "subagent.spawned" if call := timeline.open_calls.get(line.parent_tool_call_id):
                 call.spawned_thread_id = thread_of(self._session_id, line.subagent_id)
+            case "config.update" if not timeline.sighting.cwd:
+                timeline.sighting.cwd = folder_in(line)
             case "full_compaction.begin":
                 self._state.compaction_cause = line.source
             case "context.apply_compaction":
@@ -176,6 +178,8 @@ class _Wire:
             item = self._tools.start(step.tool_call_id or key, ts, step.name, step.args, key)
             exchanges.say(timeline, item, ts, "plan", first_text(step.display, "plan"))
         elif step.type == "tool.result" and (call := timeline.open_calls.get(step.tool_call_id)):
+            if not call.spawned_thread_id and (agent := tools.agent_named_by(call, step.result)):
+                call.spawned_thread_id = thread_of(self._session_id, agent)
             tools.finish(self._tools, timeline, call, step.result, ts)
         elif step.type == "step.begin":
             self._unbilled = []
