@@ -17,6 +17,7 @@ _CALL_PARTS = "parts(command, text, path, coalesce(nullif(input, ''), diff), out
 STORED_PARTS = f"iif(kind = 'tool_call', {_CALL_PARTS}, parts(text))"
 _HASH_BYTES = 32 * 1024**2
 _USUAL_MERGE = 8
+_MOST_SEGMENTS = 80  # A gigabyte of transcripts makes about 65. More would slow each search.
 
 
 class _Index(NamedTuple):
@@ -81,7 +82,11 @@ def set_title(db: sqlite3.Connection, thread_id: str, title: str | None) -> None
 
 def configure(db: sqlite3.Connection, bulk: bool) -> None:
     """A bulk load writes large segments and leaves them be: merging as it goes would double its time."""
-    wanted = {"hashsize": _HASH_BYTES, "automerge": 0 if bulk else _USUAL_MERGE, "crisismerge": 64}
+    wanted = {
+        "hashsize": _HASH_BYTES,
+        "automerge": 0 if bulk else _USUAL_MERGE,
+        "crisismerge": _MOST_SEGMENTS,
+    }
     for index in (each.name for each in _INDEXES):
         stored = dict(db.execute(f"select k, v from {index}_config"))
         for name, value in wanted.items():
