@@ -1,6 +1,7 @@
 """Measure the command line on a synthetic history or on your own, and exit 1 if a bound does not hold.
 
-Times are medians, in units of B: the time that json_baseline.py takes on the same files in the same run.
+Times are medians, in units of B: the time that json_baseline.py takes on the same files, just before and after
+each part. A shared machine's speed drifts too much for one B to serve a long run.
 The bounds are set for 1,000 MB. On much less, start-up alone exceeds them.
 """
 
@@ -8,6 +9,7 @@ import argparse
 import importlib
 import os
 import pkgutil
+import statistics
 import sys
 import tempfile
 from pathlib import Path
@@ -58,7 +60,7 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> int:
     arguments = parse_arguments()
-    measurements: list[Measurement] = []
+    measurements: list[tuple[Measurement, float]] = []
     with tempfile.TemporaryDirectory(prefix="agent-history-benchmark-") as folder:
         bench = Bench(Path(folder), arguments.runs, arguments.large)
         if arguments.home:
@@ -66,7 +68,7 @@ def main() -> int:
         else:
             bench.use_history(arguments.history or bench.folder / "made", arguments.mb)
         size = bench.raw_bytes
-        baseline = bench.baseline()
+        baselines = [bench.baseline()]
         for name, measure in _parts().items():
             group = name.partition(":")[0]
             if arguments.groups and not {name, group} & set(arguments.groups):
@@ -75,12 +77,16 @@ def main() -> int:
                 print(f"Left out {name}: it needs the synthetic history.", file=sys.stderr)
                 continue
             print(f"Measuring {name}", file=sys.stderr)
-            for each in measure(bench):
+            found = list(measure(bench))
+            baselines.append(bench.baseline())
+            baseline = statistics.mean(baselines[-2:])
+            for each in found:
                 print(" ", each.name, *each.cells(baseline)[:2], file=sys.stderr)
-                measurements.append(each)
-    print(f"{size / MB:,.0f} MB, {os.cpu_count()} cores, median of {arguments.runs}. B = {baseline:.3f} s.\n")
-    print(table(measurements, baseline))
-    return 0 if all(each.holds(baseline) for each in measurements) else 1
+                measurements.append((each, baseline))
+    span = f"B = {min(baselines):.3f} to {max(baselines):.3f} s"
+    print(f"{size / MB:,.0f} MB, {os.cpu_count()} cores, median of {arguments.runs}. {span}.\n")
+    print(table(measurements))
+    return 0 if all(each.holds(baseline) for each, baseline in measurements) else 1
 
 
 if __name__ == "__main__":

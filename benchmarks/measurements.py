@@ -63,9 +63,10 @@ class Factor(NamedTuple):
 Measurement = Timing | Size | Share | Factor
 
 
-def table(measurements: Iterable[Measurement], baseline: float) -> str:
+def table(measurements: Iterable[tuple[Measurement, float]]) -> str:
+    """Each comes with its B."""
     lines = ["| Work | Measured | Ratio | Bound | Holds |", "|---|--:|--:|--:|---|"]
-    for each in measurements:
+    for each, baseline in measurements:
         verdict = "" if each.bound is None else "yes" if each.holds(baseline) else "**no**"
         lines.append(f"| {' | '.join([each.name, *each.cells(baseline), verdict])} |")
     return "\n".join(lines)
