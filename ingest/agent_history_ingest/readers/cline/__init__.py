@@ -52,15 +52,15 @@ class ClineReader(Reader):
     version = 2
     place_variables = ("CLINE_DIR", "CLINE_DATA_DIR", "CLINE_SESSION_DATA_DIR", *editors.VARIABLES)
     cannot_say = (
-        "Reasoning tokens, which it leaves out of the output, or the spend on compactions. So its costs are too low. "
-        "Nor time to first token or rate limits."
+        "The spend on compactions, or reasoning tokens, which newer releases leave out of the output. So its costs "
+        "can be too low. Nor time to first token or rate limits."
     )
-    uncounted = "reasoning tokens"
+    uncounted = "compactions and newer releases' reasoning"
     is_restorable = False
     described = Described(
         places="`$CLINE_DATA_DIR`, `$CLINE_DIR/data`, `~/.cline/data`, `$CLINE_SESSION_DATA_DIR`, "
         "the extension's folder in VS Code and its relatives, `$VSCODE_PORTABLE`, `$VSCODE_APPDATA`",
-        tokens="Each response, without its reasoning",
+        tokens="Each response, in newer releases without its reasoning",
         tool_calls="With results and diffs",
         lineage="Both",
         checked="A recording with a known bill; the extension was not recorded, only real files",

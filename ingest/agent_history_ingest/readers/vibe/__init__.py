@@ -24,7 +24,8 @@ class VibeReader(Reader):
     cannot_say = (
         "The tokens of each response, day or model, since it keeps one total for a session. Nor cache writes, "
         "reasoning tokens, the spend on titles, the CLI's version, or rate limits. Before 3.0, the time of each "
-        "message, and in many releases what a session had spent before it was resumed."
+        "message, and in many releases what a session had spent before it was resumed, or how much of its input "
+        "was cached. All of it is then priced as uncached."
     )
     usage_caveat = "one total, all counted in the first turn"
     is_restorable = False
