@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from operator import itemgetter
 from typing import TYPE_CHECKING
 
 from ..archive.catalogue import Archive
@@ -85,10 +84,15 @@ def _in_sweeps(jobs: Iterable[Job], runtime: str) -> list[tuple[int, Job]]:
     neighbouring pages of each, however large the database has grown.
     """
     placed, before, sweep_ends, newest = [], 0, 0, 0
+    reader = reader_for(runtime)
     for job in sorted(jobs, key=lambda job: -job.unit.mtime_ns):
         if before >= sweep_ends:
             newest, sweep_ends = job.unit.mtime_ns, max(before * _SWEEP_GROWTH, _FIRST_TASK_BYTES)
         before += job.size
-        thread_id = min(reader_for(runtime).threads_named_by(job.unit.path), default="")
-        placed.append(((job.unit.stand_in, -newest, thread_id), newest, job))
-    return [(newest, job) for _, newest, job in sorted(placed, key=itemgetter(0))]
+        placed.append((newest, job))
+
+    def place(each: tuple[int, Job]) -> tuple[int, int, str]:
+        newest, job = each
+        return job.unit.stand_in, -newest, min(reader.threads_named_by(job.unit.path), default="")
+
+    return sorted(placed, key=place)
