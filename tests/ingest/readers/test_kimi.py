@@ -170,3 +170,21 @@ def test_a_session_whose_state_has_no_folder_takes_it_from_the_system_prompt(his
     wire(history, TOLD, prompt("Go"), cwd=None)
 
     assert history.column("select cwd from threads") == ["/work/tea shop"]
+
+
+def test_a_forks_title_does_not_keep_a_forgotten_prompt_in_the_archive(history):
+    fork = history.folder / "kimi/sessions/wd_shop/session_2"
+    lines = [prompt("Mend the till"), prompt("Oil the door")]
+    write_lines(
+        fork / "agents/main/wire.jsonl",
+        *(each | {"time": 1_772_000_000_000 + n} for n, each in enumerate(lines)),
+    )
+    state = {"title": "Fork: Mend the till", "isCustomTitle": True, "forkedFrom": "session_1"}
+    write_lines(fork / "state.json", state | {"cwd": "/work/shop"})
+    wire(history, lines[0])
+    history.json("forget", "session_1", "--yes")
+
+    assert b"Mend the till" not in b"".join(archived_pieces(history))
+    history.sync({"kimi": history.folder / "kimi"}, full=True)
+    assert b"Mend the till" not in b"".join(archived_pieces(history))
+    assert history.rows("select title, cwd from threads") == [("Oil the door", "/work/shop")]

@@ -30,7 +30,7 @@ class KimiReader(Reader):
     runtime = "kimi"
     label = "Kimi Code"
     takes = "the folder that holds sessions/"
-    version = 3
+    version = 4
     place_variables = ("KIMI_CODE_HOME",)
     cannot_say = "Reasoning tokens apart from output, the CLI's version, the git branch, or rate limits."
     described = Described(

@@ -41,10 +41,21 @@ class State(Struct, rename="camel"):
 
 
 def read(reading: Reading) -> None:
-    """Its agents' histories read it as a side file. Naming its folder keeps an excluded one out of the archive."""
+    """Its agents' histories read it as a side file. Naming its folder keeps an excluded one out of the archive.
+
+    Naming its title lets `forget` find it in a fork, whose title may quote its parent.
+    """
     if state := read_document(reading, State):
         cwd = state.cwd or state.work_dir or _folder_of_main_agent(reading)
-        reading.emit([Sighting(reading.unit.path.split("/")[-2], cwd=cwd)])
+        reading.emit([_titled(Sighting(reading.unit.path.split("/")[-2], cwd=cwd), state)])
+
+
+def _titled(sighting: Sighting, state: State) -> Sighting:
+    """Any other title is the first prompt, or names a fork's parent."""
+    if state.is_custom_title or state.title_kind in ("custom", "generated"):
+        sighting.title = state.title
+        sighting.title_source = "generated" if state.title_kind == "generated" else "custom"
+    return sighting
 
 
 def _folder_of_main_agent(reading: Reading) -> str | None:
@@ -72,8 +83,7 @@ def described(reading: Reading, folder: str, session_id: str, agent: str) -> tup
         return sighting, [Claim(sighting.thread_id, parent, "subagent", "state.json")]
     began = state.created_at
     sighting.opened_at = times.normalised(began) if isinstance(began, str) else times.from_epoch_ms(began)
-    # Any other title is the first prompt, or names a fork's parent.
-    if state.is_custom_title or state.title_kind in ("custom", "generated"):
-        sighting.title = state.title
-        sighting.title_source = "generated" if state.title_kind == "generated" else "custom"
-    return sighting, [Claim(session_id, state.forked_from, "fork", "forkedFrom")] if state.forked_from else []
+    claims: list[Row] = (
+        [Claim(session_id, state.forked_from, "fork", "forkedFrom")] if state.forked_from else []
+    )
+    return _titled(sighting, state), claims
