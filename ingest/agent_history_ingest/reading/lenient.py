@@ -159,7 +159,7 @@ def _usable(fields: dict[str, Any]) -> dict[str, Any]:
 def _number(value: Any, shape: inspect.IntType | inspect.FloatType) -> Any:
     try:
         number = float(value)
-    except ValueError:
+    except (ValueError, OverflowError):
         return _UNUSABLE
     low = -(2**62) if shape.ge is None else shape.ge
     high = 2**62 if shape.le is None else shape.le
@@ -169,7 +169,7 @@ def _number(value: Any, shape: inspect.IntType | inspect.FloatType) -> Any:
 
 
 def integer(value: object) -> int | None:
-    """A whole number that may have been saved again as `1.0` or `"1"`. None for anything else."""
+    """A number that may have been saved again as `1.0` or `"1"`, less any fraction. Otherwise None."""
     found = _fit(value, _shape(Integer))
     return None if found is _UNUSABLE else found
 
