@@ -247,3 +247,68 @@ def test_damaged_metadata_is_reported(history, sessions):
 
     (problem,) = history.sync({"vibe": history.folder / "vibe"}).problems
     assert "metadata is missing or damaged" in str(problem)
+
+
+@pytest.mark.parametrize("named", [{}, {"parent_session_id": None}, {"parent_session_id": "one"}])
+def test_requests_that_were_cut_off_are_no_sign_of_an_earlier_total(history, sessions, named):
+    """Each is a step without a reply. Releases such as 2.9 name a session that was cleared as a parent."""
+    write_folder(sessions, "one", 9, exchange("Mend it", "Mended", "a"), 2, 1000)
+    cut_off = [said("user", "# Doors\nOil them", "b"), said("user", "Wax", "c"), *used("grep", {}, "None")]
+    write_folder(sessions, "two", 10, [*cut_off, *exchange("Go on", "Waxed", "d")], 7, 1500, **named)
+    sync(history)
+
+    assert history.rows(BILLS) == [("one", 1000, 100), ("two", 1500, 150)]
+    assert history.rows(LINEAGE)[1] == ("two", None, None, 3)
+
+
+@pytest.mark.parametrize(
+    ("summary", "earlier_steps", "steps"),
+    [(said("user", ENVELOPE, injected=True), 2, 8), (said("user", "## 1. Goals"), 6, 13)],
+)
+def test_a_total_goes_on_though_requests_were_cut_off(history, sessions, summary, earlier_steps, steps):
+    write_file(sessions, "one", 9, exchange("Mend it", "Mended") * (earlier_steps // 2), earlier_steps, 1000)
+    later = [summary, said("user", "Oil"), said("user", "Wax"), *exchange("Go on", "Waxed")]
+    write_file(sessions, "two", 10, later, steps, 1500)
+    sync(history)
+
+    assert history.rows(BILLS) == [("one", 1000, 100), ("two", 500, 50)]
+    assert history.rows(LINEAGE)[1] == ("two", "one", "continued", 3)
+
+
+def test_a_subagent_is_named_by_its_task(history, sessions):
+    brief = "Scratchpad directory: /tmp/pad\nYou can read and write files here freely.\n\nFind the till"
+    folder = write_folder(sessions, "one", 9, exchange("Go", "Gone", "a"), 2, 100)
+    write_folder(folder / "agents", "two", 9, exchange(brief, "Found", "b"), 2, 100, title=f"{brief[:50]}…")
+    sync(history)
+
+    assert history.column("select title from threads order by thread_id") == ["Go", "Find the till"]
+
+
+def test_a_number_too_large_to_hold_costs_only_itself(history, sessions):
+    messages = [said("user", "Go", "a"), said("assistant", "Gone", "b")]
+    write_folder(sessions, "one", 9, messages, 10**400, 100)
+    sync(history)
+
+    assert history.rows(BILLS) == [("one", 100, 10)]
+
+
+@pytest.mark.parametrize("rest", ["", "{torn\n{torn\n"])
+def test_lost_lines_are_no_sign_of_an_earlier_total(history, sessions, rest):
+    write_folder(sessions, "one", 9, exchange("Mend it", "Mended", "a"), 2, 1000)
+    folder = write_folder(sessions, "two", 10, exchange("Oil it", "Oiled", "b"), 4, 1500, total_messages=4)
+    with (folder / "messages.jsonl").open("a") as file:
+        file.write(rest)
+    history.sync({"vibe": history.folder / "vibe"})
+
+    assert history.rows(BILLS) == [("one", 1000, 100), ("two", 1500, 150)]
+    assert history.rows(LINEAGE)[1] == ("two", None, None, 1)
+
+
+def test_an_unmarked_summary_is_no_prompt_though_the_count_began_anew(history, sessions):
+    write_folder(sessions, "one", 9, exchange("Mend it", "Mended", "a"), 0, 0)
+    later = [said("user", "## 1. Goals", "sum"), *exchange("Oil it", "Oiled", "b")]
+    write_folder(sessions, "two", 10, later, 3, 500, parent_session_id="one")
+    sync(history)
+
+    assert history.rows(BILLS) == [("two", 500, 50)]
+    assert history.rows(LINEAGE)[1] == ("two", "one", "continued", 1)

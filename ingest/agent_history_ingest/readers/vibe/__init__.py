@@ -17,7 +17,7 @@ OLDER_NAME = re.compile(r".+_\d{8}_\d{6}_[\w-]+(?:\.json)?")
 
 class VibeReader(Reader):
     runtime = "vibe"
-    version = 2
+    version = 3
     label = "Mistral Vibe"
     takes = "the .vibe folder, or the one that `session_logging.save_dir` names"
     place_variables = ("VIBE_HOME",)

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -93,10 +94,21 @@ def _model(config: Any) -> str | None:
     return first_text(next(chosen, None), "name") or alias
 
 
+def _most_unseen_steps(meta: Meta, messages: list[Message]) -> int:
+    """A request that failed or was interrupted is a step that leaves no reply. So is a lost line."""
+    spoken = [each for each in messages if each.is_step or each.role == "tool"]
+    unanswered = sum(
+        message.role != "assistant" and after.role == "user"
+        for message, after in pairwise([*spoken, Message(role="user")])
+    )
+    readable = sum(bool(message.role) for message in messages)
+    return unanswered + max(meta.total_messages, len(messages)) - readable
+
+
 def _counted_on_from(place: Path, meta: Meta, spare_steps: int) -> Meta | None:
     """Compacting or rewinding starts a new session, whose counters go on from those of the old one.
 
-    It shows in a count of steps that the messages do not explain. One may be a request that failed.
+    It shows in a count of steps that the messages do not explain. One may be a summary that failed.
     """
     if spare_steps < 2:
         return None
@@ -127,16 +139,20 @@ def _fits(earlier: Meta, later: Meta) -> bool:
 def _described(place: Path, meta: Meta, messages: list[Message]) -> Session:
     """Only named fields, since the metadata has all of the settings, which can hold keys."""
     steps, stats = sum(message.is_step for message in messages), meta.stats
-    earlier = _counted_on_from(place, meta, stats.steps - steps)
+    opening = next((message for message in messages if message.role == "user"), Message())
+    spare_steps = stats.steps - steps
+    # Early releases do not mark a summary, but ask for one with numbered headings.
+    lines = f"\n{opening.content}"
+    is_compacted = opening.injected or bool(meta.parent_session_id and "\n## 1. " in lines)
+    is_fresh = not is_compacted and 0 <= spare_steps <= _most_unseen_steps(meta, messages)
+    earlier = None if is_fresh else _counted_on_from(place, meta, spare_steps)
     before = earlier.stats if earlier else Stats()
     cached = stats.session_cached_tokens
-    opening = next((message for message in messages if message.role == "user"), Message())
-    # Early releases do not mark a summary, but ask for one with headings.
-    is_summary = bool(earlier and not opening.injected and "\n#" in f"\n{opening.content}")
-    is_compacted = is_summary or opening.injected
+    is_compacted |= bool(earlier and "\n#" in lines)
     about = Session(
         kind="continued" if is_compacted else "fork",
-        parent=meta.parent_session_id or (earlier.session_id if earlier else None),
+        # Releases such as 2.9 name a session that was cleared as the parent of the next.
+        parent=None if is_fresh else meta.parent_session_id or (earlier.session_id if earlier else None),
         cwd=meta.environment.working_directory,
         agent=first_text(meta.agent_profile, "name"),
         model=_model(meta.config or meta.agent_config),
@@ -151,7 +167,7 @@ def _described(place: Path, meta: Meta, messages: list[Message]) -> Session:
         started_at=_in_utc(meta.start_time),
         ended_at=_in_utc(meta.end_time),
         uncounted_steps=steps - (stats.steps - before.steps),
-        opens_with_summary=is_summary,
+        opens_with_summary=is_compacted and not opening.injected,
         children={each.tool_call_id: each.session_id for each in meta.child_sessions},
     )
     # Most releases only repeat the start of the first message, whoever wrote it.

@@ -12,6 +12,7 @@ _EXIT_CODE = re.compile(r"^(?:Return code|returncode|exit_code): (-?\d{1,9})$", 
 _REFUSED = re.compile(r"Tool execution (?:not permitted|skipped)|Tool '.*' (?:is permanently|was denied)")
 _BLOCK = re.compile(r"^<{5,} SEARCH\r?\n(.*?)^={5,}\r?\n(.*?)^>{5,} REPLACE", re.M | re.S)
 _BY_HAND = re.compile(r"Manual `!` command result from the user.*?\nCommand: `(.*?)`\n", re.S)
+_SCRATCHPAD = re.compile(r"\AScratchpad directory: .*\n.*\n\n")
 _NOT_TYPED = ("<vibe_warning>", "<vibe_stop_event>", "<user_cancellation>")
 
 
@@ -72,9 +73,10 @@ class _OlderThread(Thread):
             timeline.say(name, ts, "context", plain(text), key)
         else:
             self._start_turn(name, key, is_typed=True)
-            timeline.say(
-                name, ts, "brief" if self._is_subagent else "prompt", message.input_text or text, key
-            )
+            if self._is_subagent:
+                timeline.say(name, ts, "brief", _SCRATCHPAD.sub("", text), key)
+            else:
+                timeline.say(name, ts, "prompt", message.input_text or text, key)
 
     def _assistant(self, name: str, message: Message, key: str) -> None:
         timeline, ts = self.timeline, self._ts

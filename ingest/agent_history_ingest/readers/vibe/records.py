@@ -116,6 +116,7 @@ class Meta(Struct):
     title_source: str = "auto"
     git_branch: str | None = None
     archived_at: str | None = None
+    total_messages: Count = 0
     environment: Environment = field(default_factory=Environment)
     stats: Stats = field(default_factory=Stats)
     child_sessions: list[Child] = []
