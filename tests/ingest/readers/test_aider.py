@@ -213,24 +213,19 @@ async def test_totals_name_the_agents_that_leave_tokens_out(history, project):
     history.save()
     history.sync({"cline": history.folder / "cline", "claude": history.folder / "claude"})
     client = (await history.serve()).client
-    words = "Aider's exact tokens and Cline's compactions and newer releases' reasoning not recorded"
+    words = "Aider's exact tokens and Cline's full token counts not recorded"
 
     async def overview(runtime):
         page = await client.get(f"/-/history/history/?period=all&runtime={runtime}", follow_redirects=True)
         return unescape(page.text)
 
     assert words in history.run("status").stdout
-    assert (
-        "Cline's compactions and newer releases' reasoning were not recorded"
-        in history.run("report", "--period", "all").stdout
-    )
+    assert "Cline's full token counts were not recorded" in history.run("report", "--period", "all").stdout
     assert f'{words}">+' in await overview("")
-    assert "Cline's compactions" in (page := await overview("cline")) and "Aider's exact" not in page
+    assert "Cline's full token" in (page := await overview("cline")) and "Aider's exact" not in page
     assert "Too low:" not in await overview("claude")
     assert words in unescape((await client.get("/-/history/history/sessions")).text)
-    assert (
-        "Cline's compactions and newer releases' reasoning not recorded" in history.run("show", "one").stdout
-    )
+    assert "Cline's full token counts not recorded" in history.run("show", "one").stdout
     assert "not recorded" not in history.run("show", f"{project}@2026").stdout
 
     note = words.replace("not recorded", "were not recorded.")
@@ -239,9 +234,7 @@ async def test_totals_name_the_agents_that_leave_tokens_out(history, project):
         assert note in history.run(*command).stdout, command
         assert history.json(*command, "--runtime", "aider")["uncounted"] == ["Aider's exact tokens"]
         assert history.json(*command, "--runtime", "claude")["uncounted"] == []
-        assert history.json(*command, "--until", "2026-02-27")["uncounted"] == [
-            "Cline's compactions and newer releases' reasoning"
-        ]
+        assert history.json(*command, "--until", "2026-02-27")["uncounted"] == ["Cline's full token counts"]
     assert note in unescape((await client.get("/history/cost_by_project")).text)
     assert history.json("ask", "tool_calls")["uncounted"] == []
 

@@ -55,7 +55,7 @@ class ClineReader(Reader):
         "The spend on compactions, or reasoning tokens, which newer releases leave out of the output. So its costs "
         "can be too low. Nor time to first token or rate limits."
     )
-    uncounted = "compactions and newer releases' reasoning"
+    uncounted = "full token counts"
     is_restorable = False
     described = Described(
         places="`$CLINE_DATA_DIR`, `$CLINE_DIR/data`, `~/.cline/data`, `$CLINE_SESSION_DATA_DIR`, "
