@@ -16,6 +16,7 @@ from ..lessons.remedies import telling_calls
 from ..questions.plans import whose
 from ..reports import limit_wording
 from ..sessions.excerpts import pieces
+from ..sessions.spending import cost_of_all
 from ..sessions.turns import event_summary
 from ..sessions.wording import DESCENTS, RELATIONS, cause_of, inheritance, speaker, usage_caveat
 from . import cards, exchanges, prose
@@ -107,7 +108,7 @@ def environment() -> jinja2.Environment:
     jinja.filters.update(
         {each.__name__: each for each in (*of_turns, prose.markdown, prose.diff, prose.clip, pieces)}
     )
-    jinja.filters.update(end_of=prose.end_of, with_gaps=prose.with_gaps)
+    jinja.filters.update(end_of=prose.end_of, with_gaps=prose.with_gaps, cost_of_all=cost_of_all)
     of_exchanges = (exchanges.answers_in, exchanges.questions_in, exchanges.plan_title, exchanges.unwrapped)
     jinja.filters.update(
         {each.__name__: each for each in (*of_exchanges, exchanges.gist, typed, cause_of, telling_calls)}

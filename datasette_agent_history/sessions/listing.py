@@ -14,7 +14,7 @@ from ..questions.answers import filtered
 from ..questions.macros import expand
 from . import selection
 from .selection import PARAMETERS, SELECTED, current_threads, values_of, warnings_about, without_duplicates
-from .spending import COST_FIGURES, SPENT, WORKED, known_sum
+from .spending import COST_FIGURES, SPENT, WORKED, cost_of_all, known_sum
 
 SORTS = {
     "recent": "updated_at desc",
@@ -126,7 +126,7 @@ def list_sessions(history: History, filters: Record, sort: str, limit: int, page
     values = values_of(db := history.db, filters, "sessions")
     found = records(db, expand(_MATCHING.format(SORTS[sort])), values)
     shown = found[(page - 1) * limit : page * limit]
-    spent: Record = {name: known_sum(session[name] for session in found) for name in COST_FIGURES}
+    spent = cost_of_all(found)
     spent["uncounted"] = uncounted_by({each["runtime"] for each in found if each["output_tokens"]})
     return {
         "results": _with_period_cost(db, shown),

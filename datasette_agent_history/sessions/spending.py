@@ -3,7 +3,9 @@
 The overview and the list both count from here, so that they cannot disagree.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+
+from ..base.records import Record
 
 # A cost, and what shows that it is too low.
 COST_FIGURES = (
@@ -40,3 +42,7 @@ WORKED = """(
 def known_sum(figures: Iterable[float | None]) -> float | None:
     known = [figure for figure in figures if figure is not None]
     return round(sum(known), 10) if known else None
+
+
+def cost_of_all(rows: Collection[Record]) -> Record:
+    return {name: known_sum(row[name] for row in rows) for name in COST_FIGURES}

@@ -93,6 +93,20 @@ async def test_the_overview_lets_a_long_name_wrap_between_its_words(history):
     assert "<span>my_shop</span>" in page
 
 
+async def test_the_rest_of_a_ranking_is_not_free_for_lack_of_prices(history):
+    for number in range(8):
+        session = history.claude.session(model=f"home-made-{number}")
+        session.prompt("Hello")
+        session.reply("Hi")
+    history.sync()
+
+    page = (await get(await history.serve(), f"{HOME}/?period=all")).text
+
+    rest = page.partition("and 2 more</span>")[2].partition("</li>")[0]
+    assert re.sub("<.*?>", "", rest) == "–*"
+    assert "Leaves out 2 responses with no known price" in rest
+
+
 async def test_the_overview_compares_a_period_with_the_one_before(history):
     for day, output in (("03", 100), ("10", 300)):
         session = history.claude.session(at=f"2026-03-{day}T10:00:00Z")

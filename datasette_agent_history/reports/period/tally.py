@@ -10,7 +10,7 @@ from agent_history_ingest.model.periods import moment, time_zone
 from ...base.records import Record, records
 from ...base.uncounted import uncounted_by
 from ...questions.macros import expand
-from ...sessions.spending import COST_FIGURES, SPENT, WORKED, known_sum
+from ...sessions.spending import COST_FIGURES, SPENT, WORKED, cost_of_all, known_sum
 from . import active_time
 from .active_time import Span
 from .deliveries import deliveries, without_copies
@@ -119,7 +119,7 @@ def figures(works: list[Work]) -> Record:
         if works[1:]
         else summed_ms,
         "summed_ms": summed_ms,
-        **{name: known_sum(thread[name] for thread in threads) for name in COST_FIGURES},
+        **cost_of_all(threads),
         "uncounted": uncounted_by({thread["runtime"] for thread in threads if thread["output_tokens"]}),
         "commits": len({commit["sha"] for work in works for commit in work.commits}),
         "pull_requests": len(
