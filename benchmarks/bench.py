@@ -19,6 +19,7 @@ from .processes import BenchmarkError, Run, run
 from .synthetic import write_history
 
 COMMAND: list[str | Path] = [Path(sysconfig.get_path("scripts")) / "agent-history"]
+BEFORE_ALL = "2000-01"
 # Naming what is kept leaves out every agent's variables, whichever agents there are.
 _KEPT_VARIABLES = ("PATH", "LANG", "LC_ALL", "TMPDIR", "TEMP", "TMP", "SYSTEMROOT", "LD_LIBRARY_PATH")
 

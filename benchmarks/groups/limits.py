@@ -10,7 +10,7 @@ from datetime import date, timedelta
 
 from agent_history_ingest.machine import limit_spool
 
-from ..bench import COMMAND, Bench
+from ..bench import BEFORE_ALL, COMMAND, Bench
 from ..measurements import Timing
 
 _QUICK_RUNS = 15
@@ -23,7 +23,7 @@ def measure(bench: Bench) -> Iterator[Timing]:
     (last,) = bench.rows("select substr(max(ts), 1, 10) from usage_totals")[0]
     month = ["--since", str(date.fromisoformat(last) - timedelta(days=30))]
     yield Timing("`advice` on the last 30 days of work", bench.median_seconds("advice", *month), 0.1)
-    yield Timing("`advice` on all of the history", bench.median_seconds("advice", "--since", "2000-01"), 0.1)
+    yield Timing("`advice` on all of the history", bench.median_seconds("advice", "--since", BEFORE_ALL), 0.1)
     yield Timing("`limits` of the whole history", bench.median_seconds("limits", "--since", "10y"), 0.1)
     yield Timing("`ask plan_value`", bench.median_seconds("ask", "plan_value", "--config", config), 0.1)
 

@@ -7,7 +7,7 @@ import sys
 import time
 from collections.abc import Iterator
 
-from ..bench import Bench
+from ..bench import BEFORE_ALL, Bench
 from ..measurements import MB, Measurement, Size, Timing
 from ..processes import BenchmarkError, run
 from .finding import commonest_word
@@ -43,18 +43,24 @@ def measure(bench: Bench) -> Iterator[Measurement]:
         ("Report", "report", 0.1),
         ("Recurring errors", "errors", 0.1),
     ]
-    command = [
-        sys.executable,
-        "-m",
-        __name__,
-        str(bench.db),
-        str(bench.runs),
-        *(path for _, path, _ in pages),
-    ]
-    results = json.loads(run(command, bench.environment).stdout)
+    results = _fetched(bench, [path for _, path, _ in pages])
     for (name, _, bound), (seconds, _) in zip(pages, results, strict=True):
         yield Timing(f"Page: {name}", seconds, bound)
     yield Size("The largest of those pages", max(size for _, size in results) / MB, _MOST_MEGABYTES)
+
+
+def over_everything(bench: Bench) -> Iterator[Timing]:
+    """The pages that show only recent work unless they are given a period."""
+    bench.ensure_synced()
+    names = ("advice", "report", "limits")
+    results = _fetched(bench, [f"{name}?since={BEFORE_ALL}" for name in names])
+    for name, (seconds, _) in zip(names, results, strict=True):
+        yield Timing(f"Page: {name} on the whole history", seconds)
+
+
+def _fetched(bench: Bench, paths: list[str]) -> list[list[float]]:
+    command = [sys.executable, "-m", __name__, str(bench.db), str(bench.runs), *paths]
+    return list(json.loads(run(command, bench.environment).stdout))
 
 
 async def _fetch(db: str, runs: int, paths: list[str]) -> list[tuple[float, int]]:

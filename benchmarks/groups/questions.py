@@ -2,14 +2,15 @@
 
 import statistics
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from operator import itemgetter
 
 from datasette_agent_history.base.history import reading
 from datasette_agent_history.questions.answers import ask
 from datasette_agent_history.questions.question import Question
 from datasette_agent_history.questions.registry import built_in, questions_in
 
-from ..bench import Bench
+from ..bench import BEFORE_ALL, Bench
 from ..measurements import Timing
 
 _SLOWEST_SHOWN = 3
@@ -22,17 +23,34 @@ def measure(bench: Bench) -> Iterator[Timing]:
 
 def slowest(bench: Bench) -> Iterator[Timing]:
     bench.ensure_synced()
-    seconds = {question.name: _median(bench, question) for question in questions_in(built_in())}
+    seconds = {question.name: _median(bench, question, {}) for question in questions_in(built_in())}
     yield Timing(f"The median of {len(seconds)} questions", statistics.median(seconds.values()), 0.05)
     for name in sorted(seconds, key=seconds.__getitem__, reverse=True)[:_SLOWEST_SHOWN]:
         yield Timing(f"Among the slowest questions: `{name}`", seconds[name], 0.05)
 
 
-def _median(bench: Bench, question: Question) -> float:
-    runs = []
-    for _ in range(bench.runs):
-        with reading(bench.db) as db:
-            started = time.perf_counter()
-            ask(db, question)
-            runs.append(time.perf_counter() - started)
-    return statistics.median(runs)
+def slowest_filtered(bench: Bench) -> Iterator[Timing]:
+    """With periods, and with the commonest model and branch, since a filter that keeps most costs most."""
+    commonest = "select {} from usage_totals group by 1 order by count(*) desc limit 1"
+    [(recently,)] = bench.rows("select date(max(ts), '-30 days') from usage_totals")
+    for name, value in (
+        ("since", BEFORE_ALL),
+        ("since", recently),
+        ("model", bench.rows(commonest.format("model"))[0][0]),
+        ("branch", bench.rows(commonest.format("git_branch"))[0][0]),
+    ):
+        able = [question for question in questions_in(built_in()) if name in question.parameters]
+        _, question = max(((_once(bench, each, {name: value}), each) for each in able), key=itemgetter(0))
+        seconds = _median(bench, question, {name: value})
+        yield Timing(f"The slowest question with `{name}={value}`: `{question.name}`", seconds)
+
+
+def _median(bench: Bench, question: Question, filters: Mapping[str, str]) -> float:
+    return statistics.median(_once(bench, question, filters) for _ in range(bench.runs))
+
+
+def _once(bench: Bench, question: Question, filters: Mapping[str, str]) -> float:
+    with reading(bench.db) as db:
+        started = time.perf_counter()
+        ask(db, question, filters)
+        return time.perf_counter() - started

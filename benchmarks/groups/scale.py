@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import cache
+from itertools import chain
 from statistics import median
 
 from agent_history_ingest.demo.transcripts import ClaudeHome
@@ -33,9 +34,9 @@ def _bytes(usual: Bench) -> Iterator[Measurement]:
     yield Timing("Tenfold: sync with nothing changed", large.median_seconds("sync", *large.sources), 0.15)
 
 
-def _reading(usual: Bench) -> Iterator[Measurement]:
+def _reading(usual: Bench, *parts: Part) -> Iterator[Measurement]:
     large = _tenfold(usual)
-    for each in [*finding.alone(large), *pages.measure(large), *questions.slowest(large)]:
+    for each in chain.from_iterable(part(large) for part in parts):
         if isinstance(each, Timing):
             yield Timing(f"Tenfold: {each.name}", each.seconds, 0.05 if pages.OVERVIEW in each.name else 0.2)
 
@@ -109,7 +110,8 @@ def _synced(bench: Bench, name: str, responses: int) -> Iterator[Measurement]:
 
 PARTS: dict[str, Part] = {
     "bytes": _bytes,
-    "reading": _reading,
+    "reading": lambda bench: _reading(bench, finding.alone, pages.measure, questions.slowest),
+    "filters": lambda bench: _reading(bench, questions.slowest_filtered, pages.over_everything),
     "files": lambda bench: _growth(bench, "files", _write_sessions),
     "turns": lambda bench: _growth(bench, "turns", _write_turns),
     "tiny": _tiny_sessions,
