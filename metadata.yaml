@@ -720,11 +720,12 @@ databases:
           with_reported_duration: How many of them the agent timed itself.
           zero_duration: How many of them it timed at zero.
       step_totals:
-        description: The responses of a thread that had many, by model, action and place. Other threads have no rows here.
+        description: The responses of a thread that had many, by model, branch, action and place. Others have no rows here.
         hidden: true
         columns:
           thread_id: The thread it belongs to.
           model: The model, as the agent names it.
+          git_branch: The git branch that was checked out when it was made.
           action: The action of its first tool call, passing over planning. talk if it made none.
           is_start: 1 if no response came before them.
           from_position: Their range of `turn_position` starts here. 0 if unknown, null for side requests and whole turns.

@@ -39,6 +39,7 @@ _IS_ANY_USAGE = "(:model = '' and :branch = '')"
 _IN_PERIOD = (
     "((:since = '' or {0} >= since_time(:since, :tz)) and (:until = '' or {0} < until_time(:until, :tz)))"
 )
+IS_UNFILTERED = f"(:since = '' and :until = '' and {_IS_ANY_USAGE})"
 IN_PROJECT = f"""(:project in ('', coalesce(nullif(project, ''), '{NONE}')) or (
       :project = substr(project, instr(project, '/') + 1)
       and not exists (select 1 from threads as other where other.project = :project)
@@ -64,11 +65,11 @@ _CHOSEN = f"""chosen as materialized (
     and (:tag = '' or thread_id in (select thread_id from tagged))
 )"""
 # A turn's bill and its commits meet in a window, since SQLite would join them without an index.
-# With no period, the turns' own totals serve for a thread whose responses all belong to a turn.
+# The turns' own totals serve for a thread whose responses all pass the filters and belong to a turn.
 _COMMIT_SHARES = """(
     with by_turns as materialized (
       select thread_id from chosen
-      where :since = '' and :until = '' and is_any_usage()
+      where has_spent_only_within(chosen.thread_id)
         and response_count = (select sum(response_count) from turns where turns.thread_id = chosen.thread_id)
     )
     select thread_id, sha, usd, responses, priced from (
@@ -117,10 +118,13 @@ def _from_rows(sums: Sums, threads: str = "chosen") -> str:
 
 def _mostly_stored(sums: Sums) -> str:
     """Stored sums stand in for a thread whose rows all lie within the period."""
+    has_spent, is_wanted = (
+        ("may_have_spent(thread_id)", "is_chosen(used)") if sums is STEPS else ("true", "true")
+    )
     return f"""(
     with whole as materialized (
       select thread_id from chosen
-      where {"is_any_usage() and may_have_spent(thread_id)" if sums is STEPS else "true"}
+      where {has_spent}
       and exists (select 1 from {sums.table} as stored where stored.thread_id = chosen.thread_id) and (
         (:since = '' and :until = '') or not exists (
           select 1 from {sums.table} as stored
@@ -129,7 +133,7 @@ def _mostly_stored(sums: Sums) -> str:
         )
       )
     )
-    select * from {sums.table} where thread_id in whole
+    select * from {sums.table} as used where thread_id in whole and {is_wanted}
     union all {_from_rows(sums, "chosen where thread_id not in whole")})"""
 
 
@@ -176,6 +180,10 @@ SQLITE = Dialect(
         "may_have_spent": f"""((:since = '' and :until = '') or {{0}} in (
           select thread_id from usage_totals where {_IN_PERIOD.format("ts")}
         ))""",
+        "has_spent_only_within": f"""({IS_UNFILTERED} or not exists (
+          select 1 from usage_totals as used
+          where used.thread_id = {{0}} and ({_IN_PERIOD.format("ts")} and {_IS_CHOSEN.format("used")}) is not true
+        ))""",
         "is_chosen": _IS_CHOSEN,
         "is_of_chosen": (
             "((select count(*) from chosen) = (select count(*) from threads) or {0} in (select thread_id from chosen))"
@@ -210,6 +218,7 @@ WITHOUT_PLUGIN = Dialect(
         ),
         # These bounds need not fall on a quarter hour.
         "may_have_spent": "true",
+        "has_spent_only_within": IS_UNFILTERED,
         "plan_usd": "null",
         "billing_day": "null",
         "folded": "lower({0})",

@@ -16,7 +16,7 @@ from agent_history_ingest.model.errors import CannotRunError
 from agent_history_ingest.model.periods import moment, time_zone
 
 from ..base.functions import PLAN_FUNCTIONS
-from ..questions.macros import PERCENTILE, PLACEHOLDER, SQLITE, SUMS_FROM_ROWS
+from ..questions.macros import IS_UNFILTERED, PERCENTILE, PLACEHOLDER, SQLITE, SUMS_FROM_ROWS
 from .layout import quoted
 
 # Functions that only DuckDB has, or that are worked out here, pass through sqlglot under names of our own.
@@ -29,6 +29,7 @@ DUCKDB = replace(
         "ms_between": "(stored_ms({1}) - stored_ms({0}))",
         "minutes_ago": "minutes_before(:now, {0})",
         "may_have_spent": "true",
+        "has_spent_only_within": IS_UNFILTERED,
         "percentile_ms": PERCENTILE.replace("NUMBERS", "(select each_number({0}) as value)"),
     },
     tables={**SQLITE.tables, **SUMS_FROM_ROWS},

@@ -236,6 +236,48 @@ def test_spend_belongs_to_the_branch_of_its_response(history):
     assert [(row["branch"], row["failed_command_share"]) for row in rows] == [("footer", 1), ("menu", 0)]
 
 
+@pytest.mark.parametrize("name", ["cost_by_commit", "cost_by_project", "spend_by_action"])
+@pytest.mark.parametrize(
+    ("given", "usd"),
+    [
+        ({}, 21 * 0.00045 + 2 * 0.00015),
+        ({"since": "2026-12-01"}, 21 * 0.00045 + 2 * 0.00015),
+        ({"until": "2026-12-01"}, 21 * 0.00045),
+        ({"since": "2026-12-02"}, 2 * 0.00015),
+        ({"model": HAIKU}, 2 * 0.00015),
+        ({"branch": "main"}, 21 * 0.00045 + 0.00015),
+        ({"branch": "footer"}, 0.00015),
+    ],
+)
+def test_a_filter_takes_only_its_part_of_a_turn(history, name, given, usd):
+    exchange(history.claude, at="2026-12-01T10:00:00Z", branch="main")
+    session = history.claude.session(at="2026-12-01T10:00:00Z", branch="main")
+    session.prompt("Go")
+    for _ in range(20):
+        session.run("make")
+    session.wait(86_400)
+    session.model = HAIKU
+    session.run("make")
+    session.branch = "footer"
+    session.reply("Done")
+    history.sync()
+
+    assert sum(row["usd"] or 0 for row in history.ask(name, **given)) == approx(usd)
+
+
+def test_a_command_counts_in_the_period_in_which_its_turn_started(history):
+    session = history.claude.session(at="2026-11-30T10:00:00Z")
+    session.prompt("Go")
+    session.run("make")
+    session.wait(86_400)
+    session.run("make", exit_code=1)
+    history.sync()
+
+    columns = "month failed_command_share"
+    assert table(history, "cost_by_project", columns, until="2026-11") == [("2026-11", 0.5)]
+    assert table(history, "cost_by_project", columns, since="2026-12") == [("2026-12", None)]
+
+
 def test_rate_limits_keep_plans_apart(history):
     for plan, used in (("plus", 90), ("pro", 10)):
         session = history.codex.session()

@@ -68,7 +68,9 @@ def test_a_thread_of_many_calls_is_summed_once_and_cut_at_a_period(
     assert [row[4:6] for row in plainly] == [(median_ms, 12_900)]
 
 
-@pytest.mark.parametrize("given", [{}, {"since": "2026-12-01"}, {"until": "2026-12-01"}, {"branch": "main"}])
+@pytest.mark.parametrize(
+    "given", [{}, {"since": "2026-12-01"}, {"until": "2026-12-01"}, {"branch": "main"}, {"model": "gpt-5.5"}]
+)
 def test_no_answer_depends_on_the_sums_that_are_stored(history, session, given):
     codex = history.codex.session(at=TUESDAY)
     for thread in (session, codex, session.fork()):
@@ -78,6 +80,7 @@ def test_no_answer_depends_on_the_sums_that_are_stored(history, session, given):
                 thread.run("make", exit_code=number % 3, seconds=number + 1, cached=100 * number)
             thread.reply("Done.")
             thread.wait(86_400 * (thread is not codex))
+            session.branch = "footer"
     history.sync()
     names = [question.name for question in questions_in(built_in()) if "summed_" in question.body]
     with_sums = [history.ask(name, **given) for name in names]

@@ -9,21 +9,30 @@
 --   input_tokens integer, output_tokens integer, failed_command_share number, unpriced_share number,
 --   pricing_version text, missing_usd number
 
-with commands as (
-  select
-    turn_id, cast(null as text) as git_branch, sum(commands) as commands,
-    coalesce(sum(commands) filter (where status = 'failed'), 0) as failed
-  from summed_commands() as ran
-  where :split <> 'branch' and is_any_usage() and :since = '' and :until = ''
+with branches as materialized (
+  select thread_id, min(git_branch) as git_branch, count(distinct coalesce(git_branch, '')) > 1 as has_several
+  from usage_totals where :split = 'branch' or not is_any_usage()
   group by 1
+),
+-- Sums know neither a command's branch nor what a turn ran after the period.
+unsummed as materialized (
+  select turn_id from turns
+  where in_period(started_at) and (
+    not in_period(ended_at) or thread_id in (select thread_id from branches where has_several)
+  )
+),
+commands as (
+  select
+    turn_id, git_branch, sum(commands) as commands, coalesce(sum(commands) filter (where status = 'failed'), 0) as failed
+  from summed_commands() as ran
+  left join branches using (thread_id)
+  where turn_id not in (select turn_id from unsummed)
+  group by 1, 2
   union all
   select items.turn_id, git_branch, count(*), count(*) filter (where status = 'failed')
   from items
-  left join responses on (:split = 'branch' or not is_any_usage()) and responses.thread_id = items.thread_id
-    and responses.response_id = items.response_id
-  where not (:split <> 'branch' and is_any_usage() and :since = '' and :until = '')
-    and command is not null and items.origin <> 'copied-context'
-    and items.turn_id in (select turn_id from turns where in_period(started_at))
+  left join responses on responses.thread_id = items.thread_id and responses.response_id = items.response_id
+  where command is not null and items.origin <> 'copied-context' and items.turn_id in (select turn_id from unsummed)
   group by 1, 2
 ),
 facts as (

@@ -99,9 +99,10 @@ class CommandTotals(_ThreadSums):
 
 
 class StepTotals(_ThreadSums):
-    """The responses of a thread that had many, by model, action and place. Other threads have no rows here."""
+    """The responses of a thread that had many, by model, branch, action and place. Others have no rows here."""
 
     model: Text
+    git_branch: Text
     action: Text
     is_start: Annotated[bool, "1 if no response came before them."]
     from_position: Annotated[

@@ -54,7 +54,7 @@ STEPS = Sums(
     "response_count",
     f"""
     select
-        thread_id, model, action, previous_input_tokens is null as is_start,
+        thread_id, model, git_branch, action, previous_input_tokens is null as is_start,
         case
             when basis in ('side_request', 'turn') then null
             when turn_position <= 5 then turn_position
@@ -73,7 +73,7 @@ STEPS = Sums(
         count(*) filter (where input_tokens >= previous_input_tokens) as with_growth
     from usage_events as used
     where {{}}
-    group by 1, 2, 3, 4, 5
+    group by 1, 2, 3, 4, 5, 6
     """,
 )
 

@@ -14,6 +14,7 @@ create index command_totals_thread on command_totals (thread_id);
 create table step_totals (
   thread_id text not null,
   model text,
+  git_branch text,
   action text,
   is_start integer,
   from_position integer,
