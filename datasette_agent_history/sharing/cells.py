@@ -19,7 +19,8 @@ from ..redaction.scanning import chunks
 
 _NAMES_IN_ORDER = {
     "project": "select project, started_at from {0}.threads union all select repo, ts from {0}.git_refs",
-    "branch": "select git_branch, started_at from {0}.threads union all select branch, ts from {0}.git_refs",
+    "branch": """select git_branch, started_at from {0}.threads union all select branch, ts from {0}.git_refs
+        union all select git_branch, min(ts) from {0}.responses group by 1""",
     "server": "select mcp_server, ts from {0}.items where mcp_server is not null",
 }
 _IDS = ("thread_id", "lineage_id", "turn_id", "item_id", "event_id", "ref_id", "subject_id")

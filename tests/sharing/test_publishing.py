@@ -166,6 +166,22 @@ def test_anonymized_names_are_gone_and_stay_the_same_later(history, publish):
     ]
 
 
+def test_a_branch_that_a_session_only_passed_through_is_anonymized(history, publish):
+    session = history.claude.session(branch="main")
+    for branch in ("main", "feat/rocketry", "main"):
+        session.branch = branch
+        session.prompt("Is feat/rocketry ready?")
+        for _ in range(7):
+            session.run("make")
+    history.sync()
+
+    for level in LEVELS:
+        copy = publish(history, "--anonymize", "--level", level)
+        assert survivors(copy.folder, ["rocketry"]) == []
+    assert copy.rows("select title from threads") == [("Is branch-2 ready?",)]
+    assert copy.rows("select sum(responses) from step_totals where git_branch = 'branch-2'") == [(7,)]
+
+
 def test_only_an_earlier_publication_is_replaced_and_the_original_never_changes(history, publish, said):
     said("Hello")
     history.sync()
