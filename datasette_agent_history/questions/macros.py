@@ -165,7 +165,7 @@ def _plain_bound(name: str, seconds_before: int) -> str:
       when 'y' then -t || ' years' end"""
     return f"""(select coalesce(case
       when t = 'today' then date('now') when t = 'yesterday' then date('now', '-1 day')
-      when t glob '[0-9][0-9][0-9][0-9]-*' and coalesce(date(t), date(t || '-01')) is not null
+      when t glob '[0-9][0-9][0-9][0-9]-*' and coalesce(date(upper(t)), date(t || '-01')) is not null
         and t not glob '*[ t]*[+-]*' then replace(upper(rtrim(t, 'z')), ' ', 'T')
       when t glob '[0-9]*' then
         strftime('%Y-%m-%dT%H:%M:%S', strftime('%s', 'now', {ago}) / 900 * 900 - {seconds_before}, 'unixepoch')

@@ -151,9 +151,9 @@ def test_without_the_plugin_a_period_works_or_says_why_not(history, publish, sai
             rows = db.execute(query["sql"], dict.fromkeys(query["params"], "") | given)
             return sorted(row[0] for row in rows)
 
-    for since in ("30d", "2W", "720h", "2mo", new, new[:7], f"{new} 11:00"):
+    for since in ("30d", "2W", "720h", "2mo", new, new[:7], f"{new} 11:00", f"{new}T11:00:00Z"):
         assert asked(since=since) == [new], since
-    for until in ("30d", old, old[:7]):
+    for until in ("30d", old, old[:7], f"{new}T11:00"):
         assert asked(until=until) == [old], until
     assert asked() == asked(since="1y", until="today") == [old, new]
     for wrong in ("last-week", "30", "2026-W14", "2026-13-01", "2026-03-01T10:00+02:00"):
