@@ -9,6 +9,7 @@ from agent_history_ingest.demo.transcripts import ClaudeHome
 
 from ..bench import Bench, Part
 from ..measurements import MB, Factor, Measurement, Size, Timing
+from ..processes import BenchmarkError
 from . import finding, pages, questions
 from .sync import check_totals, require_totals
 
@@ -20,6 +21,10 @@ _TINY_SESSIONS, _LARGE_FILE_BYTES = 50_000, 600 * MB
 def _tenfold(usual: Bench) -> Bench:
     large = Bench(usual.folder / "tenfold", usual.runs)
     large.use_history(usual.large or large.folder / "made", _TIMES * round(usual.raw_bytes / MB))
+    if usual.large and round(times := large.raw_bytes / usual.raw_bytes) != _TIMES:
+        raise BenchmarkError(
+            f"{usual.large} is {times:.1f} times the history's size. Give --large a new folder."
+        )
     return large
 
 
