@@ -278,6 +278,19 @@ def test_a_command_counts_in_the_period_in_which_its_turn_started(history):
     assert table(history, "cost_by_project", columns, since="2026-12") == [("2026-12", None)]
 
 
+@pytest.mark.parametrize("until", ["", "2026-11"], ids=["a whole turn", "one that the period cuts"])
+def test_a_command_with_no_response_is_on_its_threads_only_branch(history, until):
+    session = history.claude.session(at="2026-11-30T10:00:00Z", branch="menu")
+    session.prompt("Go")
+    session.run("make")
+    session.wait(86_400)
+    session.run("make", exit_code=1)
+    history.sync()
+    assert history.column("update items set response_id = null where status = 'failed' returning command")
+
+    assert table(history, "cost_by_project", "failed_command_share", branch="menu", until=until)[-1] == (0.5,)
+
+
 def test_rate_limits_keep_plans_apart(history):
     for plan, used in (("plus", 90), ("pro", 10)):
         session = history.codex.session()

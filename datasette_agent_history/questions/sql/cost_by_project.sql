@@ -29,8 +29,11 @@ commands as (
   where turn_id not in (select turn_id from unsummed)
   group by 1, 2
   union all
-  select items.turn_id, git_branch, count(*), count(*) filter (where status = 'failed')
+  select
+    items.turn_id, case when has_several then responses.git_branch else branches.git_branch end, count(*),
+    count(*) filter (where status = 'failed')
   from items
+  left join branches on branches.thread_id = items.thread_id
   left join responses on responses.thread_id = items.thread_id and responses.response_id = items.response_id
   where command is not null and items.origin <> 'copied-context' and items.turn_id in (select turn_id from unsummed)
   group by 1, 2
