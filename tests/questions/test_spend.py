@@ -279,9 +279,12 @@ def test_a_command_counts_in_the_period_in_which_its_turn_started(history):
 
 
 @pytest.mark.parametrize("until", ["", "2026-11"], ids=["a whole turn", "one that the period cuts"])
-def test_a_command_with_no_response_is_on_its_threads_only_branch(history, until):
-    session = history.claude.session(at="2026-11-30T10:00:00Z", branch="menu")
+@pytest.mark.parametrize("first_branch", ["menu", "main"])
+def test_a_command_with_no_response_is_on_its_threads_branch(history, until, first_branch):
+    session = history.claude.session(at="2026-11-30T10:00:00Z", branch=first_branch)
     session.prompt("Go")
+    session.reply("On it.")
+    session.branch = "menu"
     session.run("make")
     session.wait(86_400)
     session.run("make", exit_code=1)

@@ -10,9 +10,13 @@
 --   pricing_version text, missing_usd number
 
 with branches as materialized (
-  select thread_id, min(git_branch) as git_branch, count(distinct coalesce(git_branch, '')) > 1 as has_several
-  from usage_totals where :split = 'branch' or not is_any_usage()
-  group by 1
+  select thread_id, case when found = 1 then least_branch else git_branch end as git_branch, found > 1 as has_several
+  from chosen
+  left join (
+    select thread_id, min(git_branch) as least_branch, count(distinct coalesce(git_branch, '')) as found
+    from usage_totals where :split = 'branch' or not is_any_usage()
+    group by 1
+  ) as spent using (thread_id)
 ),
 -- Sums know neither a command's branch nor what a turn ran after the period.
 unsummed as materialized (
@@ -30,7 +34,9 @@ commands as (
   group by 1, 2
   union all
   select
-    items.turn_id, case when has_several then responses.git_branch else branches.git_branch end, count(*),
+    items.turn_id,
+    case when has_several and responses.response_id is not null then responses.git_branch else branches.git_branch end,
+    count(*),
     count(*) filter (where status = 'failed')
   from items
   left join branches on branches.thread_id = items.thread_id
