@@ -10,7 +10,7 @@ from agent_history_ingest.model.periods import moment, time_zone
 from ...base.records import Record, records
 from ...base.uncounted import uncounted_by
 from ...questions.macros import expand
-from ...sessions.spending import COST_FIGURES, SPENT, WORKED, cost_of_all, known_sum
+from ...sessions.spending import COST_FIGURES, SPENT, WORKED, cost_of_all
 from . import active_time
 from .active_time import Span
 from .deliveries import deliveries, without_copies
@@ -141,7 +141,6 @@ def by_day(db: sqlite3.Connection, works: list[Work], values: Mapping[str, str])
         (span for work in works for span in work.spans), time_zone(values["tz"])
     )
     return [
-        {"day": day, "active_ms": active.get(day, 0)}
-        | {name: known_sum([spent.get(day, {}).get(name)]) for name in COST_FIGURES}
+        {"day": day, "active_ms": active.get(day, 0)} | cost_of_all([spent[day]] if day in spent else [])
         for day in sorted({*spent, *active}, key=str)
     ]
