@@ -105,6 +105,10 @@ class Bench:
         with closing(sqlite3.connect(self.db)) as db:
             return db.execute(sql, parameters).fetchall()
 
+    def start_of_last_30_days(self) -> str:
+        """Of work, which need not reach to today."""
+        return str(self.rows("select date(max(ts), '-30 days') from usage_totals")[0][0])
+
 
 Part = Callable[[Bench], Iterator[Measurement]]
 """A group, or a part of one that can be run alone."""

@@ -6,7 +6,6 @@ import statistics
 import subprocess
 import time
 from collections.abc import Iterator
-from datetime import date, timedelta
 
 from agent_history_ingest.machine import limit_spool
 
@@ -20,8 +19,7 @@ def measure(bench: Bench) -> Iterator[Timing]:
     (config := bench.folder / "plans.yaml").write_text("plans: {claude: 200, codex: 200}")
     yield Timing("`statusline`, keeping a sample", _status_line(bench), 0.02)
     yield Timing("`limits`", bench.median_seconds("limits"), 0.1)
-    (last,) = bench.rows("select substr(max(ts), 1, 10) from usage_totals")[0]
-    month = ["--since", str(date.fromisoformat(last) - timedelta(days=30))]
+    month = ["--since", bench.start_of_last_30_days()]
     yield Timing("`advice` on the last 30 days of work", bench.median_seconds("advice", *month), 0.1)
     yield Timing("`advice` on all of the history", bench.median_seconds("advice", "--since", BEFORE_ALL), 0.1)
     yield Timing("`limits` of the whole history", bench.median_seconds("limits", "--since", "10y"), 0.1)

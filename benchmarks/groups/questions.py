@@ -3,7 +3,7 @@
 import statistics
 import time
 from collections.abc import Iterator, Mapping
-from operator import itemgetter
+from functools import partial
 
 from datasette_agent_history.base.history import reading
 from datasette_agent_history.questions.answers import ask
@@ -32,15 +32,14 @@ def slowest(bench: Bench) -> Iterator[Timing]:
 def slowest_filtered(bench: Bench) -> Iterator[Timing]:
     """With periods, and with the commonest model and branch, since a filter that keeps most costs most."""
     commonest = "select {} from usage_totals group by 1 order by count(*) desc limit 1"
-    [(recently,)] = bench.rows("select date(max(ts), '-30 days') from usage_totals")
     for name, value in (
         ("since", BEFORE_ALL),
-        ("since", recently),
+        ("since", bench.start_of_last_30_days()),
         ("model", bench.rows(commonest.format("model"))[0][0]),
         ("branch", bench.rows(commonest.format("git_branch"))[0][0]),
     ):
         able = [question for question in questions_in(built_in()) if name in question.parameters]
-        _, question = max(((_once(bench, each, {name: value}), each) for each in able), key=itemgetter(0))
+        question = max(able, key=partial(_once, bench, filters={name: value}))
         seconds = _median(bench, question, {name: value})
         yield Timing(f"The slowest question with `{name}={value}`: `{question.name}`", seconds)
 
