@@ -305,3 +305,19 @@ def test_rate_limits_keep_plans_apart(history):
     history.sync()
 
     assert table(history, "rate_limits", "plan primary_peak_share") == [("plus", 0.9), ("pro", 0.1)]
+
+
+def test_web_searches_are_billed_where_only_their_text_was_kept(history):
+    session = history.claude.session()
+    session.prompt("When is high tide?")
+    found = 'Web search results for query: "tide"\n\nLinks: [{"title":"Tides"}]\n\nNo links found.\n\nSee Links: [1].'
+    session.tool("WebSearch", {"query": "tide"}, found)
+    session.tool("WebSearch", {"query": "ebb"}, "The request failed.", error=True)
+    for line in session.lines:
+        line.pop("toolUseResult", None)
+    history.sync()
+
+    assert history.rows("select web_searches, usd from responses order by ts") == [
+        (2, approx(0.02045)),
+        (None, 0.00045),
+    ]

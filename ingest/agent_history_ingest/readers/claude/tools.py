@@ -21,6 +21,7 @@ from ...reader_api import (
 from .prompts import text_and_images
 from .records import Block, Line, ToolResult, agent_thread_id
 
+_SEARCH_RESULT = re.compile(r"^(?:Links: \[|No links found\.$)", re.M)
 _TOOLS: dict[Action, str] = {
     "read": "Read NotebookRead",
     "edit": "Edit MultiEdit Write NotebookEdit",
@@ -150,8 +151,10 @@ def _note_links(timeline: Timeline, call: ToolCall, detail: ToolResult, line: Li
 
 def web_searches(call: ToolCall, detail: ToolResult | None) -> int:
     """The request that runs them leaves no line. Without a count, each has one object among the results."""
-    if call.tool != "WebSearch" or detail is None:
+    if call.tool != "WebSearch":
         return 0
+    if detail is None:  # A sub-agent's progress lines keep only the text, in which each has a line.
+        return len(_SEARCH_RESULT.findall(call.output or ""))
     if detail.search_count is not None:
         return detail.search_count
     results = lenient.embedded(bytes(detail.results).decode("utf-8", "replace"))
