@@ -136,6 +136,7 @@ def test_a_change_to_what_is_not_there_or_a_damaged_workspace_costs_only_itself(
 
 def test_the_tokens_of_a_last_round_are_not_taken_for_those_of_the_turn(history, root):
     last = {"promptTokens": 900, "outputTokens": 9}
+    usage = {"usage": {"promptTokens": 800, "completionTokens": 8}}
     totals = [{"model": name, "inputTokens": 70, "outputTokens": 7} for name in ("a", "b")]
     document(
         root,
@@ -145,6 +146,8 @@ def test_the_tokens_of_a_last_round_are_not_taken_for_those_of_the_turn(history,
         request(2, "Two", "B", result=result(("read_file", {}, "x"), **last)),
         request(3, "Two, summed", "C", result=result(("read_file", {}, "x"), **last), completionTokens=30),
         request(4, "Totals", command("t", "ls"), modelTotals=totals),
+        request(5, "One, beside the metadata", "D", result=result() | usage),
+        request(6, "Two, beside it", "E", result=result(("read_file", {}, "x")) | usage),
     )
     sync(history, root)
     assert history.rows(USAGE) == [
@@ -153,6 +156,8 @@ def test_the_tokens_of_a_last_round_are_not_taken_for_those_of_the_turn(history,
         ("gpt-5", "turn", None, 30),
         ("a", "turn", 70, 7),
         ("b", "turn", 70, 7),
+        ("gpt-5", "record", 800, 8),
+        ("gpt-5", "turn", None, None),
     ]
 
 

@@ -91,7 +91,15 @@ class Timings(Struct, rename="camel"):
     total_elapsed: Count | None = None
 
 
+class Usage(Struct, rename="camel"):
+    """Of the last round."""
+
+    prompt_tokens: Count | None = None
+    completion_tokens: Count | None = None
+
+
 class Result(Struct, rename="camel"):
+    usage: Usage = field(default_factory=Usage)
     timings: Timings = field(default_factory=Timings)
     metadata: Metadata = field(default_factory=Metadata)
     error_details: Any = None

@@ -117,14 +117,15 @@ def _responses(
 ) -> list[Response]:
     if not (request.response or request.result):
         return []
-    metadata = (request.result or Result()).metadata
+    result = request.result or Result()
+    metadata, usage = result.metadata, result.usage
     model = metadata.resolved_model or (request.model_id or "").removeprefix("copilot/") or None
     rounds = metadata.tool_call_rounds
     is_single = len(rounds) == 1 or bool(request.result and not rounds and not _has_calls(request))
     total = ModelTotal(model, output_tokens=request.completion_tokens)
     if is_single:
-        total.input_tokens = request.prompt_tokens or metadata.prompt_tokens
-        total.output_tokens = request.completion_tokens or metadata.output_tokens
+        total.input_tokens = request.prompt_tokens or metadata.prompt_tokens or usage.prompt_tokens
+        total.output_tokens = request.completion_tokens or metadata.output_tokens or usage.completion_tokens
     responses = []
     for number, each in enumerate(request.model_totals or [total]):
         response = Response(
